@@ -1,0 +1,1 @@
+"""benchlake turns model runs into published claims that a stranger can check."""

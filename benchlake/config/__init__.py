@@ -1,0 +1,1 @@
+"""What `benchlake.toml` may say."""

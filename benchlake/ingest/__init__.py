@@ -1,0 +1,1 @@
+"""Readers of outside formats: each yields cases or outputs."""

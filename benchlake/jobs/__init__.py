@@ -1,0 +1,1 @@
+"""Work that spans the parts: what a command does, without its parsing or printing."""

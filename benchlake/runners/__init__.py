@@ -1,0 +1,1 @@
+"""Inference, training and measurement."""

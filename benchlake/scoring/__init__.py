@@ -1,0 +1,1 @@
+"""Pure functions from a case and an output to a verdict."""

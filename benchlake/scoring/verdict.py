@@ -1,0 +1,96 @@
+"""What a scorer reads and returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from benchlake.suites.case import Case
+
+Fault: TypeAlias = Literal["missing", "infrastructure", "generation"]
+Options: TypeAlias = Mapping[str, str]
+"""How one run's outputs are to be read, such as their `call_format`. Recorded in the run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What came back for one case and trial, untouched. What is unknown is None."""
+
+    case_id: str
+    text: str | None
+    trial: int = 0
+    finish_reason: str | None = None
+    """`stop`, `length` (truncated), or whatever else the server or log said."""
+    stop_string: str | None = None
+    fault: Fault | None = None
+    """Why there is no usable output. Only `infrastructure` is retried."""
+    error: str | None = None
+    tool_calls: str | None = None
+    """JSON text of the structured calls that a server or a log gave beside the text."""
+    reasoning: str | None = None
+    transcript: str | None = None
+    """JSON text of an agent episode's OpenAI-style messages."""
+    prompt: str | None = None
+    prompt_token_ids: Sequence[int] | None = None
+    prompt_tokens: int | None = None
+    generated_tokens: int | None = None
+    latency_ms: float | None = None
+    reported_score: float | None = None
+    """Another tool's verdict, from 0 to 1, where benchlake cannot recompute one."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_truncated(self) -> bool:
+        return self.finish_reason == "length"
+
+
+class FieldResult(NamedTuple):
+    """One field of the gold or the output. Values are JSON text; None means that the field is absent."""
+
+    field: str
+    is_correct: bool
+    expected: str | None
+    actual: str | None
+
+
+class ArgumentCounts(NamedTuple):
+    """True positives, false positives and false negatives of argument keys and values."""
+
+    key_tp: int
+    key_fp: int
+    key_fn: int
+    value_tp: int
+    value_fp: int
+    value_fn: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The facts about one output. It is correct when `score` is 1; otherwise it has one `failure`."""
+
+    score: float
+    failure: str | None = None
+    is_parsed: bool | None = None
+    is_valid: bool | None = None
+    is_false_action: bool | None = None
+    """None where the gold is itself an action, so that the case cannot count towards the rate."""
+    is_imported: bool = False
+    arguments: ArgumentCounts | None = None
+    fields: Sequence[FieldResult] = ()
+    detail: str | None = None
+    """The reason in words. It may quote the gold, so it is public only for an open suite."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scorer:
+    name: str
+    version: str
+    definition: str
+    """The metric in plain sentences, printed on pages."""
+    judge: Callable[[Case, Output, Options], Verdict]
+    """Called for every output, faulted and truncated ones too. It never raises on a model's text."""
+    modules: Sequence[str]
+    """The modules whose source decides a verdict; their digest is recorded in each run."""
+    prepare: Callable[[Case], Case] = lambda case: case
+    """Run when a suite is added: refuses a bad gold or schema, normalises the target, fills the scenario."""
+    settle: Callable[[Sequence[Output], Options], Options] = lambda outputs, options: options
+    """Run once before a run is stored: fills in options that the user left open, by detection."""

@@ -1,0 +1,1 @@
+"""Rows of views, rendered as Markdown pages and charts for MkDocs."""

@@ -1,0 +1,1 @@
+"""What a case is; splits, hashing and sealing; the built-in suites."""

@@ -1,0 +1,77 @@
+"""A case, and a suite of them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from benchlake.hashing import Json, canonical_json
+
+Disclosure: TypeAlias = Literal["open", "outputs", "sealed"]
+Message: TypeAlias = dict[str, Json]
+"""An OpenAI-style chat message: `role`, `content` and whatever else the source gave."""
+Tool: TypeAlias = dict[str, Json]
+"""An OpenAI-style tool: `{"type": "function", "function": {"name", "description", "parameters"}}`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One request with its gold answer. A case file's `system` and `input` both become `messages`."""
+
+    id: str
+    messages: Sequence[Message]
+    target: Json
+    tools: Sequence[Tool] = ()
+    family: str | None = None
+    scenario: str | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    split: str | None = None
+    """Says which suite the case goes to. It is no part of the case's identity and is not stored."""
+
+    def canonical(self) -> str:
+        return canonical_json(
+            [self.id, self.messages, self.target, self.tools, self.family, self.scenario, self.tags]
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteFacts:
+    """What is public about a suite at every disclosure level."""
+
+    scorer: str
+    disclosure: Disclosure = "open"
+    split: str | None = None
+    source: str | None = None
+    revision: str | None = None
+    licence: str | None = None
+    is_synthetic: bool | None = None
+    max_new_tokens: int | None = None
+    """The token limit that the suite's protocol sets, used where a run gives none."""
+    benchmark: str | None = None
+    """`bfcl`, `tau` or `unhappy` for a suite that fills that column of the agentic leaderboard."""
+    details: Mapping[str, str] = field(default_factory=dict)
+    """Further facts for pages and views, such as a benchmark's `version` or `domain`."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Cases in order of id, so that the order of a file's rows changes neither the hash nor a batch."""
+
+    name: str
+    cases: Sequence[Case]
+    facts: SuiteFacts
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cases", sorted(self.cases, key=lambda case: case.id))
+
+    @cached_property
+    def sha256(self) -> str:
+        return self.digest(b"")
+
+    def digest(self, prefix: bytes) -> str:
+        """The SHA-256 of `prefix` and the canonical cases, one a line."""
+        digest = hashlib.sha256(prefix)
+        for case in self.cases:
+            digest.update(f"{case.canonical()}\n".encode())
+        return digest.hexdigest()

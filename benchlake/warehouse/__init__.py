@@ -1,0 +1,1 @@
+"""The Parquet lake and the SQL that computes every aggregate."""

@@ -1,0 +1,98 @@
+"""The lake's Parquet tables: their columns, and which of them each disclosure level keeps private.
+
+SQL reads each as `stored_<name>`. A suite that is not open has two files for each table: a private one
+with every column filled, and a public one in which the private columns are NULL.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+TAGS = "STRUCT(name VARCHAR, value VARCHAR)[]"
+FIELDS = "STRUCT(field VARCHAR, is_correct BOOLEAN, expected VARCHAR, actual VARCHAR)[]"
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    columns: Mapping[str, str]
+    """Column names with their DuckDB types."""
+    prompt_or_gold: tuple[str, ...] = ()
+    """Private unless the suite is open."""
+    sealed: tuple[str, ...] = ()
+    """Private, too, where the suite is sealed."""
+
+
+CASES = Table(
+    "cases",
+    {
+        "suite_id": "VARCHAR",
+        "case_id": "VARCHAR",
+        "family": "VARCHAR",
+        "scenario": "VARCHAR",
+        "tags": TAGS,
+        "messages": "VARCHAR",
+        "tools": "VARCHAR",
+        "target": "VARCHAR",
+        "source_id": "VARCHAR",
+        "source_family": "VARCHAR",
+    },
+    prompt_or_gold=("messages", "tools", "target"),
+    sealed=("scenario", "tags", "source_id", "source_family"),
+)
+
+OUTPUTS = Table(
+    "outputs",
+    {
+        "run_id": "VARCHAR",
+        "case_id": "VARCHAR",
+        "trial": "INTEGER",
+        "output": "VARCHAR",
+        "output_digest": "VARCHAR",
+        "finish_reason": "VARCHAR",
+        "stop_string": "VARCHAR",
+        "fault": "VARCHAR",
+        "error": "VARCHAR",
+        "tool_calls": "VARCHAR",
+        "reasoning": "VARCHAR",
+        "transcript": "VARCHAR",
+        "prompt": "VARCHAR",
+        "prompt_token_ids": "INTEGER[]",
+        "prompt_tokens": "INTEGER",
+        "generated_tokens": "INTEGER",
+        "latency_ms": "DOUBLE",
+        "reported_score": "DOUBLE",
+        "tags": TAGS,
+    },
+    prompt_or_gold=("error", "transcript", "prompt", "prompt_token_ids", "tags"),
+    sealed=("output", "stop_string", "tool_calls", "reasoning", "prompt_tokens", "generated_tokens"),
+)
+
+VERDICTS = Table(
+    "verdicts",
+    {
+        "run_id": "VARCHAR",
+        "case_id": "VARCHAR",
+        "trial": "INTEGER",
+        "family": "VARCHAR",
+        "scenario": "VARCHAR",
+        "score": "DOUBLE",
+        "correct": "BOOLEAN",
+        "failure": "VARCHAR",
+        "fault": "VARCHAR",
+        "is_truncated": "BOOLEAN",
+        "is_parsed": "BOOLEAN",
+        "is_valid": "BOOLEAN",
+        "is_false_action": "BOOLEAN",
+        "is_imported": "BOOLEAN",
+        "key_tp": "INTEGER",
+        "key_fp": "INTEGER",
+        "key_fn": "INTEGER",
+        "value_tp": "INTEGER",
+        "value_fp": "INTEGER",
+        "value_fn": "INTEGER",
+        "fields": FIELDS,
+        "detail": "VARCHAR",
+    },
+    prompt_or_gold=("detail",),
+    sealed=("scenario",),
+)
