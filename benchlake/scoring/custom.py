@@ -1,0 +1,129 @@
+"""A user's own scorer: `function(case, output)`, named as `module:function` in benchlake.toml."""
+
+import importlib
+import inspect
+import numbers
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import replace
+from functools import partial
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+from pathlib import Path
+from types import ModuleType
+
+from benchlake.errors import BenchlakeError, suggest
+from benchlake.hashing import sha256_text
+from benchlake.scoring.outputs import unfinished, usable_text
+from benchlake.scoring.sources import digest_modules
+from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
+from benchlake.suites.case import Case
+
+Function = Callable[[Case, str], object]
+
+_WORKSPACE_PACKAGE = "_benchlake_workspace_"
+
+
+def load_custom(name: str, reference: str, root: Path) -> Scorer:
+    module_name, _, function_name = reference.partition(":")
+    if not all(part.isidentifier() for part in [*module_name.split("."), function_name]):
+        raise BenchlakeError(
+            f"benchlake.toml gives the scorer {name!r} as {reference!r}. "
+            "Write it as module:function, such as 'my_scorers:contains' for my_scorers.py."
+        )
+    module = _import(name, module_name, root)
+    function = getattr(module, function_name, None)
+    if not callable(function):
+        known = [key for key, value in vars(module).items() if inspect.isfunction(value)]
+        raise BenchlakeError(
+            f"The scorer {name!r} needs a function {function_name!r} in {module_name}, and there is none."
+            + suggest(function_name, known)
+        )
+    # A function that the module only re-exports is decided by the module that defines it.
+    modules = tuple(
+        dict.fromkeys([module.__name__, getattr(function, "__module__", None) or module.__name__])
+    )
+    return Scorer(
+        name=name,
+        # Editing the function makes a new version, so that old and new verdicts are never compared.
+        version=sha256_text(function_name + digest_modules(modules))[:12],
+        definition=(inspect.getdoc(function) or f"Scored by the workspace's own function, {reference}."),
+        judge=partial(_judge, name, function),
+        modules=modules,
+    )
+
+
+def _import(name: str, module_name: str, root: Path) -> ModuleType:
+    top = module_name.partition(".")[0]
+    is_in_workspace = (root / f"{top}.py").is_file() or ("." in module_name and (root / top).is_dir())
+    is_in_workspace = is_in_workspace or (root / top / "__init__.py").is_file()
+    wrote_no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        with redirect_stdout(sys.stderr):
+            package = f"{_workspace_package(root)}." if is_in_workspace else ""
+            return importlib.import_module(package + module_name)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and module_name.endswith(_last_part(error.name)):
+            raise BenchlakeError(
+                f"The scorer {name!r} needs the module {module_name!r}. "
+                f"Put {module_name.replace('.', '/')}.py beside benchlake.toml, or install its package."
+            ) from None
+        raise BenchlakeError(f"The scorer {name!r} could not be loaded: {_describe(error)}") from None
+    finally:
+        sys.dont_write_bytecode = wrote_no_bytecode
+
+
+def _last_part(module_name: str | None) -> str:
+    return (module_name or "?").rpartition(".")[2]
+
+
+def _workspace_package(root: Path) -> str:
+    """Make the workspace a package, so that its modules can neither shadow nor be shadowed by others."""
+    folder = str(root.resolve())
+    package = _WORKSPACE_PACKAGE + sha256_text(folder)[:12]
+    for loaded in [key for key in sys.modules if key.partition(".")[0] == package]:
+        del sys.modules[loaded]
+    spec = ModuleSpec(package, None, is_package=True)
+    spec.submodule_search_locations = [folder]
+    sys.modules[package] = module_from_spec(spec)
+    if folder not in sys.path:
+        sys.path.append(folder)  # For the module's own imports of its neighbours.
+    importlib.invalidate_caches()
+    return package
+
+
+def _judge(name: str, function: Function, case: Case, output: Output, options: Options) -> Verdict:
+    if failure := unfinished(output):
+        return Verdict(0.0, failure)
+    try:
+        with redirect_stdout(sys.stderr):
+            result = function(case, usable_text(output))
+    except (Exception, SystemExit) as error:
+        raise BenchlakeError(
+            f"The scorer {name!r} crashed on case {case.id!r}: {_describe(error)} "
+            "It is called as function(case, output), and must return a score for any output."
+        ) from None
+    score = result.score if isinstance(result, Verdict) else result
+    if type(score).__module__ == "numpy" and getattr(score, "shape", None) == ():
+        score = score.item()  # type: ignore[attr-defined]
+    if not isinstance(score, numbers.Real) or not 0 <= float(score) <= 1:
+        raise BenchlakeError(
+            f"The scorer {name!r} returned {repr(score)[:80]} for case {case.id!r}. "
+            "Return True or False, a number from 0 to 1, or a Verdict with such a score."
+        )
+    verdict = result if isinstance(result, Verdict) else Verdict(0.0)
+    return replace(
+        verdict, score=float(score), failure=None if float(score) == 1 else verdict.failure or "wrong_answer"
+    )
+
+
+def _describe(error: BaseException) -> str:
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename != __file__ and "importlib" not in frame.filename
+    ]
+    place = f" ({Path(frames[0].filename).name}, line {frames[0].lineno})" if frames else ""
+    return f"{type(error).__name__}: {str(error)[:200]}{place}."
