@@ -1,0 +1,48 @@
+"""What the CI gate checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from benchlake.errors import BenchlakeError
+
+
+@dataclass(frozen=True, slots=True)
+class GateSuite:
+    """One check of the gate."""
+
+    name: str
+    """A suite in the lake, or a `task` (or `task/subtask`) in score files."""
+    allowed_drop: float | None = None
+    """Overrides the gate's allowed drop for this suite."""
+    metric: str | None = None
+    """The `metric` to read from score files, where a task has several."""
+    direction: Literal["higher", "lower"] | None = None
+    """Which way is better. Undeclared, the metric must be a rate from 0 to 1, and higher is better."""
+    unit: Literal["points", "percent"] = "points"
+    """Whether the allowed drop is in points of a rate, or in percent of the baseline's value."""
+
+    def __post_init__(self) -> None:
+        _check_drop(self.allowed_drop)
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """Defaults for `benchlake gate`."""
+
+    baseline: str | None = None
+    """A run, a leaderboard label, or a file of scores."""
+    allowed_drop: float = 2.0
+    """The drop that still passes, in percentage points."""
+    budget: str | None = None
+    """A JSON file that fixes steps, sampling and the sandbox for both sides."""
+    suites: Sequence[GateSuite] = ()
+    """The checks, each a `[[gate.suites]]` table; by default every suite that the baseline has."""
+
+    def __post_init__(self) -> None:
+        _check_drop(self.allowed_drop)
+
+
+def _check_drop(drop: float | None) -> None:
+    if drop is not None and not 0 <= drop <= 100:
+        raise BenchlakeError(f"An allowed drop is from 0 to 100 points, not {drop}.")
