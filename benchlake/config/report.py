@@ -1,0 +1,50 @@
+"""`[[report]]`: a comparison of two runs that `build` publishes."""
+
+from dataclasses import dataclass
+
+from benchlake.errors import BenchlakeError
+
+
+@dataclass(frozen=True, slots=True)
+class Retention:
+    """A check that a derivative, such as a quantized copy, keeps the score of the model it came from."""
+
+    derivative: str
+    """The run of the derivative."""
+    references: tuple[str, ...] = ()
+    """The runs to check it against. By default, the report's candidate."""
+    margin_pp: float | None = None
+    """The largest acceptable loss, in percentage points. The derivative is "no worse" when the lower
+    bound of the 95% interval is above it. Without a margin the page gives the counts and no verdict."""
+
+    def __post_init__(self) -> None:
+        if self.margin_pp is not None and not 0 <= self.margin_pp <= 100:
+            raise BenchlakeError(f"margin_pp is a loss in points, from 0 to 100, not {self.margin_pp}.")
+        if self.derivative in self.references:
+            raise BenchlakeError(f"The derivative {self.derivative!r} cannot be its own reference.")
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """A page that compares two runs of one suite."""
+
+    title: str
+    """The page's heading, from which its address is made."""
+    baseline: str
+    """The run to compare against, by name or id prefix."""
+    candidate: str
+    """The run that the report is about, by name or id prefix."""
+    other_candidates: tuple[str, ...] = ()
+    """The runs that the candidate was selected from. Declaring any marks its score as a selected one."""
+    retention: tuple[Retention, ...] = ()
+    """Checks of derivatives, each a `[[report.retention]]` table."""
+    notes: str | None = None
+    """Your own Markdown, shown under the opening paragraph."""
+    claim_boundary: str | None = None
+    """Your own Markdown on what the result does not show, set beside the limits derived from the facts."""
+
+    def __post_init__(self) -> None:
+        if not self.title.strip():
+            raise BenchlakeError("A report's title cannot be empty.")
+        if self.baseline == self.candidate:
+            raise BenchlakeError(f"A report compares two runs, but both are {self.baseline!r}.")

@@ -1,0 +1,15 @@
+"""The page modules, in the order of the navigation and of the parts that they add to other pages."""
+
+MODULES = (
+    "home",
+    "leaderboards",
+    "reports",
+    "patches",
+    "suites",
+    "runs",
+    "tool_calling",
+    "tau",
+    "speed",
+    "cases",
+    "sql",
+)
