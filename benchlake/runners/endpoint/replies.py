@@ -1,0 +1,77 @@
+"""Read a chat completion, or one event of a streamed one. Servers differ, so no field is taken on trust."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchlake.hashing import Json
+from benchlake.runners.endpoint.failures import BrokenReply
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str = ""
+    reasoning: str = ""
+    tool_calls: Sequence[dict[str, Json]] = ()
+    finish_reason: str | None = None
+    stop_string: str | None = None
+    model: str | None = None
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    generated_tokens: int | None = None
+
+    def tool_calls_json(self) -> str | None:
+        """The calls without their ids, which are random and would make equal replies look different."""
+        calls = [{"type": "function", "function": call.get("function")} for call in self.tool_calls]
+        return json.dumps(calls, ensure_ascii=False, separators=(",", ":")) if calls else None
+
+
+def read_completion(body: dict[str, Json]) -> Reply:
+    choice = _first_choice(body)
+    if not isinstance(choice.get("message"), dict):
+        raise BrokenReply("the server's reply holds no message")
+    return _read(body, choice, choice["message"])
+
+
+def read_event(body: dict[str, Json]) -> Reply:
+    """An event may hold only a role, only the usage, or nothing at all."""
+    choice = _first_choice(body)
+    return _read(body, choice, object_of(choice.get("delta")))
+
+
+def object_of(value: Json) -> dict[str, Json]:
+    return value if isinstance(value, dict) else {}
+
+
+def count_of(value: Json, limit: int = 2**31) -> int | None:
+    return value if type(value) is int and 0 <= value < limit else None
+
+
+def _first_choice(body: dict[str, Json]) -> dict[str, Json]:
+    choices = body.get("choices")
+    return object_of(choices[0]) if isinstance(choices, list) and choices else {}
+
+
+def _read(body: dict[str, Json], choice: dict[str, Json], message: dict[str, Json]) -> Reply:
+    finish_reason = _text(choice.get("finish_reason")) or None
+    if finish_reason in ("error", "abort"):
+        raise BrokenReply(f"the server gave up on the reply (finish reason {finish_reason!r})")
+    usage, calls = object_of(body.get("usage")), message.get("tool_calls")
+    return Reply(
+        text=_text(message.get("content")) or _text(message.get("refusal")),
+        reasoning=_text(message.get("reasoning_content")) or _text(message.get("reasoning")),
+        tool_calls=[object_of(call) for call in calls] if isinstance(calls, list) else (),
+        finish_reason=finish_reason,
+        stop_string=_text(choice.get("stop_reason")) or None,
+        model=_text(body.get("model")) or None,
+        prompt_tokens=count_of(usage.get("prompt_tokens")),
+        cached_tokens=count_of(object_of(usage.get("prompt_tokens_details")).get("cached_tokens")),
+        generated_tokens=count_of(usage.get("completion_tokens")),
+    )
+
+
+def _text(value: Json) -> str:
+    if isinstance(value, list):
+        return "".join(_text(object_of(part).get("text")) for part in value)
+    # JSON can spell half of a surrogate pair, which no file can hold.
+    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""

@@ -1,0 +1,99 @@
+"""Run cases against an OpenAI-compatible server."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from multiprocessing.pool import ThreadPool
+
+from benchlake.console import Advance, warn
+from benchlake.runners.endpoint.chat import Chat
+from benchlake.runners.endpoint.client import Client
+from benchlake.runners.endpoint.failures import RequestFailed, ServerUnusable
+from benchlake.runners.endpoint.identity import Served, ask_identity, describe_served, public_model_name
+from benchlake.runners.endpoint.server import Endpoint
+from benchlake.runners.runner import Decoding, Preview, Request
+from benchlake.scoring.verdict import Fault, Output
+from benchlake.warehouse.provenance import Provenance
+
+
+class EndpointRunner:
+    takes_tools = True
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self._stopped: ServerUnusable | None = None
+
+    @cached_property
+    def served(self) -> Served:
+        with Client(self.endpoint) as client:
+            return ask_identity(client)
+
+    def describe(self) -> Provenance:
+        return describe_served(self.endpoint, self.served)
+
+    def preview(self, request: Request) -> Preview:
+        """The server applies the chat template, so the messages are all that can be known of the prompt."""
+        return Preview(_prompt(request, indent=2), None)
+
+    def generate(self, requests: Sequence[Request], decoding: Decoding, advance: Advance) -> list[Output]:
+        """Where the server dies part-way, the replies so far are returned, and the next call raises."""
+        if stopped := self._take_stop():
+            raise stopped
+        outputs: dict[int, Output] = {}
+        # Unlike an executor's, this pool's threads do not keep Ctrl-C waiting for a slow reply.
+        with Client(self.endpoint) as client, ThreadPool(self.endpoint.concurrency) as pool:
+            chat = Chat(client, self.served)
+            answers = pool.imap_unordered(
+                lambda index: (index, self._answer(chat, requests[index], decoding)), range(len(requests))
+            )
+            for index, output in answers:
+                outputs[index] = output
+                if self._stopped is None:
+                    advance(1)
+        if all(output.fault == "infrastructure" for output in outputs.values()) and (
+            stop := self._take_stop()
+        ):
+            raise stop
+        if self._stopped:
+            warn(str(self._stopped))
+        return [outputs[index] for index in range(len(requests))]
+
+    def _take_stop(self) -> ServerUnusable | None:
+        stopped, self._stopped = self._stopped, None
+        return stopped
+
+    def _answer(self, chat: Chat, request: Request, decoding: Decoding) -> Output:
+        def failed(fault: Fault, error: str) -> Output:
+            return Output(
+                request.case_id, None, request.trial, fault=fault, error=error, prompt=_prompt(request)
+            )
+
+        try:
+            reply, latency_ms = chat.complete(request, decoding)
+        except RequestFailed as failure:
+            return failed(failure.fault, str(failure))
+        except ServerUnusable as stop:
+            self._stopped = self._stopped or stop
+            chat.client.cancel()
+            return failed("infrastructure", "the server became unusable before this request was answered")
+        answered_by = public_model_name(reply.model or self.endpoint.model)
+        is_expected = answered_by == (self.served.model or public_model_name(self.endpoint.model))
+        return Output(
+            case_id=request.case_id,
+            text=reply.text,
+            trial=request.trial,
+            finish_reason=reply.finish_reason,
+            stop_string=reply.stop_string,
+            tool_calls=reply.tool_calls_json(),
+            reasoning=reply.reasoning or None,
+            prompt=_prompt(request),
+            prompt_tokens=reply.prompt_tokens,
+            generated_tokens=reply.generated_tokens,
+            latency_ms=latency_ms,
+            tags={} if is_expected or reply.model is None else {"served_model": answered_by},
+        )
+
+
+def _prompt(request: Request, indent: int | None = None) -> str:
+    tools = {"tools": list(request.tools)} if request.tools else {}
+    return json.dumps({"messages": list(request.messages), **tools}, ensure_ascii=False, indent=indent)

@@ -1,0 +1,121 @@
+"""Where a served model is, and how hard to press its server."""
+
+import ipaddress
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import SplitResult, urlsplit
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json, sha256_text
+
+DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+MAX_CONCURRENCY = 256
+_EXAMPLE = "Give one such as http://127.0.0.1:8080 or https://api.example.com/v1."
+_PRIVATE_SUFFIXES = (".local", ".localdomain", ".lan", ".home", ".internal", ".arpa", ".ts.net")
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    model: str
+    url: str
+    api_key_env: str = DEFAULT_KEY_VARIABLE
+    """The environment variable that holds the key. The key itself is never part of a record."""
+    concurrency: int = 4
+    timeout_s: float = 300.0
+    retries: int = 4
+    template_args: Mapping[str, Json] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _split(self.url)
+        if not self.model.strip():
+            raise BenchlakeError("The model's name is empty. Give the name that the server knows it by.")
+        if not re.fullmatch(r"[A-Za-z_]\w*", self.api_key_env, re.ASCII):
+            raise BenchlakeError(
+                "--api-key-env takes the name of an environment variable, not the key itself."
+            )
+        if not 1 <= self.concurrency <= MAX_CONCURRENCY:
+            raise BenchlakeError(
+                f"--concurrency must be from 1 to {MAX_CONCURRENCY}, not {self.concurrency}."
+            )
+        if not (math.isfinite(self.timeout_s) and self.timeout_s > 0):
+            raise BenchlakeError(f"--timeout must be a number of seconds above 0, not {self.timeout_s}.")
+        if self.retries < 0:
+            raise BenchlakeError(f"--retries must be 0 or more, not {self.retries}.")
+
+    @property
+    def hostname(self) -> str:
+        return _split(self.url).hostname or ""
+
+    @property
+    def port(self) -> int:
+        parts = _split(self.url)
+        return parts.port or (443 if parts.scheme == "https" else 80)
+
+    @property
+    def origin(self) -> str:
+        parts = _split(self.url)
+        return f"{parts.scheme}://{parts.netloc}"
+
+    @property
+    def query(self) -> str:
+        return _split(self.url).query
+
+    @property
+    def api_roots(self) -> list[str]:
+        """Where `/chat/completions` may be, likeliest first."""
+        path = _split(self.url).path.rstrip("/").removesuffix("/chat/completions")
+        root = self.origin + path
+        return [root] if re.search(r"/v\d\w*(/|$)", path) else [f"{root}/v1", root]
+
+    @property
+    def is_loopback(self) -> bool:
+        address = _address(self.hostname)
+        if address is None:
+            return self.hostname == "localhost"
+        return address.is_loopback or address.is_unspecified
+
+    @property
+    def public_name(self) -> str:
+        """The server as the lake records it. A private machine's name often holds its owner's."""
+        name = self.hostname
+        is_private = "." not in name or name.endswith(_PRIVATE_SUFFIXES) or _address(name) is not None
+        if is_private and not self.is_loopback:
+            return f"private server {sha256_text(self.origin)[:8]}"
+        return self.origin
+
+    def read_key(self) -> str | None:
+        key = os.environ.get(self.api_key_env, "").strip()
+        if not key and self.api_key_env != DEFAULT_KEY_VARIABLE:
+            raise BenchlakeError(
+                "The variable that --api-key-env names is not set. Export the server's key in it first."
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise BenchlakeError(f"{self.api_key_env} holds characters that no API key has. Set it again.")
+        return key or None
+
+
+def _split(url: str) -> SplitResult:
+    # The URL is not quoted back, since people paste keys into it.
+    try:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        is_usable = parts.scheme in ("http", "https") and parts.port != 0
+        is_usable = is_usable and bool((parts.hostname or "").encode("idna"))
+    except ValueError:
+        is_usable = False
+    if not is_usable or not url.isprintable() or " " in url:
+        raise BenchlakeError(f"The endpoint is not an HTTP or HTTPS address. {_EXAMPLE}")
+    if "@" in parts.netloc:
+        raise BenchlakeError(
+            f"The endpoint's address holds a user name or password. Put the key in {DEFAULT_KEY_VARIABLE} instead."
+        )
+    return parts
+
+
+def _address(hostname: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(hostname)
+    except ValueError:
+        return None
