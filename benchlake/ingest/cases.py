@@ -1,0 +1,187 @@
+"""Cases from a table: benchlake's own format, chat JSON Lines, or any columns under `--map`."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json, compact_json, sha256_json
+from benchlake.ingest.chat import check_messages, check_tools, split_gold
+from benchlake.ingest.columns import (
+    CASE_FIELDS,
+    CellError,
+    expected_columns,
+    is_blank,
+    mapped_rows,
+    missing_field,
+    read_label,
+)
+from benchlake.ingest.files.json_stream import parse_json
+from benchlake.ingest.files.tables import Row, Table, open_table
+from benchlake.ingest.hub import resolve
+from benchlake.suites.case import Case, Message, Tool
+
+_FIELDS = frozenset(CASE_FIELDS)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NO_TAGS: Mapping[str, str] = {}
+
+
+def read_cases(source: str | Path, mapping: Mapping[str, str] | None = None) -> list[Case]:
+    """Every case in a file or a hub dataset file, in the file's order."""
+    mapping = mapping or {}
+    table = open_table(resolve(str(source)).path, expected_columns(CASE_FIELDS, mapping))
+    reader = CaseReader(table, makes_ids=bool(mapping))
+    cases: list[Case] = []
+    lines: dict[str, int] = {}
+    for number, row in mapped_rows(table, mapping):
+        case = reader.read(number, _with_plain_line_ends(row) if table.is_text else row)
+        if case.id in lines:
+            raise BenchlakeError(
+                f"{table.place(number)}: the id {case.id!r} was already used at {lines[case.id]}. "
+                "Give each case its own id."
+            )
+        lines[case.id] = number
+        cases.append(case)
+    if not cases:
+        raise BenchlakeError(f"{table.path} holds no cases. Each needs an 'id', an 'input' and a 'target'.")
+    return cases
+
+
+class CaseReader:
+    """Turns rows into cases. Equal tools, tags and labels are shared, which keeps a large suite small."""
+
+    def __init__(self, table: Table, *, makes_ids: bool, needs_input: bool = True) -> None:
+        self._table = table
+        self._makes_ids = makes_ids
+        self._needs_input = needs_input
+        self._made_ids: Counter[str] = Counter()
+        self._tools: dict[str, list[Tool]] = {}
+        self._tags: dict[tuple[tuple[str, str], ...], Mapping[str, str]] = {}
+        self._labels: dict[str | None, str | None] = {}
+
+    def read(self, number: int, row: Row) -> Case:
+        try:
+            return self._case(number, row)
+        except CellError as error:
+            raise BenchlakeError(f"{self._table.place(number)}: {error}.") from None
+
+    def _case(self, number: int, row: Row) -> Case:
+        messages = self._messages(number, row)
+        target = row.get("target")
+        is_chat = is_blank(target) and not is_blank(row.get("messages")) and is_blank(row.get("input"))
+        if is_chat and (target is None or messages[-1]["role"] == "assistant"):
+            messages, target = split_gold(messages)
+        elif "target" not in row:
+            raise missing_field("target", row)
+        elif target is None or (target == "" and self._table.is_text):
+            raise CellError("'target' is empty. Give the gold answer, or remove the row")
+        _check_storable([row.get("id"), messages, target], "the case")
+        tools = self._read_tools(number, row.get("tools"))
+        case_id = read_label(row.get("id"), "id")
+        if case_id is None:
+            if "id" in row:
+                raise CellError("'id' is empty. Give each case an id")
+            if not (is_chat or self._makes_ids):
+                raise missing_field("id", row)
+            case_id = self._make_id([messages, tools, target])
+        return Case(
+            case_id,
+            messages,
+            target,
+            tools or (),
+            self._label(row, "family"),
+            self._label(row, "scenario"),
+            self._read_tags(row),
+            self._label(row, "split"),
+        )
+
+    def _messages(self, number: int, row: Row) -> list[Message]:
+        text, listed, system = row.get("input"), row.get("messages"), row.get("system")
+        if not is_blank(listed):
+            if not is_blank(text):
+                raise CellError("the case has both 'input' and 'messages'. Keep one")
+            messages = check_messages(self._nested(number, listed, "messages"))
+        elif isinstance(text, list) and text and isinstance(text[0], dict) and "role" in text[0]:
+            messages = check_messages(text)
+        elif not is_blank(text):
+            messages = [{"role": "user", "content": _as_text(text)}]
+        elif not self._needs_input:
+            messages = []
+        elif "input" in row:
+            raise CellError("'input' is empty. Give the request, or remove the row")
+        else:
+            raise missing_field("input", row)
+        if is_blank(system):
+            return messages
+        if messages and messages[0]["role"] == "system":
+            raise CellError("the case has both 'system' and a system message. Keep one")
+        return [{"role": "system", "content": _as_text(system)}, *messages]
+
+    def _read_tools(self, number: int, cell: Json) -> list[Tool]:
+        if is_blank(cell):
+            return []
+        key = cell if isinstance(cell, str) else json.dumps(cell)
+        if key not in self._tools:
+            self._tools[key] = check_tools(self._nested(number, cell, "tools"))
+            _check_storable(self._tools[key], "'tools'")
+        return self._tools[key]
+
+    def _nested(self, number: int, cell: Json, name: str) -> Json:
+        if not isinstance(cell, str):
+            return cell
+        if not cell.lstrip().startswith("["):
+            raise CellError(f"{name!r} must be a JSON list, not {cell[:40]!r}")
+        return parse_json(cell, self._table.path, number)
+
+    def _read_tags(self, row: Row) -> Mapping[str, str]:
+        if _FIELDS.issuperset(row):
+            return _NO_TAGS
+        tags = read_tags(row, _FIELDS)
+        return self._tags.setdefault(tuple(tags.items()), tags)
+
+    def _label(self, row: Row, name: str) -> str | None:
+        if name not in row:
+            return None
+        label = read_label(row[name], name)
+        if label not in self._labels:
+            _check_storable(label, repr(name))
+        return self._labels.setdefault(label, label)
+
+    def _make_id(self, content: Json) -> str:
+        """An id from the content, so that it does not depend on the order of the rows."""
+        digest = sha256_json(content)[:12]
+        self._made_ids[digest] += 1
+        return digest if self._made_ids[digest] == 1 else f"{digest}-{self._made_ids[digest]}"
+
+
+def read_tags(row: Row, fields: Collection[str]) -> dict[str, str]:
+    """The cells that are not `fields`, as text. An empty cell gives no tag."""
+    tags = {}
+    for name, cell in row.items():
+        if name not in fields and not is_blank(cell) and (text := _as_text(cell).strip()):
+            if not (name.isascii() and text.isascii()):
+                _check_storable([name, text], repr(name))
+            # Spreadsheets write TRUE, Python True and JSON true.
+            tags[name] = text.lower() if text in ("TRUE", "FALSE", "True", "False") else text
+    return tags
+
+
+def _as_text(cell: Json) -> str:
+    return cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False, separators=(",", ":"))
+
+
+def _with_plain_line_ends(row: Row) -> Row:
+    return {name: cell.replace("\r\n", "\n") for name, cell in row.items()}
+
+
+def _check_storable(value: Json, what: str) -> None:
+    try:
+        text = compact_json(value)
+    except ValueError:
+        raise CellError(
+            f"{what} holds NaN or an infinity, which JSON does not allow. Put it in quotes"
+        ) from None
+    if not text.isascii() and _SURROGATE.search(text):
+        raise CellError(f"{what} holds half of a surrogate pair, which is not a character. Remove it")

@@ -1,0 +1,47 @@
+"""CSV with commas, semicolons, tabs or bars. Every cell stays text."""
+
+import csv
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+
+from benchlake.errors import BenchlakeError
+from benchlake.ingest.files.grid import HEADER_SEARCH_LINES, Line, find_header, name_cells
+from benchlake.text import MAX_LINE, read_lines
+
+_SEPARATORS = ",;\t|"
+
+
+def read_delimited(path: Path, expected: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    csv.field_size_limit(MAX_LINE)
+    start = [line[:65536] for line in islice(read_lines(path), HEADER_SEARCH_LINES)]
+    separator, header_line = _find_layout(start, expected)
+    if header_line:
+        yield from name_cells(path, _records(path, separator, header_line), "line")
+
+
+def _find_layout(start: list[str], expected: Collection[str]) -> tuple[str, int]:
+    """The separator is the one under which some line names the most expected columns."""
+    layouts = []
+    for separator in _SEPARATORS:
+        # Each line is split alone, so that a stray quote in a title cannot swallow the header.
+        lines = [(n, next(csv.reader([text], delimiter=separator))) for n, text in enumerate(start, 1)]
+        known, number = find_header(lines, expected)
+        width = len(lines[number - 1][1]) if number else 0
+        layouts.append(((known, width), separator, number))
+    _, separator, number = max(layouts, key=lambda layout: layout[0])
+    return separator, number
+
+
+def _records(path: Path, separator: str, header_line: int) -> Iterator[Line]:
+    reader = csv.reader(islice(read_lines(path), header_line - 1, None), delimiter=separator, strict=True)
+    number = header_line
+    try:
+        for cells in reader:
+            yield number, cells
+            number = header_line + reader.line_num
+    except csv.Error as error:
+        raise BenchlakeError(
+            f"{path}, line {number}: a quoted cell is not closed where it should be ({error}). "
+            'Put quotes around the whole cell, and write each quote within it as "".'
+        ) from None
