@@ -4,42 +4,54 @@ from dataclasses import replace
 
 from benchlake.hashing import Json
 from benchlake.scoring.fields import compare_fields, first_difference
-from benchlake.scoring.outputs import read_object, unfinished
-from benchlake.scoring.strict_json import gold_object, value_text
+from benchlake.scoring.outputs import unfinished, usable_text
+from benchlake.scoring.strict_json import NotJson, gold_value, parse_json, value_text
 from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
 from benchlake.suites.case import Case
 
 
 def judge(case: Case, output: Output, options: Options) -> Verdict:
-    answer, detail = read_object(output)
-    fields = compare_fields(_fields(case.target), _fields(answer or {}))
-    is_valid = answer is not None and answer.keys() == case.target.keys()
-    if answer is None:
-        failure: str | None = "unparseable"
-    elif detail := first_difference(fields):
+    expected = _fields(case.target)
+    try:
+        answer = parse_json(usable_text(output))
+        if type(answer) is not type(case.target):
+            raise NotJson(f"its top level is not an {'array' if isinstance(case.target, list) else 'object'}")
+    except NotJson as error:
+        return Verdict(
+            score=0.0,
+            failure=unfinished(output) or "unparseable",
+            is_parsed=False,
+            is_valid=False,
+            fields=compare_fields(expected, {}),
+            detail=None if output.fault else f"The output is not strict JSON: {error}.",
+        )
+    actual = _fields(answer)
+    fields = compare_fields(expected, actual)
+    is_valid = isinstance(answer, list) or actual.keys() == expected.keys()
+    failure = unfinished(output)
+    if not failure and actual != expected:
         failure = "wrong_fields" if is_valid else "schema"
-    else:
-        failure = None
-    failure = unfinished(output) or failure
     return Verdict(
         score=0.0 if failure else 1.0,
         failure=failure,
-        is_parsed=answer is not None,
+        is_parsed=True,
         is_valid=is_valid,
         fields=fields,
-        detail=detail,
+        detail=first_difference(fields) if failure else None,
     )
 
 
-def _fields(members: dict[str, Json]) -> dict[str, str]:
-    return {name: value_text(value) for name, value in members.items()}
+def _fields(value: Json) -> dict[str, str]:
+    if isinstance(value, list):
+        return {f"[{position}]": value_text(item) for position, item in enumerate(value)}
+    return {name: value_text(item) for name, item in value.items()}
 
 
 SCORER = Scorer(
     name="json",
     version="1",
     definition=(
-        "A case is correct when generation finished and the whole output is one JSON object with exactly the "
+        "A case is correct when generation finished and the whole output is one JSON value with exactly the "
         "gold's keys and values. Key order and spacing are free; nothing is extracted or repaired. Empty, "
         "unparseable and truncated outputs are wrong, and every case counts."
     ),
@@ -47,5 +59,5 @@ SCORER = Scorer(
     modules=tuple(
         f"benchlake.scoring.{module}" for module in ("json_object", "fields", "outputs", "strict_json")
     ),
-    prepare=lambda case: replace(case, target=gold_object(case)),
+    prepare=lambda case: replace(case, target=gold_value(case)),
 )

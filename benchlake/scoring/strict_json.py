@@ -74,19 +74,24 @@ def value_text(value: Json) -> str:
     return canonical_json(_whole_numbers(value))
 
 
-def gold_object(case: Case) -> dict[str, Json]:
-    """A case's target as an object, whether its file gave a JSON value or, as a CSV must, JSON text."""
+def gold_value(case: Case) -> Json:
+    """A case's target as an object or array, whether its file gave a JSON value or, as a CSV must, text."""
     try:
         gold = parse_json(case.target) if isinstance(case.target, str) else normalise(case.target)
+        if not isinstance(gold, dict | list):
+            raise NotJson("it is neither an object nor an array")
     except NotJson as error:
         raise BenchlakeError(
             f"The target of case {case.id!r} is not strict JSON: {error}. "
             "Mend it, or use --scorer exact for text."
         ) from None
+    return gold
+
+
+def gold_object(case: Case) -> dict[str, Json]:
+    gold = gold_value(case)
     if not isinstance(gold, dict):
-        raise BenchlakeError(
-            f"The target of case {case.id!r} is not a JSON object. Mend it, or use --scorer exact for text."
-        )
+        raise BenchlakeError(f"The target of case {case.id!r} is an array. Write it as one JSON object.")
     return gold
 
 

@@ -1,0 +1,1 @@
+"""Suites that benchlake generates from its own templates."""
