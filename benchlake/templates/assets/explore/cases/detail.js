@@ -1,0 +1,155 @@
+// One case in full: its request, then the gold and each run's output side by side, then the fields.
+
+import { button, count, el, fill } from "../dom.js";
+import { fieldPieces, shareFields, wordPieces } from "./diff.js";
+import { indented, jsonLines } from "./json.js";
+import { verdictSign } from "./list.js";
+import { block, folded, parsed, toolList, transcript } from "./messages.js";
+
+const LONGEST_MARKED = 20_000;
+const quiet = (text) => el("p", { class: "ex-quiet" }, text);
+const pill = (text, kind = "") => el("span", { class: `ex-pill ${kind}` }, text);
+
+function marked(pieces, kind) {
+  const nodes = pieces.map(({ text, isMarked }) => (isMarked ? el("mark", { class: kind }, text) : text));
+  return el("div", { class: "ex-code" }, nodes);
+}
+
+/** A gold that is plain text is stored as a JSON string, and shown without its quotes. */
+function goldText(row) {
+  if (row.target === null) return null;
+  return typeof parsed(row.target) === "string" ? parsed(row.target) : row.target;
+}
+
+const answerOf = (output) => output?.output || output?.tool_calls || "";
+
+/** A wrong output is marked against the gold where they are alike in kind, and else against the other run. */
+function answerBlock(output, gold, otherOutput) {
+  const text = answerOf(output);
+  const other = answerOf(otherOutput);
+  const isWrong = !output.correct && gold !== null;
+  if (text.length > LONGEST_MARKED) return [block(text, "ex-code")];
+  if (isWrong && shareFields(text, gold)) return [marked(fieldPieces(text, [gold]), "ex-miss"), "the gold"];
+  if (isWrong && !jsonLines(gold) && gold !== "null") return [marked(wordPieces(text, gold), "ex-miss"), "the gold"];
+  if (other && other !== text && (!output.correct || otherOutput.correct)) {
+    const pieces = shareFields(text, other) ? fieldPieces(text, [other]) : wordPieces(text, other);
+    return [marked(pieces, "ex-change"), "the other run"];
+  }
+  return [block(indented(text), "ex-code")];
+}
+
+function outputBody(output, gold, otherOutput) {
+  if (output.transcript) return transcript(output.transcript);
+  const text = answerOf(output);
+  if (!text) return quiet(output.output === null ? "No output." : "An empty output.");
+  const [box, reference] = answerBlock(output, gold, otherOutput);
+  return [
+    box,
+    box.querySelector("mark") && quiet(`Marked where it differs from ${reference}.`),
+    output.output && output.tool_calls && block(indented(output.tool_calls), "ex-code"),
+    box.textContent.trim() !== text.trim() && jsonLines(text) && folded("Exact text", () => block(text, "ex-code")),
+  ];
+}
+
+function outputCard({ role, store, output }, gold, otherOutput) {
+  const head = el("h4", {}, output && verdictSign(output.score, role), el("span", {}, store.name));
+  if (!output) return el("section", { class: "ex-card" }, head, quiet("This run has no such trial."));
+  const costs = [
+    output.generated_tokens !== null && `${count(output.generated_tokens)} tokens`,
+    output.latency_ms !== null && `${count(Math.round(output.latency_ms))} ms`,
+  ];
+  return el(
+    "section",
+    { class: "ex-card", "data-side": role.toLowerCase() },
+    head,
+    el(
+      "p",
+      { class: "ex-pills" },
+      role !== "Run" && pill(role.toLowerCase()),
+      output.failure && pill(output.failure, "ex-wrong"),
+      output.is_truncated && output.failure !== "truncated" && pill("truncated", "ex-wrong"),
+      costs.map((cost) => cost && pill(cost)),
+    ),
+    [...new Set([output.detail, output.error])].map((reason) => reason && block(reason, "ex-text ex-reason")),
+    output.reasoning && folded("Reasoning", () => block(output.reasoning)),
+    outputBody(output, gold, otherOutput),
+  );
+}
+
+function goldCard(gold, sides) {
+  if (gold === null || gold === "null") return null;
+  const wrong = sides.filter(({ output }) => output && !output.correct).map(({ output }) => answerOf(output));
+  const alike = wrong.filter((text) => gold.length <= LONGEST_MARKED && shareFields(text, gold));
+  const body = alike.length ? marked(fieldPieces(gold, alike), "ex-want") : block(indented(gold), "ex-code");
+  // An episode needs the width more than its gold does.
+  if (sides.some(({ output }) => output?.transcript)) return folded("Gold", () => body);
+  return el("section", { class: "ex-card", "data-side": "gold" }, el("h4", {}, "Gold"), body);
+}
+
+/** The scorer's own verdict on each field, which the marks in the texts only illustrate. */
+function fieldTable(sides, isOpen) {
+  const results = sides.map(({ output }) => new Map((output?.fields ?? []).map((field) => [field.field, field])));
+  const names = [...new Set(results.flatMap((fields) => [...fields.keys()]))];
+  if (!names.length) return null;
+  const value = (text) => (text === null ? isOpen && el("i", {}, "absent") : el("span", { class: "ex-value" }, text));
+  const rows = names.map((name) => {
+    const found = results.map((fields) => fields.get(name));
+    const cells = found.map((field) => {
+      if (!field) return el("td", {}, "–");
+      const sign = verdictSign(Number(field.is_correct), name);
+      return el("td", { class: !field.is_correct && "ex-differs" }, sign, " ", value(field.actual));
+    });
+    const gold = isOpen && el("td", {}, value(found.find(Boolean).expected));
+    return el("tr", {}, el("th", { scope: "row" }, name), gold, cells);
+  });
+  const heads = ["Field", isOpen && "Gold", ...sides.map(({ store }) => store.name)];
+  const head = el("tr", {}, heads.map((text) => text && el("th", { scope: "col" }, text)));
+  const table = el("table", { class: "ex-grid" }, el("thead", {}, head), el("tbody", {}, rows));
+  return [el("h3", {}, "Fields"), el("div", { class: "ex-scroll", tabindex: 0 }, table)];
+}
+
+function answers(row, runs, trial, isOpen) {
+  const sides = runs.map((side) => ({ ...side, output: side.trials.find((output) => output.trial === trial) }));
+  const gold = goldText(row);
+  const cards = sides.map((side, at) => outputCard(side, gold, sides[1 - at]?.output));
+  return [el("div", { class: "ex-cards" }, goldCard(gold, sides), cards), fieldTable(sides, isOpen)];
+}
+
+function trialChips(runs, shown, choose) {
+  const trials = [...new Set(runs.flatMap((side) => side.trials.map((output) => output.trial)))];
+  if (trials.length < 2) return null;
+  const chips = trials.map((trial) => {
+    const signs = runs.map(({ store, trials: outputs }) => {
+      const output = outputs.find((candidate) => candidate.trial === trial);
+      return output && verdictSign(output.score, store.name);
+    });
+    const attributes = { class: "ex-chip", "aria-pressed": String(trial === shown) };
+    return button([`Trial ${trial} `, signs], () => choose(trial), attributes);
+  });
+  return el("div", { class: "ex-chips", role: "group", "aria-label": "Trial" }, chips);
+}
+
+/** `runs` lists `{role, store, trials}`. Without a chosen trial, the first wrong one of the last run shows. */
+export function drawCase(target, { row, suite, runs, trial, change }) {
+  const shown = trial ?? runs.at(-1)?.trials.find((output) => !output.correct)?.trial ?? 0;
+  const isOpen = suite.disclosure === "open";
+  const slices = [{ name: "scenario", value: row.scenario }, ...(row.tags ?? [])].filter(({ value }) => value !== null);
+  const sliceChips = slices.map(({ name, value }) => {
+    const attributes = { class: "ex-pill", title: "Show this slice" };
+    return button(`${name}: ${value}`, () => change({ dimension: name, value }), attributes);
+  });
+  const request = isOpen
+    ? [transcript(row.messages), toolList(row.tools)]
+    : quiet("This suite publishes outputs and verdicts only. Its requests and gold answers are withheld.");
+  const family = row.family !== null && row.family !== row.case_id && pill(`family: ${row.family}`);
+  fill(
+    target,
+    el("h2", {}, row.case_id),
+    el("p", { class: "ex-pills" }, sliceChips, family),
+    el("h3", {}, "Request"),
+    request,
+    el("h3", {}, "Answers"),
+    trialChips(runs, shown, (chosen) => change({ case: row.case_id, trial: chosen })),
+    answers(row, runs, shown, isOpen),
+  );
+}

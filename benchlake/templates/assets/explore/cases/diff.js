@@ -1,0 +1,62 @@
+// Marks where one text differs from others: field by field for JSON, else word by word.
+// The result is a list of `{text, isMarked}` pieces.
+
+import { jsonLines } from "./json.js";
+
+const MOST_CELLS = 4_000_000;
+const WORD = /[\p{L}\p{N}_]+|\s+|./gsu;
+
+/** Whether two texts are JSON with a field in common, so that marking their fields says something. */
+export function shareFields(a, b) {
+  const paths = new Set(jsonLines(a)?.map((line) => line.path));
+  return Boolean(jsonLines(b)?.some((line) => line.path && paths.has(line.path)));
+}
+
+/** Indented JSON, with each value marked that one of the others lacks. The order of keys does not count. */
+export function fieldPieces(text, others) {
+  const signature = (line) => `${line.path}${line.value}`;
+  const sets = others.map((other) => new Set(jsonLines(other).map(signature)));
+  return jsonLines(text).flatMap((line) => {
+    const content = line.text.trimStart();
+    const isMarked = Boolean(line.path) && sets.some((set) => !set.has(signature(line)));
+    return [{ text: line.text.slice(0, -content.length) }, { text: content, isMarked }, { text: "\n" }];
+  });
+}
+
+/** Which of `words` lie in a longest subsequence that they share with `others`. */
+function sharedWords(words, others) {
+  const width = others.length + 1;
+  const lengths = new Uint32Array((words.length + 1) * width);
+  for (let i = words.length - 1; i >= 0; i--) {
+    for (let j = others.length - 1; j >= 0; j--) {
+      const at = i * width + j;
+      lengths[at] =
+        words[i] === others[j] ? lengths[at + width + 1] + 1 : Math.max(lengths[at + width], lengths[at + 1]);
+    }
+  }
+  const shared = new Set();
+  for (let i = 0, j = 0; i < words.length && j < others.length; ) {
+    if (words[i] === others[j]) {
+      shared.add(i++);
+      j++;
+    } else if (lengths[(i + 1) * width + j] >= lengths[i * width + j + 1]) i++;
+    else j++;
+  }
+  return shared;
+}
+
+/** The text, with the words marked that the other lacks. Nothing is marked where the two are too long. */
+export function wordPieces(text, other) {
+  const [words, others] = [text, other].map((side) => side.match(WORD) ?? []);
+  if (words.length * others.length > MOST_CELLS) return [{ text }];
+  const shared = sharedWords(words, others);
+  const pieces = [];
+  words.forEach((word, at) => {
+    // A space between two marked words is marked with them, so that a changed phrase reads as one.
+    const isBetween = word === " " && at > 0 && at < words.length - 1 && !shared.has(at - 1) && !shared.has(at + 1);
+    const isMarked = isBetween || !shared.has(at);
+    if (pieces.at(-1)?.isMarked === isMarked) pieces.at(-1).text += word;
+    else pieces.push({ text: word, isMarked });
+  });
+  return pieces;
+}

@@ -1,0 +1,74 @@
+// Requests and agent episodes, as transcripts of OpenAI-style messages.
+
+import { button, count, el, fill, plural } from "../dom.js";
+import { indented } from "./json.js";
+
+const LONG_MESSAGE = 600;
+const LONGEST_SHOWN = 20_000;
+
+/** The value of JSON text, or undefined. */
+export function parsed(text) {
+  try {
+    return JSON.parse(text) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function textOf(content) {
+  if (content == null) return "";
+  if (Array.isArray(content)) return content.map((part) => textOf(part?.text ?? part)).join("\n");
+  return typeof content === "string" ? content : JSON.stringify(content);
+}
+
+/** Preformatted text. A very long one is cut until asked for, since laying it out would stall the page. */
+export function block(text, className = "ex-text") {
+  const box = el("div", { class: className }, text.slice(0, LONGEST_SHOWN));
+  if (text.length > LONGEST_SHOWN) {
+    box.append("… ", button(`Show all ${count(text.length)} characters`, () => fill(box, text), { class: "ex-link" }));
+  }
+  return box;
+}
+
+/** A closed section whose content is made when it is first opened. */
+export function folded(summary, content) {
+  const details = el("details", { class: "ex-fold" }, el("summary", {}, summary));
+  details.addEventListener("toggle", () => details.append(el("div", {}, content())), { once: true });
+  return details;
+}
+
+function toolCall(call) {
+  const { name, arguments: given } = call?.function ?? call ?? {};
+  return el("div", { class: "ex-call" }, el("b", {}, `→ ${textOf(name)}`), block(indented(textOf(given)), "ex-code"));
+}
+
+function turn(message, toolNames) {
+  const role = textOf(message?.role) || "message";
+  const text = textOf(message?.content);
+  const isResult = role === "tool";
+  const name = isResult && (message.name ?? toolNames.get(message.tool_call_id));
+  const body = () => (isResult ? block(indented(text), "ex-code") : block(text));
+  const isFolded = text.length > LONG_MESSAGE && (isResult || role === "system");
+  return el(
+    "li",
+    { class: "ex-turn", "data-role": role },
+    el("span", { class: "ex-role" }, role, name ? ` · ${textOf(name)}` : null),
+    text && (isFolded ? folded(`${text.slice(0, 90)}…`, body) : body()),
+    Array.isArray(message?.tool_calls) && message.tool_calls.map(toolCall),
+  );
+}
+
+export function transcript(text) {
+  const messages = parsed(text);
+  if (!Array.isArray(messages)) return block(text);
+  const calls = messages.flatMap((message) => message?.tool_calls ?? []);
+  const toolNames = new Map(calls.map((call) => [call?.id, call?.function?.name ?? call?.name]));
+  return el("ol", { class: "ex-transcript" }, messages.map((message) => turn(message, toolNames)));
+}
+
+export function toolList(text) {
+  const tools = parsed(text);
+  if (!Array.isArray(tools) || !tools.length) return null;
+  const one = (tool) => folded(textOf((tool?.function ?? tool)?.name), () => block(indented(textOf(tool)), "ex-code"));
+  return folded(`${plural(tools.length, "tool")} offered`, () => tools.map(one));
+}

@@ -1,0 +1,16 @@
+// Loads only the scripts that this page has a use for. Without any of them the page still reads.
+
+async function start() {
+  const cases = document.querySelector("[data-cases]");
+  const sql = document.querySelector("[data-sql]");
+  if (cases) (await import("./cases/browser.js")).startCases(cases);
+  if (sql) (await import("./sql/console.js")).startSql(sql);
+  if (!document.querySelector("[data-table]")) return;
+
+  const { SortableTable } = await import("./tables.js");
+  const tables = [...document.querySelectorAll("[data-table]")].flatMap((root) => SortableTable.of(root) ?? []);
+  const boards = tables.filter((table) => table.root.hasAttribute("data-board"));
+  if (boards.length) (await import("./board.js")).startBoard(boards);
+}
+
+start();

@@ -1,0 +1,39 @@
+// A query's result as a table, a page of rows at a time, and as a file.
+
+import { button, count, el, fill } from "../dom.js";
+import { asText, csvLines, isNumber } from "./values.js";
+
+const PAGE_ROWS = 100;
+const CELL_CHARACTERS = 300;
+
+function cell(value) {
+  if (value === null) return el("td", { class: "ex-null" }, "NULL");
+  const text = asText(value);
+  if (text.length <= CELL_CHARACTERS) return el("td", { class: isNumber(value) && "ex-number" }, text);
+  const long = el("td", {}, text.slice(0, CELL_CHARACTERS), "… ");
+  long.append(button("Show all", () => fill(long, text), { class: "ex-link" }));
+  return long;
+}
+
+export function showResult(parts, { columns, rows }, start = 0) {
+  const shown = rows.slice(start, start + PAGE_ROWS);
+  const head = columns.map((name, at) => {
+    return el("th", { scope: "col", class: shown.some((row) => isNumber(row[at])) && "ex-number" }, name);
+  });
+  const body = shown.map((row) => el("tr", {}, row.map(cell)));
+  fill(parts.result, el("table", { class: "ex-grid" }, el("thead", {}, el("tr", {}, head)), el("tbody", {}, body)));
+  parts.result.hidden = false;
+  parts.result.scrollTop = 0;
+  parts.pager.hidden = rows.length <= PAGE_ROWS;
+  parts.range.textContent = `${count(start + 1)}–${count(start + shown.length)} of ${count(rows.length)}`;
+  parts.previous.disabled = start === 0;
+  parts.next.disabled = start + PAGE_ROWS >= rows.length;
+  parts.previous.onclick = () => showResult(parts, { columns, rows }, start - PAGE_ROWS);
+  parts.next.onclick = () => showResult(parts, { columns, rows }, start + PAGE_ROWS);
+}
+
+export function saveCsv(result) {
+  const href = URL.createObjectURL(new Blob(csvLines(result), { type: "text/csv" }));
+  el("a", { href, download: "query.csv" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
