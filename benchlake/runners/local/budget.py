@@ -1,0 +1,69 @@
+"""How much a batch may hold, and what happens when the machine has less than that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError
+from benchlake.runners.host import total_memory
+from benchlake.runners.local.reply import Reply
+
+MIB = 2**20
+_OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    cache_tokens: int
+    """Tokens whose keys and values are held at once. One request alone may always exceed it."""
+    step_tokens: int
+    """Tokens in one forward pass of the fast engine, which bounds its activations and logits."""
+    rows: int
+    """Replies under way at once."""
+
+    def halved(self) -> "Budget":
+        return Budget(max(1, self.cache_tokens // 2), max(1, self.step_tokens // 2), max(1, self.rows // 2))
+
+
+def default_memory_mib(device: str, weight_bytes: int) -> int:
+    """From total memory, never free memory, so that a resumed run gets the same batches."""
+    if device.startswith("cuda"):
+        allowed = (torch.cuda.get_device_properties(device).total_memory - weight_bytes) // 2
+    else:
+        # Once the cache outweighs the weights, reading it dominates a step, and more rows gain little.
+        allowed = min(max(weight_bytes, 256 * MIB), (total_memory() - weight_bytes) // 4)
+    return int(max(1, allowed // (64 * MIB)) * 64)
+
+
+def plan_budget(device: str, memory_mib: int, bytes_per_token: int) -> Budget:
+    return Budget(max(1, memory_mib * MIB // bytes_per_token), 512 if device == "cpu" else 4096, 128)
+
+
+def generate_within(
+    budget: Budget, replies: Sequence[Reply], generate: Callable[[list[Reply], Budget], None]
+) -> None:
+    """Finish every reply, halving the batch each time that memory runs out."""
+    while unfinished := [reply for reply in replies if reply.finish_reason is None]:
+        try:
+            generate(unfinished, budget)
+            return
+        except (MemoryError, RuntimeError) as error:
+            if not isinstance(error, MemoryError) and not any(
+                words in str(error) for words in _OUT_OF_MEMORY
+            ):
+                raise
+        # Out here the traceback is gone, and with it the tensors of the failed attempt.
+        if budget.rows == 1:
+            raise BenchlakeError(
+                "Out of memory with one request at a time. Free some memory, or try --dtype bfloat16 "
+                "or a smaller model."
+            )
+        if torch.cuda.is_initialized():
+            torch.cuda.empty_cache()
+        budget = budget.halved()
+        warn(f"Out of memory. The rest of this shard goes on with at most {budget.rows} requests at a time.")
+        for reply in unfinished:
+            if reply.finish_reason is None:
+                reply.tokens.clear()

@@ -1,0 +1,98 @@
+"""Loading a model's configuration and weights, and refusing weights that do not fit it."""
+
+import sys
+from typing import Any, TypeAlias
+
+import torch
+import transformers
+from huggingface_hub.utils import disable_progress_bars
+from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig
+
+from benchlake.errors import BenchlakeError, first_few, require_extra
+from benchlake.runners.local.files import ModelFiles, explained
+from benchlake.runners.local.settings import LocalModel
+
+Model: TypeAlias = Any
+"""A transformers causal language model, bare or wrapped by PEFT."""
+Config: TypeAlias = Any
+
+# What transformers would log either becomes an error here or does not concern the user.
+transformers.logging.set_verbosity_error()
+if not sys.stderr.isatty():
+    transformers.logging.disable_progress_bar()
+    disable_progress_bars()
+
+
+def choose_device(wanted: str) -> str:
+    present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+    if wanted == "auto":
+        return next(kind for kind, count in present.items() if count)
+    kind, _, index = wanted.partition(":")
+    if int(index or 0) >= present[kind]:
+        raise BenchlakeError(f"torch {torch.__version__} finds no {wanted} device here. Pass --device cpu.")
+    return wanted
+
+
+def load_config(files: ModelFiles, settings: LocalModel) -> Config:
+    with explained(f"Cannot read the configuration of {files.name}"):
+        config = AutoConfig.from_pretrained(files.folder, trust_remote_code=settings.trust_remote_code)
+    is_causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "auto_map" in files.config
+    if config.is_encoder_decoder or not is_causal or getattr(config, "is_decoder", True) is False:
+        raise BenchlakeError(f"{files.name} is a {config.model_type} model, not a causal language model.")
+    return config
+
+
+def count_parameters(files: ModelFiles, settings: LocalModel) -> int:
+    """Count tied weights once, on a skeleton that holds no memory."""
+    config = load_config(files, settings)
+    with explained(f"Cannot build {files.name}"), torch.device("meta"):
+        skeleton = AutoModelForCausalLM.from_config(config, trust_remote_code=settings.trust_remote_code)
+    return sum(parameter.numel() for parameter in skeleton.parameters())
+
+
+def load_model(files: ModelFiles, settings: LocalModel) -> Model:
+    """The base model on its device, in evaluation mode, with no adapter and not quantized."""
+    if (files.folder / "adapter_config.json").exists():
+        raise BenchlakeError(
+            f"{files.name} holds both a model and an adapter, which transformers would apply unrecorded. "
+            "Move the adapter to a folder of its own and pass it with --adapter."
+        )
+    with explained(f"Cannot load {files.name}"):
+        model, report = AutoModelForCausalLM.from_pretrained(
+            files.weights[0].parent,
+            dtype=getattr(torch, settings.dtype),
+            trust_remote_code=settings.trust_remote_code,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+        )
+        # transformers fills absent or misshapen weights with random numbers and carries on.
+        if unfit := sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]):
+            raise BenchlakeError(
+                f"The weights of {files.name} do not fit its config.json: {first_few(unfit, 3)} "
+                "are missing or have another shape. Save the model again."
+            )
+        return model.to(choose_device(settings.device)).eval()
+
+
+def forget_generation_defaults(model: Model) -> None:
+    """`generate` fills each unset option from the model's own, such as a repetition penalty."""
+    model.generation_config = GenerationConfig()
+
+
+def quantize_int8(model: Model) -> None:
+    """Int8 weights with a scale for each row, and activations with a scale for each token.
+
+    The output layer stays as it is, since it often shares its weights with the embeddings.
+    """
+    require_extra("local", "--quantize", "torchao")
+    from torchao.quantization import Int8DynamicActivationInt8WeightConfig, quantize_
+
+    head = model.get_output_embeddings()
+    layers = {layer for layer in model.modules() if type(layer) is torch.nn.Linear and layer is not head}
+    if not layers:
+        raise BenchlakeError(
+            f"A {model.config.model_type} model has no layers that --quantize int8 can convert."
+        )
+    with explained("Cannot quantize the model"):
+        recipe = Int8DynamicActivationInt8WeightConfig(set_inductor_config=False)
+        quantize_(model, recipe, filter_fn=lambda layer, _: layer in layers)

@@ -1,0 +1,65 @@
+"""The plain path: transformers' own `generate`, on batches of similar length."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from transformers import GenerationConfig
+
+from benchlake.runners.local.budget import Budget
+from benchlake.runners.local.loading import Model
+from benchlake.runners.local.reply import Reply
+
+# A batch runs until its last reply ends, so a wider one spends most of its time on finished rows.
+MAX_ROWS = 16
+
+
+def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, can_pad: bool) -> None:
+    for batch in _batches(replies, budget, can_pad):
+        _generate_batch(model, batch)
+
+
+def _batches(replies: Sequence[Reply], budget: Budget, can_pad: bool) -> Iterator[list[Reply]]:
+    """Longest first, so that a lack of memory shows at once."""
+    batch: list[Reply] = []
+    for reply in sorted(replies, key=lambda reply: -len(reply.prompt)):
+        if batch:
+            width = len(batch[0].prompt)
+            is_full = len(batch) >= min(MAX_ROWS, budget.rows)
+            is_too_big = (len(batch) + 1) * (width + reply.limit) > budget.cache_tokens
+            # With unequal limits, a finished row would be carried past the end of the context.
+            is_unlike = reply.limit != batch[0].limit or (len(reply.prompt) != width and not can_pad)
+            if is_full or is_too_big or is_unlike:
+                yield batch
+                batch = []
+        batch.append(reply)
+    if batch:
+        yield batch
+
+
+def _generate_batch(model: Model, batch: Sequence[Reply]) -> None:
+    width = len(batch[0].prompt)
+    ids = [[0] * (width - len(reply.prompt)) + reply.prompt for reply in batch]
+    mask = [[0] * (width - len(reply.prompt)) + [1] * len(reply.prompt) for reply in batch]
+
+    def choose(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        """Let each reply choose its token, and leave `generate` no other."""
+        best = logits.max(-1)
+        forced = torch.full_like(logits, -torch.inf)
+        for row, (reply, token, logit) in enumerate(
+            zip(batch, best.indices.tolist(), best.values.tolist(), strict=True)
+        ):
+            if reply.finish_reason is None:
+                reply.extend(logits[row], token, logit)
+            forced[row, reply.tokens[-1] if reply.tokens else 0] = 0
+        return forced
+
+    def is_finished(so_far: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+        return torch.tensor([reply.finish_reason is not None for reply in batch], device=so_far.device)
+
+    model.generate(
+        input_ids=torch.tensor(ids, device=model.device),
+        attention_mask=torch.tensor(mask, device=model.device),
+        generation_config=GenerationConfig(max_new_tokens=batch[0].limit, do_sample=False, pad_token_id=0),
+        logits_processor=[choose],
+        stopping_criteria=[is_finished],
+    )

@@ -1,0 +1,160 @@
+"""From messages to the exact token ids that a model sees, and from its tokens back to text."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from transformers import AutoTokenizer
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json
+from benchlake.runners.local.files import ModelFiles, explained
+from benchlake.runners.local.settings import LocalModel
+from benchlake.suites.case import Message, Tool
+from benchlake.text import read_text
+
+# Some templates print today's date, which would give the same command another prompt each day.
+_TEMPLATE_DATE = datetime(2025, 1, 1)
+_PROBE_TOOL: Tool = {
+    "type": "function",
+    "function": {
+        "name": "probe_tool",
+        "description": "A probe.",
+        "parameters": {
+            "type": "object",
+            "properties": {"text": {"type": "string", "description": "Text."}},
+            "required": ["text"],
+        },
+    },
+}
+
+
+class Prompt(NamedTuple):
+    text: str
+    ids: list[int]
+
+
+class Renderer:
+    """A model's tokenizer with the chosen chat template. Training and generation share it."""
+
+    def __init__(self, files: ModelFiles, settings: LocalModel) -> None:
+        self._name = files.name
+        self._arguments = dict(settings.template_args)
+        with explained(f"Cannot load the tokenizer of {files.name}"):
+            self.tokenizer = AutoTokenizer.from_pretrained(
+                files.folder, trust_remote_code=settings.trust_remote_code
+            )
+        if not self.tokenizer.encode("a", add_special_tokens=False):
+            raise BenchlakeError(
+                f"{files.name} has no tokenizer files. Save its tokenizer to the same folder."
+            )
+        self.template: str | dict[str, str] | None = self._choose_template(settings)
+        """None for raw prompts. A few models name several templates, such as one for tools."""
+        self.eos_ids = _eos_ids(files, self.tokenizer.eos_token_id)
+        for name in self._arguments:
+            if name not in str(self.template):
+                warn(f"The chat template of {files.name} never mentions {name!r}, so it may have no effect.")
+
+    @cached_property
+    def takes_tools(self) -> bool:
+        """Whether the template shows tools to the model. Many accept them and print nothing."""
+        with suppress(BenchlakeError):
+            if self.template is not None:
+                return "probe_tool" in self._apply(
+                    [{"role": "user", "content": "Hello"}], [_PROBE_TOOL], True
+                )
+        return False
+
+    def render(self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, ask: bool = True) -> Prompt:
+        """With `ask` the prompt ends by opening the assistant's turn; without, it is a whole conversation."""
+        if tools and not self.takes_tools:
+            raise BenchlakeError(
+                f"This prompt format of {self._name} cannot show tools. List them in the prompt."
+            )
+        bos = self.tokenizer.bos_token
+        if self.template is None:
+            text = "\n\n".join(_plain_text(message.get("content")) for message in messages)
+            add_special_tokens = not (bos and text.startswith(bos))
+        else:
+            text = self._apply(messages, tools, ask)
+            add_special_tokens = False
+        with explained("Cannot tokenize the prompt"):
+            ids = self.tokenizer.encode(text, add_special_tokens=add_special_tokens, verbose=False)
+        if self.template is None and ids[-1:] == [self.tokenizer.eos_token_id]:
+            # A tokenizer saved for training appends an end token, which would close the prompt.
+            ids = ids if text.endswith(self.tokenizer.eos_token) or len(ids) == 1 else ids[:-1]
+        if ids[:2] == [self.tokenizer.bos_token_id] * 2:
+            raise BenchlakeError(
+                f"The prompt starts with {bos} twice. Remove one from the template or the case."
+            )
+        return Prompt(text, ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        """Special tokens are kept: tool calls are often marked with them."""
+        return str(self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
+
+    def _choose_template(self, settings: LocalModel) -> str | dict[str, str] | None:
+        if settings.raw:
+            return None
+        if settings.chat_template:
+            self.tokenizer.chat_template = read_text(Path(settings.chat_template))
+            if "messages" not in self.tokenizer.chat_template:
+                raise BenchlakeError(
+                    f"{settings.chat_template} never reads `messages`: it is no chat template."
+                )
+        template: str | dict[str, str] | None = self.tokenizer.chat_template
+        if not template:
+            raise BenchlakeError(
+                f"{self._name} has no chat template. Give one with --chat-template FILE, "
+                "or pass --raw to send the text as it is."
+            )
+        return template
+
+    def _apply(self, messages: Sequence[Message], tools: Sequence[Tool], ask: bool) -> str:
+        with explained(f"The chat template of {self._name} cannot render the messages"):
+            text = self.tokenizer.apply_chat_template(
+                [_for_template(message) for message in messages],
+                tools=list(tools) or None,
+                add_generation_prompt=ask,
+                tokenize=False,
+                **{"strftime_now": _TEMPLATE_DATE.strftime, **self._arguments},
+            )
+        return str(text)
+
+
+def _eos_ids(files: ModelFiles, tokenizer_eos: int | None) -> frozenset[int]:
+    """A chat model's end of turn is often listed in only one of these places."""
+    configs = (files.config, files.config.get("text_config") or {}, files.read_json("generation_config.json"))
+    listed = [tokenizer_eos, *(config.get("eos_token_id") for config in configs)]
+    ids = (one for entry in listed for one in (entry if isinstance(entry, list) else [entry]))
+    return frozenset(one for one in ids if isinstance(one, int))
+
+
+def _plain_text(content: Json) -> str:
+    if isinstance(content, list):
+        if not all(isinstance(part, dict) and isinstance(part.get("text"), str) for part in content):
+            raise BenchlakeError("A message has a part that is not text, which a local run cannot send.")
+        return "".join(part["text"] for part in content)
+    return content or ""
+
+
+def _for_template(message: Message) -> Message:
+    """Templates expect text content, and a call's arguments as an object where OpenAI has JSON text."""
+    adapted = {**message, "content": _plain_text(message.get("content"))}
+    if calls := message.get("tool_calls"):
+        adapted["tool_calls"] = [_with_parsed_arguments(call) for call in calls]
+    return adapted
+
+
+def _with_parsed_arguments(call: Json) -> Json:
+    with suppress(KeyError, TypeError, ValueError):
+        return {
+            **call,
+            "function": {**call["function"], "arguments": json.loads(call["function"]["arguments"])},
+        }
+    return call

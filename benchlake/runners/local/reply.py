@@ -1,0 +1,68 @@
+"""One reply as it grows. Both engines choose tokens and stop through it, so they cannot disagree on either."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from benchlake.runners.runner import Decoding
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What every reply in a shard shares."""
+
+    decoding: Decoding
+    eos_ids: frozenset[int]
+    decode: Callable[[Sequence[int]], str]
+    on_token: Callable[["Reply"], None]
+
+
+@dataclass(slots=True, eq=False)
+class Reply:
+    prompt: list[int]
+    limit: int
+    """The most new tokens: the user's limit, or less where the context ends first."""
+    seed: int
+    rules: Rules
+    tokens: list[int] = field(default_factory=list)
+    finish_reason: str | None = None
+    """`stop`, `length`, or `error` where the logits were not finite."""
+    stop_string: str | None = None
+
+    def extend(self, logits: torch.Tensor, best: int, best_logit: float) -> None:
+        """Add the next token. The caller finds the best one, since that is cheaper for a batch at once."""
+        if not math.isfinite(best_logit):
+            self.finish_reason = "error"
+        else:
+            self.tokens.append(self._sample(logits) if self.rules.decoding.temperature else best)
+            if self.tokens[-1] in self.rules.eos_ids or self._meets_stop_string():
+                self.finish_reason = "stop"
+            elif len(self.tokens) >= self.limit:
+                self.finish_reason = "length"
+        self.rules.on_token(self)
+
+    def text(self) -> str:
+        """Everything generated, but for the final end token or the stop string."""
+        has_eos = bool(self.tokens) and self.tokens[-1] in self.rules.eos_ids
+        text = self.rules.decode(self.tokens[:-1] if has_eos else self.tokens)
+        return text.partition(self.stop_string)[0] if self.stop_string else text
+
+    def _meets_stop_string(self) -> bool:
+        if not (stops := self.rules.decoding.stop):
+            return False
+        text = self.rules.decode(self.tokens)
+        self.stop_string = min((stop for stop in stops if stop in text), key=text.index, default=None)
+        return self.stop_string is not None
+
+    def _sample(self, logits: torch.Tensor) -> int:
+        """The Gumbel-max trick, with noise fixed by the seed and the position, whatever the batch."""
+        decoding = self.rules.decoding
+        scores = logits.cpu().double() / decoding.temperature
+        if decoding.top_p < 1:
+            chances, order = scores.softmax(-1).sort(descending=True, stable=True)
+            scores[order[chances.cumsum(-1) - chances >= decoding.top_p]] = -math.inf
+        noise = np.random.default_rng([self.seed % 2**64, len(self.tokens)]).gumbel(size=len(scores))
+        return int((scores + torch.from_numpy(noise)).argmax())

@@ -1,0 +1,140 @@
+"""A model that has been found: what is known of it, and its weights once they are needed."""
+
+import importlib.metadata
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from functools import cached_property
+
+import torch
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json, sha256_json, sha256_text
+from benchlake.runners.host import describe_host
+from benchlake.runners.local import adapters, architecture, budget, loading, plain
+from benchlake.runners.local.files import ModelFiles, find_files
+from benchlake.runners.local.rendering import Renderer
+from benchlake.runners.local.reply import Reply
+from benchlake.runners.local.settings import LocalModel
+from benchlake.warehouse.provenance import Provenance
+
+
+class Session:
+    def __init__(self, settings: LocalModel) -> None:
+        self.settings = settings
+        self.device = loading.choose_device(settings.device)
+        self.files = find_files(settings.model, settings.revision)
+        self.config = loading.load_config(self.files, settings)
+        self.renderer = Renderer(self.files, settings)
+        self.adapter = find_files(settings.adapter, kind="adapter") if settings.adapter else None
+        self.is_adapter_enabled = True
+        self._model: loading.Model = None
+
+    @cached_property
+    def parameters(self) -> int:
+        return loading.count_parameters(self.files, self.settings)
+
+    @property
+    def why_plain(self) -> str | None:
+        if self.settings.engine == "plain":
+            return "--engine plain"
+        return "not built"
+
+    def describe(self) -> Provenance:
+        files, settings, adapter = self.files, self.settings, self._active_adapter
+        template = self.renderer.template
+        accelerator = f", {torch.cuda.get_device_name(self.device)}" if self.device.startswith("cuda") else ""
+        libraries = ["torch", "transformers", "tokenizers"]
+        libraries += ["peft"] * bool(self.adapter) + ["torchao"] * bool(settings.quantize)
+        return Provenance(
+            runner="local",
+            model=files.name,
+            revision=files.revision,
+            weights_sha256=files.weights_sha256,
+            parameters=self.parameters,
+            licence=files.licence,
+            adapter=adapter.name if adapter else None,
+            adapter_sha256=adapter.weights_sha256 if adapter else None,
+            tokenizer_sha256=files.tokenizer_sha256,
+            chat_template_sha256=(
+                sha256_text(template)
+                if isinstance(template, str)
+                else sha256_json(template)
+                if template
+                else None
+            ),
+            engine="plain" if self.why_plain else "fast",
+            device=self.device,
+            dtype=settings.dtype,
+            quantization=settings.quantize or files.config.get("quantization_config", {}).get("quant_method"),
+            host=describe_host() + accelerator,
+            libraries={name: importlib.metadata.version(name) for name in libraries},
+            recipe=(adapter or files).recipe,
+            details=self._details(),
+        )
+
+    def load(self) -> loading.Model:
+        if self._model is None:
+            if self.adapter:
+                adapters.check_base(self.adapter, self.files)
+            model = loading.load_model(self.files, self.settings)
+            loading.forget_generation_defaults(model)
+            if self.settings.quantize:
+                loading.quantize_int8(model)
+            self._model = adapters.attach(model, self.adapter) if self.adapter else model
+        return self._model
+
+    def attach(self, source: str) -> None:
+        if self.adapter:
+            raise BenchlakeError(f"The adapter {self.adapter.name} is already attached to this model.")
+        adapter = find_files(source, kind="adapter")
+        adapters.check_base(adapter, self.files)
+        # A failed attempt leaves the model half wrapped, so it is kept only on success.
+        model, self._model = self.load(), None
+        self._model, self.adapter = adapters.attach(model, adapter), adapter
+
+    def generate(self, replies: Sequence[Reply], *, one_by_one: bool = False) -> None:
+        """With `one_by_one`, each token takes a forward pass of its own, as a timing needs."""
+        model = self.load()
+        can_pad = architecture.can_pad(self.config, self._adapter_config)
+
+        def attempt(unfinished: list[Reply], allowed: budget.Budget) -> None:
+            plain.generate(model, unfinished, allowed, can_pad=can_pad)
+
+        is_disabled = self.adapter and not self.is_adapter_enabled
+        with model.disable_adapter() if is_disabled else nullcontext():
+            budget.generate_within(self._budget, replies, attempt)
+
+    @property
+    def _active_adapter(self) -> ModelFiles | None:
+        return self.adapter if self.is_adapter_enabled else None
+
+    @property
+    def _adapter_config(self) -> Mapping[str, Json] | None:
+        return self._active_adapter.config if self._active_adapter else None
+
+    @cached_property
+    def _budget(self) -> budget.Budget:
+        size = getattr(torch, self.settings.dtype).itemsize
+        mib = self.settings.memory_mib or budget.default_memory_mib(self.device, self.parameters * size)
+        return budget.plan_budget(self.device, mib, architecture.cache_values_per_token(self.config) * size)
+
+    def _details(self) -> dict[str, Json]:
+        allowed, adapter = self._budget, self._active_adapter
+        rows, step = (
+            (plain.MAX_ROWS, "") if self.why_plain else (allowed.rows, f", {allowed.step_tokens} a step")
+        )
+        details = {
+            "batch_plan": f"{rows} rows, {allowed.cache_tokens} cached tokens{step}",
+            "plain_engine_reason": self.why_plain,
+            "threads": torch.get_num_threads() if self.device == "cpu" else None,
+            "weights_bytes": sum(path.stat().st_size for path in self.files.weights),
+            "config_sha256": self.files.config_sha256,
+            "eos_token_ids": sorted(self.renderer.eos_ids),
+            "raw_prompts": self.settings.raw or None,
+            "remote_code": self.settings.trust_remote_code or None,
+            "adapter_config_sha256": adapter.config_sha256 if adapter else None,
+            "adapter_revision": adapter.revision if adapter else None,
+            "disabled_adapter_sha256": self.adapter.weights_sha256 if self.adapter and not adapter else None,
+            **{f"template_arg_{name}": value for name, value in sorted(self.settings.template_args.items())},
+        }
+        return {name: value for name, value in details.items() if value is not None}
