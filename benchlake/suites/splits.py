@@ -13,7 +13,7 @@ from benchlake.hashing import canonical_json, sha256_json, sha256_text
 from benchlake.suites.case import Case, Suite, SuiteFacts
 
 _SPLIT_NAME = re.compile(r"\w[\w.-]*")
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"[^\s.,;:!?\"]+")
 
 
 def split_suites(
