@@ -148,8 +148,8 @@ def _unpack(archive: Path, wanted: dict[Pin, Path]) -> None:
     if missing:
         pin = next(iter(missing.values()))
         raise BenchlakeError(
-            f"{pin.member} of {pin.package}, as npm gave it, does not match its pinned SHA-256, so it was not "
-            "used. Check which registry npm uses, or set `sql = false` under [site] in benchlake.toml."
+            f"{pin.member} of {pin.package}, as npm gave it, does not match its pinned SHA-256, so it was "
+            "not used. Check which registry npm uses, or set `sql = false` under [site] in benchlake.toml."
         )
 
 

@@ -53,26 +53,27 @@ function outputBody(output, gold, otherOutput) {
 
 function outputCard({ role, store, output }, gold, otherOutput) {
   const head = el("h4", {}, output && verdictSign(output.score, role), el("span", {}, store.name));
+  if (role !== "Run") head.append(el("span", { class: "ex-quiet ex-side" }, role.toLowerCase()));
   if (!output) return el("section", { class: "ex-card" }, head, quiet("This run has no such trial."));
   const costs = [
     output.generated_tokens !== null && `${count(output.generated_tokens)} tokens`,
     output.latency_ms !== null && `${count(Math.round(output.latency_ms))} ms`,
   ];
+  const pills = [
+    output.failure && pill(output.failure, "ex-wrong"),
+    output.is_truncated && output.failure !== "truncated" && pill("truncated", "ex-wrong"),
+    costs.map((cost) => cost && pill(cost)),
+  ];
+  const reasons = [...new Set([output.detail, output.error])].filter(Boolean);
+  const verdict = [reasons.map((text) => block(text, "ex-text ex-reason")), el("p", { class: "ex-pills" }, pills)];
+  const reasoning = output.reasoning && folded("Reasoning", () => block(output.reasoning));
+  const body = [outputBody(output, gold, otherOutput), reasoning];
   return el(
     "section",
     { class: "ex-card", "data-side": role.toLowerCase() },
     head,
-    el(
-      "p",
-      { class: "ex-pills" },
-      role !== "Run" && pill(role.toLowerCase()),
-      output.failure && pill(output.failure, "ex-wrong"),
-      output.is_truncated && output.failure !== "truncated" && pill("truncated", "ex-wrong"),
-      costs.map((cost) => cost && pill(cost)),
-    ),
-    [...new Set([output.detail, output.error])].map((reason) => reason && block(reason, "ex-text ex-reason")),
-    output.reasoning && folded("Reasoning", () => block(output.reasoning)),
-    outputBody(output, gold, otherOutput),
+    // An episode is long, so its verdict comes first. Short answers line up with the gold beside them.
+    output.transcript ? [verdict, body] : [body, verdict],
   );
 }
 

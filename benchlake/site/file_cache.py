@@ -1,0 +1,46 @@
+"""Folders of generated files, kept between builds under a key of what they were made from."""
+
+import json
+import secrets
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+_SIZES = ".sizes.json"
+
+
+class FileCache:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._used: set[str] = set()
+
+    def files(self, key: str, fill: Callable[[Path], None]) -> list[Path]:
+        """The files kept under `key`. Where any is lost or cut short, `fill` writes them all anew."""
+        self._used.add(key)
+        folder = self._root / key
+        if (files := _whole(folder)) is not None:
+            return files
+        partial = self._root / f".{secrets.token_hex(8)}"
+        partial.mkdir(parents=True)
+        fill(partial)
+        sizes = {file.name: file.stat().st_size for file in sorted(partial.iterdir())}
+        (partial / _SIZES).write_text(json.dumps(sizes), encoding="utf-8")
+        shutil.rmtree(folder, ignore_errors=True)
+        partial.rename(folder)
+        return [folder / name for name in sizes]
+
+    def drop_unused(self) -> None:
+        """Forget all that this build did not ask for, so that a removed run's text does not linger."""
+        for folder in self._root.glob("*"):
+            if folder.name not in self._used:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _whole(folder: Path) -> list[Path] | None:
+    try:
+        sizes = json.loads((folder / _SIZES).read_text(encoding="utf-8"))
+        if all((folder / name).stat().st_size == size for name, size in sizes.items()):
+            return [folder / name for name in sizes]
+    except (OSError, ValueError):
+        pass
+    return None

@@ -1,0 +1,2 @@
+-- One row: the length of all prompts together.
+select sum(prompt_tokens) as n from stored_outputs

@@ -1,0 +1,41 @@
+-- One row per failure class, wrong field, flag and output tag of the run in scope, with the cases in which
+-- a trial has it. As in `slices`, a case's tag wins over an output's tag of the same name.
+with memberships as (
+    select case_id, 'failure' as facet, failure as name
+    from stored_verdicts
+    union all
+    select
+        case_id,
+        'field' as facet,
+        unnest(list_transform(fields, lambda one: if(one.is_correct, null, one.field))) as name
+    from stored_verdicts
+    union all
+    select
+        case_id,
+        'flag' as facet,
+        unnest([
+            if(is_truncated, 'truncated', null),
+            if(not is_parsed, 'unparsed', null),
+            if(not is_valid, 'invalid', null),
+            if(is_false_action, 'false_action', null),
+            if(fault is not null, 'fault', null)
+        ]) as name
+    from stored_verdicts
+),
+
+output_tags as (select case_id, unnest(tags) as tag from stored_outputs)
+
+select facet, name, null as value, list(case_id) as case_ids
+from memberships
+where name is not null
+group by all
+union all
+select 'slice' as facet, o.tag['name'] as name, o.tag['value'] as value, list(o.case_id) as case_ids
+from output_tags as o
+inner join stored_cases as c on o.case_id = c.case_id
+where
+    o.tag['value'] is not null
+    and o.tag['name'] != 'scenario'
+    and o.tag['name'] not in coalesce(list_transform(c.tags, lambda one: one.name), [])
+group by all
+order by facet, name, value

@@ -1,0 +1,15 @@
+-- One row per case of a suite, in reading order: `simple_2` comes before `simple_10`.
+select
+    case_id,
+    to_json({
+        'case_id': case_id,
+        'family': family,
+        'scenario': scenario,
+        'tags': tags,
+        'messages': messages,
+        'tools': tools,
+        'target': target
+    }) as case_json
+from stored_cases
+where suite_id = $suite_id
+order by rtrim(case_id, '0123456789'), length(case_id), case_id

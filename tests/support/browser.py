@@ -1,0 +1,82 @@
+"""A built site, served under a sub-path and opened in the system's Chromium."""
+
+import contextlib
+import functools
+import http.server
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+SUB_PATH = "/some/project"
+_QUIET_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
+
+
+class _Handler(http.server.SimpleHTTPRequestHandler):
+    def translate_path(self, path):
+        return super().translate_path(path.removeprefix(SUB_PATH) if path.startswith(SUB_PATH) else "/absent")
+
+    def log_message(self, *arguments):
+        pass
+
+
+class _Server(http.server.ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def handle_error(self, request, client_address):
+        """A browser that leaves a page drops its connections."""
+
+
+@contextlib.contextmanager
+def served(folder):
+    """Yields the site's address, with a closing slash."""
+    with _Server(("127.0.0.1", 0), functools.partial(_Handler, directory=str(folder))) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{SUB_PATH}/"
+        finally:
+            server.shutdown()
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH; .ci/install-browser installs it")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET_FLAGS)
+
+
+class Visit:
+    """One reader's tab. `faults` gathers console errors and requests for anything outside the site."""
+
+    def __init__(self, browser, address, **options):
+        self.address = address
+        self.faults, self.requests = [], []
+        self.context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+        self.context.route(lambda url: not self._is_inside(url), self._refuse)
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page = self.context.new_page()
+        self.page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+
+    def open(self, path):
+        """Open a generated page, such as `cases/?run=base`."""
+        self.page.goto(f"{self.address}results/{path}")
+        return self.page
+
+    def _is_inside(self, url):
+        return url.removeprefix("blob:").startswith(self.address.removesuffix(f"{SUB_PATH}/") + "/")
+
+    def _refuse(self, route):
+        self.faults.append(f"left the site for {route.request.url}")
+        route.abort()

@@ -1,0 +1,12 @@
+"""Keeps quick tests away from npm and from the user's own cache."""
+
+import pytest
+
+from benchlake.site import engine
+
+
+@pytest.fixture(autouse=True)
+def no_npm(request, monkeypatch):
+    """Unless a test is marked slow, a build publishes its database but none of the engine's files."""
+    if request.node.get_closest_marker("slow") is None:
+        monkeypatch.setattr(engine, "fetch_engine", dict)
