@@ -1,7 +1,7 @@
 -- The standard normal value below which a share p lies. NULL unless p is strictly between 0 and 1.
 -- Starts from Abramowitz and Stegun's formula 26.2.22 and takes three Newton steps on the lower tail.
 create macro normal_quantile(p) as
--- sqlfluff cannot parse a lambda of two parameters. -- noqa: disable=PRS,LT01
+-- The linter cannot parse a lambda of two parameters. -- noqa: disable=PRS,LT01
 case
     when p > 0 and p < 1
         then list_transform(

@@ -3,7 +3,7 @@
 -- In s = asinh(t / sqrt(df)) the logarithm of the tail is concave and nearly straight, so four Newton
 -- steps from above reach ten digits.
 create macro t_quantile(p, df) as
--- sqlfluff cannot parse a lambda of two parameters. -- noqa: disable=PRS,LT01
+-- The linter cannot parse a lambda of two parameters. -- noqa: disable=PRS,LT01
 case
     when p > 0 and p < 1 and df >= 1
         then list_transform(

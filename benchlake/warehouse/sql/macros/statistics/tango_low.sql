@@ -2,7 +2,7 @@
 -- fraction (Tango, 1998). NULL where n is 0. It is found by bisection between -1 and 1: a difference lies
 -- below the interval where the score statistic, under the likeliest cell chances for it, exceeds z.
 create macro tango_low(candidate_only, baseline_only, n) as
--- sqlfluff cannot parse a lambda of two parameters. -- noqa: disable=PRS,LT01
+-- The linter cannot parse a lambda of two parameters. -- noqa: disable=PRS,LT01
 case
     when n > 0 and candidate_only + baseline_only <= n
         then round(list_transform(

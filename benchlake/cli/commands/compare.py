@@ -1,0 +1,51 @@
+"""`benchlake compare`."""
+
+from typing import Annotated
+
+import typer
+
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format, print_object, print_rows
+from benchlake.cli.prose import print_paragraph
+
+
+def compare(
+    context: typer.Context,
+    baseline: Annotated[str, typer.Argument(help="The run to compare against: a name or an id prefix.")],
+    candidate: Annotated[str, typer.Argument(help="The run in question.")],
+    overlap: Annotated[
+        bool,
+        typer.Option("--overlap", help="Where coverage differs, compare only the cases both runs share."),
+    ] = False,
+    margin: Annotated[
+        float | None,
+        typer.Option(metavar="POINTS", help="Also test whether the candidate is no worse, within this drop."),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Test whether two runs differ, case by case, and show what else differed between them.
+
+    Example: benchlake compare base tuned --margin 2
+    """
+    from benchlake.jobs.compare import compare_runs
+
+    found = compare_runs(open_context(context), baseline, candidate, overlap=overlap, margin=margin)
+    if format in (Format.JSON, Format.CSV):
+        print_object(found.as_object(), format)
+        return
+    print_paragraph(found.summary, format)
+    for table in (found.scores(), found.outcomes()):
+        if table:
+            print()
+            print_rows(table, format)
+    print()
+    if found.provenance:
+        print_paragraph("What the runs did not share (a dash is a fact that a run does not record):", format)
+        print()
+        print_rows(found.provenance, format)
+    else:
+        print_paragraph("The runs record the same provenance.", format)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(compare)

@@ -1,0 +1,103 @@
+"""Compare two runs case by case, and say what that shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchlake.errors import BenchlakeError
+from benchlake.site.formats import number, p_value, percent, plural, points, ratio
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.result import Result, Row
+from benchlake.warehouse.runs import find_run
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    row: Row
+    """The row of the `comparison` macro; with a margin, also `margin` and `is_no_worse`."""
+    provenance: Result
+    """The facts that the runs do not share: those that differ, and those that only one records."""
+
+    @property
+    def summary(self) -> str:
+        """The verdict in plain words, with what qualifies it."""
+        return " ".join(filter(None, _sentences(self.row)))
+
+    def as_object(self) -> Row:
+        return {**self.row, "summary": self.summary, "provenance_differences": self.provenance.rows}
+
+    def scores(self) -> Result:
+        """The two runs side by side, as text."""
+        rows = [
+            {
+                "role": side,
+                "run": self.row[side],
+                "correct": ratio(self.row[f"{side}_correct"], self.row["n"]),
+                "rate": percent(self.row[f"{side}_rate"]),
+                "95% interval": _span(self.row[f"{side}_ci_low"], self.row[f"{side}_ci_high"]),
+                "marks": self.row[f"{side}_marks"],
+            }
+            for side in ("baseline", "candidate")
+        ]
+        return Result(
+            [column for column in rows[0] if column != "marks" or any(r[column] for r in rows)], rows
+        )
+
+    def outcomes(self) -> Result | None:
+        """The four paired counts, where cases are simply right or wrong."""
+        names = {
+            "both": "both right",
+            "baseline_only": "baseline only",
+            "candidate_only": "candidate only",
+            "neither": "both wrong",
+        }
+        counts = {name: self.row[column] for column, name in names.items()}
+        return None if self.row["both"] is None else Result(list(counts), [counts])
+
+
+def compare_runs(
+    context: Context, baseline: str, candidate: str, *, overlap: bool = False, margin: float | None = None
+) -> Comparison:
+    """`margin` is the drop, in percentage points, that would still count as no worse."""
+    if margin is not None and not 0 <= margin <= 100:
+        raise BenchlakeError(f"--margin is a drop from 0 to 100 points, not {margin}.")
+    ids = [find_run(context, reference).id for reference in (baseline, candidate)]
+    with context.warehouse() as warehouse, warehouse.only(ids):
+        row = warehouse.select("comparison", *ids, overlap).one()
+        provenance = warehouse.select("provenance_diff", *ids, status=["different", "unknown"])
+        if margin is not None:
+            row |= warehouse.select("margin_check", row["ci_low"], margin / 100).one()
+    return Comparison(row, provenance.pick("fact", "baseline_value", "candidate_value"))
+
+
+def _sentences(row: Row) -> Iterator[str | None]:
+    baseline, candidate = row["baseline"], row["candidate"]
+    interval = (
+        f"95% interval {points(row['ci_low'])} to {points(row['ci_high'])}, "
+        if row["ci_low"] is not None
+        else ""
+    )
+    p = p_value(row["p_value"])
+    evidence = f"{interval}p {p if p.startswith('<') else f'= {p}'}; {row['method']}"
+    families = f" in {plural(row['n_families'], 'family', 'families')}" if row["n_families"] else ""
+    gap = f"{points(row['difference'])} points on {plural(row['n'], 'case')}{families} ({evidence})."
+    if row["verdict"] in ("better", "worse"):
+        yield f"{candidate} is {row['verdict']} than {baseline}: {gap}"
+    else:
+        yield f"There is no detectable difference between {candidate} and {baseline}: {gap}"
+        yield "That does not show that they are equal."
+        if row["detectable_difference"] is not None:
+            smallest = number(100 * row["detectable_difference"], 1)
+            yield f"The smallest difference that these cases would reliably show is about {smallest} points."
+    yield row["caution"]
+    if "margin" in row:
+        shown = "is no worse" if row["is_no_worse"] else "is not shown to be no worse"
+        yield f"At a margin of {100 * row['margin']:g} points, {candidate} {shown}."
+    if row["baseline_unpaired"] or row["candidate_unpaired"]:
+        yield (
+            f"Only shared cases count: this leaves out {row['baseline_unpaired']:,} of the baseline's "
+            f"and {row['candidate_unpaired']:,} of the candidate's."
+        )
+
+
+def _span(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}"

@@ -1,0 +1,11 @@
+-- One row per run, trial and scenario. A pass is one trial of every case.
+create view pass_totals as
+select
+    run_id,
+    trial,
+    scenario,
+    count(*) as n,
+    round(sum(score), 8) as total,
+    count(*) filter (where fault = 'infrastructure') as n_infrastructure
+from stored_verdicts
+group by run_id, trial, scenario;
