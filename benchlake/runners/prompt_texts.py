@@ -19,6 +19,7 @@ MODE is "SINGLE" for one call, "SERIAL" for calls in order, "PARALLEL" for calls
 
 CALL_EXAMPLES = {
     "hermes": '<tool_call>\n{"name": "function_name", "arguments": {"parameter": "value"}}\n</tool_call>',
+    "smollm": '<tool_call>[{"name": "function_name", "arguments": {"parameter": "value"}}]</tool_call>',
     "qwen-xml": (
         "<tool_call>\n<function=function_name>\n<parameter=parameter>\nvalue\n</parameter>\n"
         "</function>\n</tool_call>"

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.runners.bfcl_tools import bfcl_tools
 from benchlake.runners.prompt_texts import (
     ACTION_IR,
     CALL_EXAMPLES,
@@ -18,6 +17,7 @@ from benchlake.runners.prompt_texts import (
     signature_listing,
 )
 from benchlake.runners.runner import Request
+from benchlake.scoring.bfcl.presentation import bfcl_tools
 from benchlake.suites.case import Case, Message, Suite
 
 TOOLS = "{tools}"

@@ -1,1 +1,5 @@
 """The Berkeley Function Calling Leaderboard's single-turn rules."""
+
+from benchlake.scoring.bfcl.scorer import SCORER
+
+__all__ = ["SCORER"]

@@ -14,10 +14,12 @@ _JSON_SCHEMA_TYPES = {
 }
 
 
-def bfcl_tools(case: Case, is_native: bool) -> list[Tool]:
+def bfcl_tools(case: Case, is_native: bool, keeps_dots: bool = False) -> list[Tool]:
     language = category_of(case).language
     functions = [_with_language(tool["function"], language) for tool in case.tools]
-    return [{"type": "function", "function": _native(each) if is_native else each} for each in functions]
+    if is_native:
+        functions = [_native(function, keeps_dots) for function in functions]
+    return [{"type": "function", "function": function} for function in functions]
 
 
 def _with_language(function: Json, language: Language) -> Json:
@@ -42,9 +44,9 @@ def _as_source_text(parameter: Json, language: str) -> Json:
     return {**kept, "type": "string", "description": " ".join(words).strip()}
 
 
-def _native(function: Json) -> Json:
+def _native(function: Json, keeps_dots: bool) -> Json:
     # Many APIs refuse a dot in a name. Every runner gets the same names, so that their scores compare.
-    name = function["name"].replace(".", "_")
+    name = function["name"] if keeps_dots else function["name"].replace(".", "_")
     return {**function, "name": name, "parameters": _json_schema(function["parameters"])}
 
 

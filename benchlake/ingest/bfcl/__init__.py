@@ -1,0 +1,1 @@
+"""BFCL's files: questions and answers, a model's results, and the makers' scores."""

@@ -1,0 +1,1 @@
+"""Strict parsers for the ways in which models write tool calls."""
