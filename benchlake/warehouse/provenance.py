@@ -40,6 +40,14 @@ class Provenance:
     details: Mapping[str, Json] = field(default_factory=dict)
     """Anything else that could change an output, such as the batch plan or what a server says it serves."""
 
+    @property
+    def label(self) -> str | None:
+        """The leaderboard row that its runs and speed measurements share unless they are given another."""
+        if self.model is None:
+            return None
+        adapter = f" + {self.adapter}" if self.adapter else ""
+        return self.model + adapter + (f" ({self.quantization})" if self.quantization else "")
+
 
 @dataclass(frozen=True, slots=True)
 class RunSpec:

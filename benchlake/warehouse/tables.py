@@ -4,11 +4,12 @@ SQL reads each as `stored_<name>`. A suite that is not open has two files for ea
 with every column filled, and a public one in which the private columns are NULL.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 TAGS = "STRUCT(name VARCHAR, value VARCHAR)[]"
 FIELDS = "STRUCT(field VARCHAR, is_correct BOOLEAN, expected VARCHAR, actual VARCHAR)[]"
+_NO_TAGS: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,3 +97,38 @@ VERDICTS = Table(
     prompt_or_gold=("detail",),
     sealed=("scenario",),
 )
+
+SPEED_REQUESTS = Table(
+    "speed_requests",
+    {
+        "speed_id": "VARCHAR",
+        "request": "INTEGER",
+        "is_warmup": "BOOLEAN",
+        "prompt_tokens": "INTEGER",
+        "cached_tokens": "INTEGER",
+        "generated_tokens": "INTEGER",
+        "first_chunk_tokens": "INTEGER",
+        "token_source": "VARCHAR",
+        "chunks": "INTEGER",
+        "ttft_ms": "DOUBLE",
+        "first_answer_ms": "DOUBLE",
+        "last_token_ms": "DOUBLE",
+        "total_ms": "DOUBLE",
+        "server_decode_tok_s": "DOUBLE",
+        "peak_rss_mib": "DOUBLE",
+        "peak_gpu_mib": "DOUBLE",
+        "finish_reason": "VARCHAR",
+        "error": "VARCHAR",
+        "output": "VARCHAR",
+    },
+)
+
+TABLES = (CASES, OUTPUTS, VERDICTS, SPEED_REQUESTS)
+
+
+def tag_rows(tags: Mapping[str, str]) -> list[dict[str, str]] | None:
+    return [{"name": name, "value": tags[name]} for name in sorted(tags)] if tags else None
+
+
+def tags_of(rows: Sequence[Mapping[str, str]] | None) -> Mapping[str, str]:
+    return {row["name"]: row["value"] for row in rows} if rows else _NO_TAGS

@@ -1,0 +1,80 @@
+"""The `benchlake` command: its options, its list of commands, and how failures become exit codes."""
+
+import errno
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchlake.cli import commands
+from benchlake.console import note
+from benchlake.errors import BenchlakeError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"benchlake {version('benchlake')}")
+        raise typer.Exit
+
+
+def _root(
+    context: typer.Context,
+    workspace: Annotated[Path, typer.Option("-C", metavar="DIR", help="Work in this workspace.")] = Path(),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn model runs into published claims that a stranger can check.
+
+    Example: benchlake demo
+    """
+    context.obj = workspace
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    try:
+        build_app()(list(arguments), prog_name="benchlake")
+    except SystemExit as exit_:
+        if exit_.code == INTERRUPTED:
+            note("Interrupted. Finished work is kept; the same command goes on from there.")
+        return int(exit_.code or 0)
+    except BenchlakeError as error:
+        note(f"Error: {error}")
+        return BAD_INPUT
+    except OSError as error:
+        note(f"Error: {_describe(error)}")
+        return BAD_INPUT
+    return 0
+
+
+def _describe(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"The disk is full ({error.strerror}). Finished work is kept: free some space and run this again."
+        )
+    reason = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
+    return f"{error.filename}: {reason}." if error.filename else f"{reason}."
+
+
+def main() -> None:
+    sys.exit(run_command(sys.argv[1:]))

@@ -1,0 +1,82 @@
+"""The flags that say how a model is loaded or reached, shared by every command that runs one."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from benchlake.errors import BenchlakeError
+
+if TYPE_CHECKING:
+    from benchlake.runners.models import ModelChoice
+
+ModelArgument = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A hub id, a folder, or the name that the endpoint serves.")
+]
+AdapterOption = Annotated[str | None, Option(metavar="PATH", help="A PEFT adapter: a folder or a hub id.")]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFlags:
+    revision: Annotated[
+        str | None, Option(metavar="REV", help="A branch, tag or commit on the hub. The commit is recorded.")
+    ] = None
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. By default, the best there is.")
+    ] = None
+    dtype: Annotated[
+        str | None, Option(metavar="TYPE", help="float32 (the default), bfloat16 or float16.")
+    ] = None
+    quantize: Annotated[str | None, Option(metavar="int8", help="Quantize linear layers dynamically.")] = None
+    engine: Annotated[
+        str | None, Option(metavar="auto|plain", help="`plain` forces transformers' own `generate`.")
+    ] = None
+    memory_mib: Annotated[
+        int | None, Option(metavar="N", help="The budget for cached keys and values, in MiB.")
+    ] = None
+    chat_template: Annotated[
+        str | None, Option(metavar="FILE", help="A Jinja file to use in place of the model's template.")
+    ] = None
+    template_args: Annotated[
+        str | None,
+        Option(
+            metavar="JSON", help="Arguments of the chat template, such as '{\"enable_thinking\": false}'."
+        ),
+    ] = None
+    raw: Annotated[bool, Option("--raw", help="Send each case's text with no chat template.")] = False
+    trust_remote_code: Annotated[
+        bool, Option("--trust-remote-code", help="Run the Python code that comes with the model.")
+    ] = False
+    url: Annotated[
+        str | None, Option("--endpoint", metavar="URL", help="Use this OpenAI-compatible server.")
+    ] = None
+    api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The variable that holds its key. By default OPENAI_API_KEY.")
+    ] = None
+    concurrency: Annotated[int | None, Option(metavar="N", help="Requests at a time. By default 4.")] = None
+    timeout_s: Annotated[
+        float | None,
+        Option("--timeout", metavar="SECONDS", help="The limit for one request. By default 300."),
+    ] = None
+    retries: Annotated[
+        int | None, Option(metavar="N", help="Further tries of a request after an outage. By default 4.")
+    ] = None
+
+    def choose(self, model: str, adapter: str | None = None) -> "ModelChoice":
+        from benchlake.runners.models import choose_model
+
+        settings = {**dataclasses.asdict(self), "adapter": adapter, "template_args": self._template_args()}
+        return choose_model(model, settings)
+
+    def _template_args(self) -> Any:
+        if self.template_args is None:
+            return None
+        try:
+            if isinstance(arguments := json.loads(self.template_args), dict):
+                return arguments
+        except ValueError:
+            pass
+        raise BenchlakeError("--template-args takes a JSON object, such as '{\"enable_thinking\": false}'.")

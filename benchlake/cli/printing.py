@@ -1,0 +1,119 @@
+"""Rows on standard output, in the format that was asked for."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any
+
+from benchlake.console import printable
+from benchlake.csv_writer import write_csv
+from benchlake.warehouse.result import Result
+
+MISSING = "—"
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$!{}]|(?<![^\W_])_|_(?![^\W_])")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+
+
+def print_rows(result: Result, format: Format, brief: Sequence[str] = ()) -> None:
+    """`brief` names the columns for people (table, markdown); programs (JSON, CSV) get them all."""
+    if format == Format.JSON:
+        _print_json(result.rows)
+    elif format == Format.CSV:
+        write_csv(sys.stdout, result.columns, [[_flat(row[c]) for c in result.columns] for row in result])
+    elif format == Format.MARKDOWN:
+        _print_markdown(result.pick(*brief) if brief else result)
+    else:
+        _print_table(result.pick(*brief) if brief else result)
+
+
+def print_object(row: Mapping[str, Any], format: Format) -> None:
+    """One JSON object, one CSV row, or for people a line a key."""
+    if format == Format.JSON:
+        _print_json(row)
+    elif format == Format.CSV:
+        print_rows(Result(list(row), [dict(row)]), format)
+    else:
+        print_rows(Result(["key", "value"], [{"key": k, "value": _cell(v)} for k, v in row.items()]), format)
+
+
+def _plain(value: Any) -> Any:
+    """A value that JSON can hold."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _flat(value: Any) -> Any:
+    value = _plain(value)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+
+
+def _cell(value: Any) -> str:
+    value = _flat(value)
+    if value is None:
+        return MISSING
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return (
+            f"{value:.3g}"
+            if 0 < abs(value) < 0.001
+            else f"{value:.4f}"
+            if abs(value) < 10
+            else f"{value:.2f}"
+        )
+    return printable(str(value)).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def _numeric_columns(result: Result) -> list[bool]:
+    kinds = ({type(row[column]) for row in result} - {type(None)} for column in result.columns)
+    return [bool(kind) and kind <= {int, float, Decimal} for kind in kinds]
+
+
+def _print_json(value: Any) -> None:
+    print(json.dumps(_plain(value), indent=2))
+
+
+def _print_table(result: Result) -> None:
+    """Aligned text that never shortens a value, since half a number or hash would mislead."""
+    from rich.cells import cell_len
+
+    lines = [[_cell(column) for column in result.columns]]
+    lines += [[_cell(row[column]) for column in result.columns] for row in result]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["─" * min(width, 64) for width in widths])
+    on_right = _numeric_columns(result)
+    for line in lines:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        cells = (
+            gap + cell if right else cell + gap for cell, gap, right in zip(line, gaps, on_right, strict=True)
+        )
+        print("  ".join(cells).rstrip())
+
+
+def _print_markdown(result: Result) -> None:
+    def line(values: Sequence[Any]) -> str:
+        texts = (_cell(value).replace("&", "&amp;").replace("<", "&lt;") for value in values)
+        return "| " + " | ".join(_MARKDOWN_SYNTAX.sub(r"\\\g<0>", text) for text in texts) + " |"
+
+    print(line(result.columns))
+    print("| " + " | ".join("---:" if right else "---" for right in _numeric_columns(result)) + " |")
+    for row in result:
+        print(line([row[column] for column in result.columns]))

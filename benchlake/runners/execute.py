@@ -1,0 +1,120 @@
+"""Take a run from its plan to the lake: reuse what is there, generate shard by shard, retry outages."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol, runtime_checkable
+
+from benchlake.console import Advance, note, progress
+from benchlake.runners.plan import Plan, RunOptions, plan_run
+from benchlake.runners.runner import Decoding, Request, Runner
+from benchlake.scoring.verdict import Output
+from benchlake.suites.case import Suite
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.rescoring import rescore_run
+from benchlake.warehouse.runs import (
+    StoredRun,
+    free_name,
+    list_runs,
+    load_outputs,
+    outputs_file,
+    replace_outputs,
+    require_free_name,
+    store_run,
+)
+from benchlake.warehouse.shards import Shards, Unfinished
+from benchlake.warehouse.suites import StoredSuite, load_suite
+
+
+@runtime_checkable
+class ParallelRunner(Protocol):
+    def generate_shards(
+        self, shards: Mapping[int, Sequence[Request]], decoding: Decoding, advance: Advance
+    ) -> Iterator[tuple[int, list[Output]]]:
+        """Yield each shard's number and outputs once, as it finishes."""
+
+
+def execute(context: Context, stored: StoredSuite, runner: Runner, options: RunOptions) -> StoredRun:
+    suite = load_suite(context, stored)
+    context.scorer(stored.facts.scorer)  # A scorer that cannot load must fail before the model works.
+    plan = plan_run(stored, suite, runner, options)
+    twins = [] if options.fresh else _twins(context, suite, plan)
+    same = next((run for run in twins if _is_asked_for(run, plan, options)), None)
+    can_reuse = plan.spec.provenance.weights_sha256 is not None
+    if same and (retried := _retry(context, same, suite, runner, plan)):
+        return retried
+    if same and can_reuse:
+        note(f"{same.name} is already this run, so nothing was generated. --fresh generates anew.")
+        Shards(context.lake, plan.identity).discard()
+        return rescore_run(context, same, suite).run
+    if options.name:
+        require_free_name(context, options.name)
+    if twins and can_reuse:
+        note(f"Reusing the outputs of {twins[0].name}: the model, prompts and settings are the same.")
+        provenance = plan.spec.provenance
+        details = {**provenance.details, "reused_from": twins[0].id}
+        spec = dataclasses.replace(plan.spec, provenance=dataclasses.replace(provenance, details=details))
+        spec = dataclasses.replace(spec, name=free_name(context, spec.name))
+        return store_run(context, stored, spec, load_outputs(context, twins[0], suite), plan.case_ids)
+    return _generate(context, stored, suite, runner, plan, options.fresh)
+
+
+def _twins(context: Context, suite: Suite, plan: Plan) -> list[StoredRun]:
+    """Finished runs of the same content, newest first."""
+    runs = (run for run in reversed(list_runs(context)) if run.entry.is_usable)
+    return [run for run in runs if run.spec.identity == plan.identity and outputs_file(context, run, suite)]
+
+
+def _is_asked_for(run: StoredRun, plan: Plan, options: RunOptions) -> bool:
+    if options.name:
+        return run.name == options.name
+    return (run.spec.label, run.spec.arm) == (plan.spec.label, plan.spec.arm)
+
+
+def _generate(
+    context: Context, stored: StoredSuite, suite: Suite, runner: Runner, plan: Plan, is_fresh: bool
+) -> StoredRun:
+    shards, all_shards = Shards(context.lake, plan.identity), plan.shards
+    if is_fresh:
+        shards.discard()
+    done = shards.done()
+    waiting = {number: shard for number, shard in enumerate(all_shards) if number not in done}
+    n_done = sum(len(all_shards[number]) for number in done)
+    if done:
+        note(f"Resuming: {n_done:,} of {len(plan.requests):,} outputs are already there.")
+    unfinished = Unfinished(plan.identity, plan.spec.name, stored.id, len(all_shards), 0)
+    with progress(plan.spec.name, len(plan.requests), n_done) as advance:
+        for number, outputs in _answer(runner, waiting, plan.decoding, advance):
+            shards.save(number, outputs, unfinished)
+    spec = dataclasses.replace(plan.spec, name=free_name(context, plan.spec.name))
+    run = store_run(context, stored, spec, shards.outputs(len(all_shards)), plan.case_ids)
+    shards.discard()
+    # Outages in the earlier attempt's shards get the retry that running the command again promises.
+    return (_retry(context, run, suite, runner, plan) if done else None) or run
+
+
+def _retry(context: Context, run: StoredRun, suite: Suite, runner: Runner, plan: Plan) -> StoredRun | None:
+    """Ask again for the run's infrastructure failures; None where it has none."""
+    outputs = load_outputs(context, run, suite)
+    failed = {(output.case_id, output.trial) for output in outputs if output.fault == "infrastructure"}
+    if not failed:
+        return None
+    note(f"Retrying {len(failed):,} infrastructure failures of {run.name}.")
+    requests = [request for request in plan.requests if (request.case_id, request.trial) in failed]
+    shards = dict(enumerate(dataclasses.replace(plan, requests=requests).shards))
+    retried: list[Output] = []
+    try:
+        with progress(run.name, len(requests)) as advance:
+            for _, shard in _answer(runner, shards, plan.decoding, advance):
+                retried += shard
+    finally:
+        if mended := [output for output in retried if output.fault != "infrastructure"]:
+            run = replace_outputs(context, run, mended)
+    return run
+
+
+def _answer(
+    runner: Runner, shards: Mapping[int, Sequence[Request]], decoding: Decoding, advance: Advance
+) -> Iterator[tuple[int, list[Output]]]:
+    if isinstance(runner, ParallelRunner):
+        return runner.generate_shards(shards, decoding, advance)
+    return ((number, runner.generate(shard, decoding, advance)) for number, shard in shards.items())

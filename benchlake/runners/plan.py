@@ -1,0 +1,129 @@
+"""All that is fixed before a run starts: its cases, requests, shards and identity."""
+
+import dataclasses
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json, canonical_json, compact_json, sha256_json, sha256_text
+from benchlake.runners.prompts import Prompting, build_prompts
+from benchlake.runners.runner import Decoding, Request, Runner
+from benchlake.suites.case import Suite
+from benchlake.suites.selection import Selection, select_cases
+from benchlake.warehouse.provenance import Provenance, RunSpec
+from benchlake.warehouse.suites import StoredSuite
+
+SHARD_SIZE = 128
+
+
+@dataclass(frozen=True, slots=True)
+class RunOptions:
+    name: str | None = None
+    decoding: Decoding | None = None
+    """By default greedy, with the suite's own token limit where it sets one."""
+    trials: int = 1
+    selection: Selection = field(default_factory=Selection)
+    prompting: Prompting = field(default_factory=Prompting)
+    fresh: bool = False
+    """Generate anew, whatever finished runs or shards there are."""
+    shard_size: int = SHARD_SIZE
+    label: str | None = None
+    invocation: str | None = None
+    arm: str | None = None
+    details: Mapping[str, Json] = field(default_factory=dict)
+    """Further facts to record, such as a gate's budget."""
+
+    def __post_init__(self) -> None:
+        for flag, value in (("--trials", self.trials), ("--shard-size", self.shard_size)):
+            if value < 1:
+                raise BenchlakeError(f"{flag} must be at least 1, not {value}.")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    spec: RunSpec
+    case_ids: Sequence[str]
+    requests: Sequence[Request]
+    decoding: Decoding
+    shard_size: int
+    identity: str
+
+    @property
+    def shards(self) -> list[Sequence[Request]]:
+        size = self.shard_size
+        return [self.requests[start : start + size] for start in range(0, len(self.requests), size)]
+
+
+def default_decoding(suite: StoredSuite, **chosen: Json) -> Decoding:
+    """The suite's protocol, then whatever settings are given and not None."""
+    settings = {
+        "max_new_tokens": suite.facts.max_new_tokens,
+        **{k: v for k, v in chosen.items() if v is not None},
+    }
+    return Decoding(**{key: value for key, value in settings.items() if value is not None})
+
+
+def plan_run(stored: StoredSuite, suite: Suite, runner: Runner, options: RunOptions) -> Plan:
+    decoding = options.decoding or default_decoding(stored)
+    cases, selection = select_cases(suite, options.selection, decoding.seed)
+    prompts = build_prompts(suite, cases, options.prompting, runner.takes_tools)
+    # Trial by trial, so that a repeated pass meets the same batches wherever the shards allow it.
+    requests = [
+        dataclasses.replace(request, trial=trial, seed=_seed(decoding.seed, request.case_id, trial))
+        for trial in range(options.trials)
+        for request in prompts.requests
+    ]
+    provenance = _provenance(runner.describe(), decoding, prompts.system_prompt, options)
+    identity = _identity(stored, provenance, prompts.requests, options.trials, prompts.scorer_options)
+    spec = RunSpec(
+        name=options.name or _default_name(provenance, stored.name),
+        provenance=provenance,
+        trials=options.trials,
+        selection=selection,
+        scorer_options=prompts.scorer_options,
+        identity=identity,
+        label=options.label or provenance.label,
+        invocation=options.invocation,
+        arm=options.arm,
+    )
+    return Plan(spec, [case.id for case in cases], requests, decoding, options.shard_size, identity)
+
+
+def _provenance(model: Provenance, decoding: Decoding, system: str | None, options: RunOptions) -> Provenance:
+    details = {**model.details, **options.details, "shard_size": options.shard_size}
+    if options.prompting.system is not None or options.prompting.append:
+        details["own_prompt"] = True
+    return dataclasses.replace(
+        model,
+        decoding={**model.decoding, **dataclasses.asdict(decoding), "stop": list(decoding.stop)},
+        system_prompt_sha256=None if system is None else sha256_text(system),
+        details=details,
+    )
+
+
+def _identity(
+    suite: StoredSuite, provenance: Provenance, requests: Sequence[Request], trials: int, reading: Json
+) -> str:
+    """A hash of content. Names count only where the weights cannot be hashed."""
+    if provenance.weights_sha256 is not None:
+        provenance = dataclasses.replace(provenance, model=None, adapter=None, revision=None)
+    digest = hashlib.sha256(
+        canonical_json([suite.id, dataclasses.asdict(provenance), trials, reading]).encode()
+    )
+    for request in requests:
+        text = compact_json([request.case_id, request.messages, request.tools])
+        digest.update(text.encode("utf-8", "surrogatepass"))
+    return digest.hexdigest()
+
+
+def _seed(seed: int, case_id: str, trial: int) -> int:
+    """Below 2**31, which every server takes."""
+    return int(sha256_json([seed, case_id, trial])[:8], 16) >> 1
+
+
+def _default_name(provenance: Provenance, suite: str) -> str:
+    parts = (provenance.model, provenance.adapter, provenance.quantization)
+    model = "+".join(part.rsplit("/", 1)[-1] for part in parts if part)
+    return re.sub(r"[^\w.+-]+", "-", f"{model[:90]}.{suite[:90]}").lower()

@@ -1,0 +1,54 @@
+"""An open workspace, as the parts see it: its folder, its configuration and its lake."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from benchlake.config.load import load_toml
+from benchlake.config.workspace import CONFIG_NAME, Config
+from benchlake.errors import BenchlakeError
+from benchlake.scoring.verdict import Scorer
+from benchlake.warehouse.lake import Lake
+from benchlake.warehouse.storage import open_storage
+
+if TYPE_CHECKING:
+    from benchlake.warehouse.warehouse import Warehouse
+
+CACHE_FOLDER = ".benchlake"
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    root: Path
+    config: Config
+    lake: Lake
+
+    @classmethod
+    def open(cls, folder: Path) -> "Context":
+        """Open the workspace that holds `folder`."""
+        folder = folder.resolve()
+        root = next((path for path in (folder, *folder.parents) if (path / CONFIG_NAME).is_file()), None)
+        if root is None or not folder.is_dir():
+            raise BenchlakeError(
+                f"{folder} is not a workspace: it has no {CONFIG_NAME}. "
+                "Make one with `benchlake init`, or name another with -C."
+            )
+        config = load_toml(root / CONFIG_NAME, Config)
+        public, private = open_storage(config.lake, root), open_storage(config.private_location, root)
+        return cls(root, config, Lake(public, private, root / CACHE_FOLDER))
+
+    @property
+    def cache(self) -> Path:
+        """A folder that git ignores and that can be deleted at any time."""
+        return self.root / CACHE_FOLDER
+
+    def scorer(self, name: str) -> Scorer:
+        from benchlake.scoring.registry import find_scorer
+
+        return find_scorer(name, self.config.scorers, self.root)
+
+    def warehouse(self, *, private: bool = False) -> "Warehouse":
+        """SQL over the lake as it is now. Only `private` opens the private part."""
+        from benchlake.warehouse.warehouse import Warehouse
+
+        return Warehouse(self.lake, self.config, self.cache, private=private)

@@ -1,0 +1,13 @@
+"""What may name a run or a suite. A name never chooses a path, so almost any text will do."""
+
+from benchlake.errors import BenchlakeError
+
+LONGEST_NAME = 200
+
+
+def check_name(kind: str, name: str) -> None:
+    if not name.strip() or name != name.strip() or not name.isprintable() or len(name) > LONGEST_NAME:
+        raise BenchlakeError(
+            f"{name[:LONGEST_NAME]!r} cannot name a {kind}. Use 1 to {LONGEST_NAME} printable characters "
+            "with no space at either end."
+        )

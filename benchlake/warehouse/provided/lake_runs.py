@@ -1,0 +1,68 @@
+"""One row per run, removed ones too."""
+
+from collections.abc import Iterator
+
+from benchlake.warehouse.catalogue import Entry
+from benchlake.warehouse.result import Row
+from benchlake.warehouse.tables import TAGS, tag_rows
+from benchlake.warehouse.warehouse import Warehouse
+
+_TEXT = """run_id run_name suite_id suite_sha256 case_list_sha256 selection status problem label invocation arm
+    runner model revision weights_sha256 licence adapter adapter_sha256 tokenizer_sha256 chat_template_sha256
+    system_prompt_sha256 engine device dtype quantization host scorer scorer_version scorer_sha256
+    scorer_definition metric"""
+COLUMNS = {
+    **dict.fromkeys(_TEXT.split(), "VARCHAR"),
+    "n": "BIGINT",
+    "trials": "INTEGER",
+    "parameters": "BIGINT",
+    "temperature": "DOUBLE",
+    "max_new_tokens": "BIGINT",
+    "scorer_options": TAGS,
+    "caveats": "VARCHAR[]",
+    "has_own_prompt": "BOOLEAN",
+    "has_name_clash": "BOOLEAN",
+    "created_at": "TIMESTAMP",
+}
+
+
+def rows(warehouse: Warehouse) -> Iterator[Row]:
+    for entry in warehouse.catalogue.of_kind("run", removed=None):
+        run, provenance, scorer = (entry.facts.get(part, {}) for part in ("run", "provenance", "scorer"))
+        decoding = provenance.get("decoding", {})
+        yield {
+            **entry.facts,
+            **run,
+            **provenance,
+            **{f"scorer_{key}": value for key, value in scorer.items()},
+            "run_id": entry.id,
+            "run_name": entry.name,
+            "label": run.get("label", entry.name),
+            "status": _status(entry),
+            "problem": entry.problem.reason if entry.problem else None,
+            "scorer": scorer.get("name"),
+            "scorer_options": tag_rows(run.get("scorer_options", {})),
+            "temperature": _number(decoding.get("temperature")),
+            "max_new_tokens": _number(decoding.get("max_new_tokens")),
+            "metric": run.get("scorer_options", {}).get("metric"),
+            "has_own_prompt": provenance.get("details", {}).get("own_prompt") is True,
+            "has_name_clash": entry.has_name_clash,
+            "created_at": entry.created_at,
+        }
+
+
+def _status(entry: Entry) -> str:
+    if entry.is_removed:
+        return "removed"
+    if entry.problem:
+        return entry.problem.status
+    return "finished" if entry.facts["run"]["is_complete"] else "incomplete"
+
+
+def _number(value: object) -> object:
+    """An imported log may state a setting in any form."""
+    return (
+        value
+        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18
+        else None
+    )

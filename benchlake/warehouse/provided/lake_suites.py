@@ -1,0 +1,40 @@
+"""One row per suite record."""
+
+from collections.abc import Iterator
+
+from benchlake.warehouse.result import Row
+from benchlake.warehouse.tables import TAGS, tag_rows
+from benchlake.warehouse.warehouse import Warehouse
+
+COLUMNS = {
+    "suite_id": "VARCHAR",
+    "suite": "VARCHAR",
+    "sha256": "VARCHAR",
+    "n": "BIGINT",
+    "scorer": "VARCHAR",
+    "disclosure": "VARCHAR",
+    "split": "VARCHAR",
+    "source": "VARCHAR",
+    "revision": "VARCHAR",
+    "licence": "VARCHAR",
+    "is_synthetic": "BOOLEAN",
+    "max_new_tokens": "INTEGER",
+    "benchmark": "VARCHAR",
+    "details": TAGS,
+    "problem": "VARCHAR",
+    "created_at": "TIMESTAMP",
+}
+
+
+def rows(warehouse: Warehouse) -> Iterator[Row]:
+    for entry in warehouse.catalogue.of_kind("suite"):
+        facts = entry.facts.get("suite", {})
+        yield {
+            **entry.facts,
+            **facts,
+            "suite_id": entry.id,
+            "suite": entry.name,
+            "details": tag_rows(facts.get("details", {})),
+            "problem": entry.problem.reason if entry.problem else None,
+            "created_at": entry.created_at,
+        }

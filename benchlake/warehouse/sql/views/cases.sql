@@ -1,0 +1,17 @@
+-- One row per suite and case. `messages`, `tools` and `target` are JSON text, and NULL unless the suite is
+-- open. A sealed suite shows salted ids; with `sql --private`, `source_id` is the real one.
+create view cases as
+select
+    lake_suites.suite,
+    stored_cases.case_id,
+    stored_cases.family,
+    stored_cases.scenario,
+    stored_cases.tags,
+    stored_cases.messages,
+    stored_cases.tools,
+    stored_cases.target,
+    sha256(stored_cases.messages || coalesce(stored_cases.tools, '') || stored_cases.target) as content_sha256,
+    stored_cases.source_id,
+    stored_cases.suite_id
+from stored_cases
+inner join lake_suites on stored_cases.suite_id = lake_suites.suite_id;

@@ -1,0 +1,21 @@
+-- One row per suite. `sha256` is the hash of its canonical cases, and `problem` says why it is unusable.
+create view suites as
+select
+    suite_id,
+    suite,
+    n,
+    scorer,
+    disclosure,
+    split,
+    sha256,
+    source,
+    revision,
+    licence,
+    is_synthetic,
+    max_new_tokens,
+    benchmark,
+    details,
+    problem,
+    created_at
+from lake_suites
+order by suite;
