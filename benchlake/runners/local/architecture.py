@@ -11,6 +11,17 @@ FAST_MODEL_TYPES = frozenset(
     {"gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3"}
 )
 _ATTENTION_LAYERS = {"full_attention", "sliding_attention"}
+_LORA_VARIANTS = (
+    "alora_invocation_tokens",
+    "arrow_config",
+    "kasa_config",
+    "layer_replication",
+    "lora_bias",
+    "target_parameters",
+    "trainable_token_indices",
+    "use_bdlora",
+    "use_dora",
+)
 
 
 def context_length(config: Config) -> int | None:
@@ -80,7 +91,4 @@ def _scales_with_length(text: Config) -> bool:
 
 
 def _is_simple_lora(adapter: Mapping[str, Json]) -> bool:
-    variants = ("use_dora", "alora_invocation_tokens", "layer_replication", "trainable_token_indices")
-    return adapter.get("peft_type") == "LORA" and not any(
-        adapter.get(key) for key in (*variants, "target_parameters")
-    )
+    return adapter.get("peft_type") == "LORA" and not any(adapter.get(key) for key in _LORA_VARIANTS)

@@ -37,7 +37,8 @@ def load_config(files: ModelFiles, settings: LocalModel) -> Config:
     with explained(f"Cannot read the configuration of {files.name}"):
         config = AutoConfig.from_pretrained(files.folder, trust_remote_code=settings.trust_remote_code)
     is_causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "auto_map" in files.config
-    if config.is_encoder_decoder or not is_causal or getattr(config, "is_decoder", True) is False:
+    is_encoder = any(name.endswith("ForMaskedLM") for name in config.architectures or ())
+    if config.is_encoder_decoder or is_encoder or not is_causal:
         raise BenchlakeError(f"{files.name} is a {config.model_type} model, not a causal language model.")
     return config
 

@@ -87,7 +87,7 @@ class LocalRunner:
         output, reply = self._start(request, replace(rules, eos_ids=frozenset()) if ignore_eos else rules)
         if reply is None:
             return output
-        self.session.generate([reply], one_by_one=True)
+        self.session.generate([reply], use_drafts=False)
         return _finish(output, reply)
 
     def _rules(self, decoding: Decoding, on_token: Callable[["Reply"], None]) -> "Rules":

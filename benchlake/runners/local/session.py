@@ -2,7 +2,7 @@
 
 import importlib.metadata
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import cached_property
 
 import torch
@@ -11,6 +11,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_json, sha256_text
 from benchlake.runners.host import describe_host
 from benchlake.runners.local import adapters, architecture, budget, loading, plain
+from benchlake.runners.local.engine import loop, packing
 from benchlake.runners.local.files import ModelFiles, find_files
 from benchlake.runners.local.rendering import Renderer
 from benchlake.runners.local.reply import Reply
@@ -28,6 +29,8 @@ class Session:
         self.adapter = find_files(settings.adapter, kind="adapter") if settings.adapter else None
         self.is_adapter_enabled = True
         self._model: loading.Model = None
+        self._readied_for: bool | None = None
+        self._unready = ExitStack()
 
     @cached_property
     def parameters(self) -> int:
@@ -37,7 +40,7 @@ class Session:
     def why_plain(self) -> str | None:
         if self.settings.engine == "plain":
             return "--engine plain"
-        return "not built"
+        return architecture.why_not_fast(self.config, self._adapter_config)
 
     def describe(self) -> Provenance:
         files, settings, adapter = self.files, self.settings, self._active_adapter
@@ -73,6 +76,44 @@ class Session:
         )
 
     def load(self) -> loading.Model:
+        """The model, ready to generate with its adapter on or off as was last asked."""
+        model = self._weights()
+        if self._readied_for != self.is_adapter_enabled:
+            self._unready.close()
+            if self.adapter and not self.is_adapter_enabled:
+                self._unready.enter_context(model.disable_adapter())
+            if not self.why_plain:
+                packing.pack(_without_wrapper(model))
+                self._unready.callback(packing.unpack, _without_wrapper(model))
+            self._readied_for = self.is_adapter_enabled
+        return model
+
+    def attach(self, source: str) -> None:
+        if self.adapter:
+            raise BenchlakeError(f"The adapter {self.adapter.name} is already attached to this model.")
+        adapter = find_files(source, kind="adapter")
+        adapters.check_base(adapter, self.files)
+        self._unready.close()
+        self._readied_for = None
+        # A failed attempt leaves the model half wrapped, so it is kept only on success.
+        model, self._model = self._weights(), None
+        self._model, self.adapter = adapters.attach(model, adapter), adapter
+
+    def generate(self, replies: Sequence[Reply], *, use_drafts: bool = True) -> None:
+        if not replies:
+            return
+        model = self.load()
+
+        def attempt(unfinished: list[Reply], allowed: budget.Budget) -> None:
+            if self.why_plain:
+                can_pad = architecture.can_pad(self.config, self._adapter_config)
+                plain.generate(model, unfinished, allowed, can_pad=can_pad)
+            else:
+                loop.generate(_without_wrapper(model), unfinished, allowed, use_drafts=use_drafts)
+
+        budget.generate_within(self._budget, replies, attempt)
+
+    def _weights(self) -> loading.Model:
         if self._model is None:
             if self.adapter:
                 adapters.check_base(self.adapter, self.files)
@@ -82,27 +123,6 @@ class Session:
                 loading.quantize_int8(model)
             self._model = adapters.attach(model, self.adapter) if self.adapter else model
         return self._model
-
-    def attach(self, source: str) -> None:
-        if self.adapter:
-            raise BenchlakeError(f"The adapter {self.adapter.name} is already attached to this model.")
-        adapter = find_files(source, kind="adapter")
-        adapters.check_base(adapter, self.files)
-        # A failed attempt leaves the model half wrapped, so it is kept only on success.
-        model, self._model = self.load(), None
-        self._model, self.adapter = adapters.attach(model, adapter), adapter
-
-    def generate(self, replies: Sequence[Reply], *, one_by_one: bool = False) -> None:
-        """With `one_by_one`, each token takes a forward pass of its own, as a timing needs."""
-        model = self.load()
-        can_pad = architecture.can_pad(self.config, self._adapter_config)
-
-        def attempt(unfinished: list[Reply], allowed: budget.Budget) -> None:
-            plain.generate(model, unfinished, allowed, can_pad=can_pad)
-
-        is_disabled = self.adapter and not self.is_adapter_enabled
-        with model.disable_adapter() if is_disabled else nullcontext():
-            budget.generate_within(self._budget, replies, attempt)
 
     @property
     def _active_adapter(self) -> ModelFiles | None:
@@ -138,3 +158,8 @@ class Session:
             **{f"template_arg_{name}": value for name, value in sorted(self.settings.template_args.items())},
         }
         return {name: value for name, value in details.items() if value is not None}
+
+
+def _without_wrapper(model: loading.Model) -> loading.Model:
+    """The transformers model inside PEFT's. A LoRA adapter's layers are part of it."""
+    return model.get_base_model() if hasattr(model, "get_base_model") else model

@@ -1,0 +1,87 @@
+"""Guesses at a reply's next tokens, copied from its prompt, itself and the shard's other replies.
+
+A guess never changes a token: it is kept only where the model chooses it too. A wrong one costs a
+token's computation, so each kind of guess is made only as far as its record in this shard warrants.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from benchlake.runners.local.reply import Reply
+
+_CONTEXT_LENGTHS = (8, 4, 2, 1)
+_LONGEST_STREAK = 4
+
+Table: TypeAlias = dict[tuple[int, ...], tuple[int, int]]
+"""For some tokens: the token that last followed them, and how many times running it did."""
+
+
+class Guess(NamedTuple):
+    token: int
+    kind: tuple[bool, int, int, bool]
+    """Whether it comes from the request itself, the length matched, the streak, and whether both agree."""
+
+
+class Drafter:
+    def __init__(self) -> None:
+        self._shared: Table = {}
+        self._own: dict[Reply, Table] = {}
+        self._tried: Counter[object] = Counter()
+        self._right: Counter[object] = Counter()
+
+    def read_prompt(self, tokens: Sequence[int], reply: Reply | None) -> None:
+        """Index a request's own tokens, or with no reply a shared prefix."""
+        table = self._own.setdefault(reply, {}) if reply else self._shared
+        for index in range(1, len(tokens)):
+            _remember(table, tuple(tokens[max(0, index - _CONTEXT_LENGTHS[0]) : index]), tokens[index])
+
+    def observe(self, reply: Reply) -> None:
+        """Learn from the reply's newest token, whether or not it was drafted."""
+        if reply.finish_reason:
+            del self._own[reply]
+            return
+        *before, token = _tail(reply, _CONTEXT_LENGTHS[0] + 1)
+        for guess in self._guesses(reply, tuple(before)):
+            self._tried[guess.kind] += 1
+            self._right[guess.kind] += guess.token == token
+        _remember(self._own[reply], tuple(before), token)
+        _remember(self._shared, tuple(before), token)
+
+    def draft(self, reply: Reply, most: int, least_chance: float) -> list[int]:
+        """Up to `most` tokens, for as long as the chance that all are right stays high enough."""
+        context = tuple(_tail(reply, _CONTEXT_LENGTHS[0]))
+        tokens: list[int] = []
+        chance = 1.0
+        while len(tokens) < most and (guesses := self._guesses(reply, context)):
+            best = max(guesses, key=self._chance)
+            chance *= self._chance(best)
+            if chance < least_chance:
+                break
+            tokens.append(best.token)
+            context = (*context, best.token)[-_CONTEXT_LENGTHS[0] :]
+        return tokens
+
+    def _chance(self, guess: Guess) -> float:
+        return (self._right[guess.kind] + 1) / (self._tried[guess.kind] + 2)
+
+    def _guesses(self, reply: Reply, context: tuple[int, ...]) -> list[Guess]:
+        """The longest match in each of the two tables."""
+        found = []
+        for table in (self._own[reply], self._shared):
+            for length in _CONTEXT_LENGTHS:
+                if entry := table.get(context[-length:]):
+                    found.append((table is not self._shared, length, *entry))
+                    break
+        agree = len(found) == 2 and found[0][2] == found[1][2]
+        return [Guess(token, (is_own, length, streak, agree)) for is_own, length, token, streak in found]
+
+
+def _tail(reply: Reply, length: int) -> list[int]:
+    return (reply.prompt[-length:] + reply.tokens[-length:])[-length:]
+
+
+def _remember(table: Table, context: tuple[int, ...], token: int) -> None:
+    for key in {context[-length:] for length in _CONTEXT_LENGTHS}:
+        last, streak = table.get(key, (token, 0))
+        table[key] = (token, min(streak + 1, _LONGEST_STREAK) if last == token else 0)

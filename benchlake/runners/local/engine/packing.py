@@ -1,0 +1,68 @@
+"""Linear layers with their weights laid out for oneDNN once, where a CPU would repack them in every call.
+
+That matters most in narrow steps. A LoRA update is added to the packed copy, so it costs nothing to run.
+"""
+
+from collections import Counter
+
+import torch
+
+from benchlake.runners.local.loading import Model
+
+_TYPICAL_TOKENS = 128
+
+
+class PackedLinear(torch.nn.Module):
+    """Stands in for a linear layer, or a LoRA layer around one, and holds the weights while it does."""
+
+    def __init__(self, layer: torch.nn.Module, is_tied: bool) -> None:
+        super().__init__()
+        base = getattr(layer, "base_layer", layer)
+        weight = base.weight.data
+        is_adapted = base is not layer and not layer.disable_adapters
+        merged = weight + layer.get_delta_weight("default") if is_adapted else weight
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(merged, _TYPICAL_TOKENS)
+        self._bias = None if base.bias is None else base.bias.data
+        self._replaced = (layer, base)
+        if is_tied:
+            return
+        if not is_adapted:
+            base.weight.data = weight.new_empty(0)
+        elif torch.equal(halved := weight.bfloat16(), weight):
+            # Subtracting the update would not give back the same bits, so the base's weights are kept:
+            # in half the space where, as in most checkpoints, that loses nothing.
+            base.weight.data = halved
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self._bias, "none", [], "")
+
+    def restore(self) -> torch.nn.Module:
+        layer, base = self._replaced
+        base.weight.data = base.weight.data.float() if base.weight.numel() else self._packed.to_dense()
+        return layer
+
+
+def pack(model: Model) -> None:
+    """Pack what can be packed, with the adapter on or off as it now is. Other layers stay as they are."""
+    if model.device.type != "cpu" or model.dtype != torch.float32 or not torch.backends.mkldnn.is_available():
+        return
+    uses = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
+
+    def visit(parent: torch.nn.Module) -> None:
+        for name, layer in parent.named_children():
+            base = getattr(layer, "base_layer", layer)
+            is_simple = not getattr(layer, "lora_variant", None)
+            if is_simple and type(base) is torch.nn.Linear and type(base.weight) is torch.nn.Parameter:
+                setattr(parent, name, PackedLinear(layer, is_tied=uses[base.weight.data_ptr()] > 1))
+            elif not type(layer).__module__.startswith("peft."):
+                visit(layer)
+
+    visit(model)
+
+
+def unpack(model: Model) -> None:
+    """Put back the model's own layers, bit for bit."""
+    for parent in list(model.modules()):
+        for name, layer in parent.named_children():
+            if isinstance(layer, PackedLinear):
+                setattr(parent, name, layer.restore())

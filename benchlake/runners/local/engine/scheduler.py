@@ -1,0 +1,142 @@
+"""Which tokens go into each step, and which pages of the cache they use."""
+
+import heapq
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from benchlake.runners.local.budget import Budget
+from benchlake.runners.local.engine.drafts import Drafter
+from benchlake.runners.local.engine.tree import PAGE, Span, build_spans, common_length, pages_for
+from benchlake.runners.local.reply import Reply
+
+_FIRST_GUESS_AT_REPLY_TOKENS = 64
+_LONGEST_DRAFT = 7
+# What a step costs before its first token, in tokens: on two CPU cores, mostly reading the weights.
+_STEP_COST = 40
+
+
+class Chunk(NamedTuple):
+    """The tokens of one span in one step. They follow the span's cached tokens."""
+
+    span: Span
+    tokens: list[int]
+
+
+@dataclass(slots=True)
+class Plan:
+    """One step. Its chunks are in the tree's order, so those under one prefix are side by side."""
+
+    decoding: list[Chunk] = field(default_factory=list)
+    """Each is a reply's newest token, then any drafted ones."""
+    reading: list[Chunk] = field(default_factory=list)
+    """Each is a part of a prompt."""
+    copies: dict[int, int] = field(default_factory=dict)
+    """Cache slots to fill, each from a slot that holds the same token after the same prefix."""
+
+
+class Scheduler:
+    def __init__(self, replies: Sequence[Reply], budget: Budget, drafter: Drafter | None) -> None:
+        self._budget = budget
+        self._drafter = drafter
+        self._waiting = deque(build_spans(replies))
+        self._active: list[Span] = []
+        self._n_finished = self._n_generated = 0
+        self.n_pages = _pages_needed(self._waiting, budget)
+        # The lowest free page is always used first, which keeps those in use close together.
+        self._free = list(range(self.n_pages))
+
+    @property
+    def is_done(self) -> bool:
+        return not (self._waiting or self._active)
+
+    def plan(self) -> Plan:
+        plan = Plan()
+        self._make_room_to_decode()
+        decoding = [span for span in self._active if span.is_decoding]
+        # Half of a step at most, since each of these tokens needs logits over the whole vocabulary.
+        spare = self._budget.step_tokens // 2 - len(decoding)
+        for span in decoding:
+            draft = self._draft(span, spare, len(decoding))
+            spare -= len(draft)
+            plan.decoding.append(Chunk(span, [span.tokens[-1], *draft]))
+        room = self._budget.step_tokens - sum(len(chunk.tokens) for chunk in plan.decoding)
+        unread = deque(
+            span for span in self._active if span.n_cached < len(span.tokens) and not span.is_decoding
+        )
+        while room > 0 and (next_span := unread.popleft() if unread else self._admit(plan)):
+            tokens = next_span.tokens[next_span.n_cached : next_span.n_cached + room]
+            plan.reading.append(Chunk(next_span, tokens))
+            room -= len(tokens)
+        return plan
+
+    def record_token(self, span: Span, reply: Reply) -> None:
+        """Take note that the reply has grown by a token, or has ended."""
+        self._n_generated += 1
+        if self._drafter:
+            self._drafter.observe(reply)
+        if reply.finish_reason is None:
+            span.tokens.append(reply.tokens[-1])
+            return
+        self._n_finished += 1
+        for needed in (span, *span.ancestors()):
+            needed.n_replies -= 1
+            if not needed.n_replies:
+                self._release(needed)
+
+    def _make_room_to_decode(self) -> None:
+        """Where the cache is full, the newest spans go back to waiting, to be read again later."""
+        for span in list(self._active):
+            while span.pages and not self._grow(span, len(span.tokens)):
+                self._waiting.appendleft(self._active[-1])
+                self._release(self._active[-1])
+
+    def _draft(self, span: Span, spare: int, n_decoding: int) -> list[int]:
+        if not (self._drafter and span.reply):
+            return []
+        most = min(_LONGEST_DRAFT, spare, span.reply.limit - len(span.reply.tokens) - 1)
+        # A right guess saves this reply's share of a step, and a wrong one wastes a token.
+        draft = self._drafter.draft(span.reply, most, least_chance=1 / (1.2 + _STEP_COST / n_decoding))
+        return draft if self._grow(span, len(span.tokens) + len(draft)) else []
+
+    def _admit(self, plan: Plan) -> Span | None:
+        """Start the next span if it fits beside the pages that the active replies are likely to need."""
+        if not self._waiting or sum(bool(span.reply) for span in self._active) >= self._budget.rows:
+            return None
+        span = self._waiting[0]
+        likely = self._n_generated // self._n_finished if self._n_finished else _FIRST_GUESS_AT_REPLY_TOKENS
+        wanted = sum(max(0, one.pages_to_hold(likely) - len(one.pages)) for one in (*self._active, span))
+        if wanted > len(self._free):
+            return None
+        self._grow(span, len(span.tokens))
+        if sibling := next((one for one in reversed(self._active) if one.parent is span.parent), None):
+            span.n_cached = common_length(sibling.tokens, span.tokens[:-1])
+            for source, target in zip(
+                sibling.slots(0, span.n_cached), span.slots(0, span.n_cached), strict=True
+            ):
+                plan.copies[target] = plan.copies.get(source, source)
+        if self._drafter:
+            self._drafter.read_prompt(span.tokens, span.reply)
+        self._active.append(self._waiting.popleft())
+        return span
+
+    def _grow(self, span: Span, n_tokens: int) -> bool:
+        lacking = pages_for(n_tokens) - len(span.pages)
+        if lacking > len(self._free):
+            return False
+        span.pages += [heapq.heappop(self._free) for _ in range(lacking)]
+        return True
+
+    def _release(self, span: Span) -> None:
+        self._active.remove(span)
+        for page in span.pages:
+            heapq.heappush(self._free, page)
+        span.pages, span.n_cached = [], 0
+
+
+def _pages_needed(spans: Sequence[Span], budget: Budget) -> int:
+    """The budget, but no more than the whole shard could fill, and no less than one request needs."""
+    full = {span: span.pages_to_hold(span.reply.limit if span.reply else 0) for span in spans}
+    largest = max(full[span] + sum(full[prefix] for prefix in span.ancestors()) for span in spans)
+    return max(largest, min(budget.cache_tokens // PAGE, sum(full.values())))
