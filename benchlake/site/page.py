@@ -7,18 +7,49 @@ comes from the evidence goes through `links.slug`.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from markupsafe import Markup
+
+from benchlake.site import links
+from benchlake.warehouse.catalogue import Entry
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.result import Row
 from benchlake.warehouse.warehouse import Warehouse
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Build:
     ctx: Context
     warehouse: Warehouse
     """Reads the public part of the lake only."""
+
+    @cached_property
+    def runs(self) -> dict[str, Row]:
+        """The rows of `runs`, by name."""
+        with self.warehouse.only(None):
+            return {row["run_name"]: row for row in self.warehouse.select("runs")}
+
+    @cached_property
+    def sealed_ids(self) -> set[str]:
+        """The sealed suites and their runs, whose cases no page shows."""
+        suites = {row["suite_id"] for row in self.warehouse.select("suites", disclosure="sealed")}
+        return suites | {run["run_id"] for run in self.runs.values() if run["suite_id"] in suites}
+
+    def has_figures(self, run: Entry) -> bool:
+        return not run.is_removed and self.runs[run.name]["status"] == "finished"
+
+    def cases_url(self, run_id: str | None = None, **filters: Any) -> Markup | None:
+        """A link into the case browser, unless the cases are sealed."""
+        is_sealed = (run_id or filters.get("suite")) in self.sealed_ids
+        return None if is_sealed else links.cases_url(run_id, **filters)
+
+    def marked(self, run_name: str) -> str:
+        """A run's name with its marks, for a chart or a plain table."""
+        marks = self.runs.get(run_name, {}).get("marks")
+        return f"{run_name} ({marks})" if marks else run_name
 
 
 @dataclass(frozen=True, slots=True)

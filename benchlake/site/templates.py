@@ -14,7 +14,10 @@ from benchlake.site.escaping import plain, prose
 from benchlake.site.page import Build
 
 BUILT_IN = Path(__file__).parent.parent / "templates"
-Result = TypeVar("Result")
+Value = TypeVar("Value")
+
+# Columns of a user's query in which a run's name is shown with its marks.
+_RUN_COLUMNS = ("run_name", "run", "baseline", "candidate")
 
 
 class Templates:
@@ -42,14 +45,6 @@ class Templates:
             auto_reload=False,
         )
         self.environment.filters.update(formats.FILTERS, prose=prose, slug=links.slug)
-        runs = build.warehouse.select("runs").rows
-        sealed = {row["suite_id"] for row in build.warehouse.select("suites", disclosure="sealed").rows}
-        hidden = sealed | {row["run_id"] for row in runs if row["suite_id"] in sealed}
-
-        def cases_url(run_id: str | None = None, **filters: Any) -> Markup | None:
-            is_hidden = (run_id or filters.get("suite")) in hidden
-            return None if is_hidden else links.cases_url(run_id, **filters)
-
         self.environment.globals.update(
             formats.FILTERS,
             charts=charts,
@@ -57,9 +52,11 @@ class Templates:
             run_url=links.run_url,
             suite_url=links.suite_url,
             sql_url=links.sql_url,
-            cases_url=cases_url,
+            cases_url=build.cases_url,
             has_sql_page=build.ctx.config.site.sql,
-            run_marks={row["run_name"]: row["marks"] for row in runs},
+            run_marks={name: run["marks"] for name, run in build.runs.items()},
+            run_columns=_RUN_COLUMNS,
+            marked=build.marked,
             render=lambda template, **context: self.render(template, context),
         )
         self.environment.globals["ui"] = self._guarded(
@@ -78,7 +75,7 @@ class Templates:
             if file.is_file()
         }
 
-    def _guarded(self, work: Callable[[], Result]) -> Result:
+    def _guarded(self, work: Callable[[], Value]) -> Value:
         """Turn a fault in a user's template into a sentence. A fault in one of ours stays a bug."""
         try:
             return work()
@@ -89,6 +86,6 @@ class Templates:
                 if Path(frame.filename).is_relative_to(self.overrides):
                     place = f"{Path(frame.filename).relative_to(self._root)}, line {frame.lineno}"
                     raise BenchlakeError(
-                        f"{place}: {str(error).rstrip('.')}. Mend it, or delete it to use the built-in template."
+                        f"{place}: {str(error).rstrip('.')}. Mend it, or delete it to use the built-in one."
                     ) from error
             raise

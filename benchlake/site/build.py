@@ -1,0 +1,90 @@
+"""`build`: from the public part of the lake to a static site."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from benchlake.errors import BenchlakeError
+from benchlake.site import folder
+from benchlake.site.markers import stale_files
+from benchlake.site.mkdocs_build import write_html
+from benchlake.site.navigation import navigation
+from benchlake.site.page import Asset, Build
+from benchlake.site.settings import Settings, merged, read_settings, write_settings
+from benchlake.site.stage import Stage, add_assets, collect
+from benchlake.site.templates import Templates
+from benchlake.site.turns import turn_to_build
+from benchlake.warehouse.context import Context
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltSite:
+    folder: Path
+    pages: int
+    refreshed: tuple[Path, ...] = ()
+    """The user's files whose marked tables changed."""
+
+
+def stage_of(ctx: Context) -> Path:
+    return ctx.cache / "site"
+
+
+def build_site(ctx: Context) -> BuiltSite:
+    """Build beside the last site and then swap, so that a build that fails changes nothing there."""
+    stage = stage_of(ctx)
+    settings = read_settings(ctx.root, stage)
+    try:
+        with turn_to_build(stage), ctx.warehouse() as warehouse:
+            folder.require_ours(settings.site, ctx.config.site.folder)
+            scratch = folder.scratch_for(settings.site, stage)
+            try:
+                return _build(Build(ctx, warehouse), settings, stage, folder.clear(scratch))
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        raise BenchlakeError(
+            f"The site could not be written: {error.strerror or error}{place}. "
+            "The last site is unchanged; mend the cause and build again."
+        ) from error
+
+
+def stale_markdown(ctx: Context) -> list[Path]:
+    """The user's files whose marked tables `build` would change."""
+    settings = read_settings(ctx.root, stage_of(ctx))
+    with ctx.warehouse() as warehouse:
+        build = Build(ctx, warehouse)
+        return [refresh.path for refresh in stale_files(build, Templates(build), settings.docs)]
+
+
+def _build(build: Build, settings: Settings, stage: Path, scratch: Path) -> BuiltSite:
+    generated = build.ctx.config.site.folder
+    templates = Templates(build)
+    pieces = collect(build)
+    refreshes = stale_files(build, templates, settings.docs)
+
+    docs = folder.clear(stage / "docs")
+    pages = Stage(build, templates, settings, docs)
+    own_pages = pages.add_own_files({refresh.path: refresh.content for refresh in refreshes})
+    pages.add_pages(pieces, own_pages)
+    styles = templates.assets()
+    add_assets([Asset(path, file) for path, file in styles.items()], docs / generated)
+    nav = navigation(settings.values.get("nav"), own_pages, pieces.pages, generated)
+    write_settings(settings, merged(settings, nav, generated, list(styles)), stage)
+
+    write_html(settings, stage, scratch, _evidence_time(build))
+    # Data files can number thousands. Linking them now spares MkDocs from copying each.
+    add_assets(pieces.assets, docs / generated, scratch / generated)
+    for refresh in refreshes:
+        refresh.write()
+    folder.replace(settings.site, scratch, generated)
+    return BuiltSite(
+        settings.site, len(pieces.pages) + len(own_pages), tuple(each.path for each in refreshes)
+    )
+
+
+def _evidence_time(build: Build) -> int:
+    times = (record.created_at for entry in build.warehouse.catalogue.entries for record in entry.history)
+    latest = max(times, default=None)
+    return int(datetime.fromisoformat(latest).timestamp()) if latest else 0

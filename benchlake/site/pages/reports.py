@@ -1,0 +1,78 @@
+"""A page for each `[[report]]`, and its answer on the home page."""
+
+import re
+from collections.abc import Iterator
+
+from benchlake import console
+from benchlake.config.report import Report
+from benchlake.errors import BenchlakeError
+from benchlake.site import links
+from benchlake.site.page import Build, Page, Part, Piece
+from benchlake.site.report_evidence import ReportEvidence, gather
+from benchlake.warehouse.catalogue import Entry
+
+
+def pages(build: Build) -> Iterator[Piece]:
+    cards: list[tuple[Report, str, ReportEvidence | None]] = []
+    for report in build.ctx.config.reports:
+        path = _path(report, taken=[path for _, path, _ in cards])
+        nav = ("Reports", report.title)
+        try:
+            runs = _named_runs(build, report)
+            unusable = [
+                run for run in (runs[report.baseline], runs[report.candidate]) if not build.has_figures(run)
+            ]
+            evidence = None if unusable else gather(build, report, runs)
+        except BenchlakeError as error:
+            raise BenchlakeError(f"benchlake.toml, report {report.title!r}: {error}") from error
+        if evidence is None:
+            # Stopping here would leave the last site up, with figures that no longer hold.
+            console.warn(f"The report {report.title!r} shows no figures: {_reason(build, unusable[0])}.")
+            rows = [None if run.is_removed else build.runs[run.name] for run in unusable]
+            yield Page(path, report.title, "report/withheld.md", {"unusable": rows}, nav)
+        else:
+            context = {"report": report, "evidence": evidence}
+            yield Page(path, report.title, "report.md", context, nav, has_contents=True)
+            yield from evidence.downloads
+        cards.append((report, path, evidence))
+    if cards:
+        yield Page("reports/", "Reports", "reports.md", {"cards": cards}, nav=("Reports",))
+        yield Part("", "parts/reports.md", {"cards": cards})
+
+
+def _path(report: Report, taken: list[str]) -> str:
+    """Titles are for people, so case and punctuation are dropped unless two titles need them."""
+    for name in ("-".join(re.findall(r"\w+", report.title.lower())), report.title):
+        if (path := f"reports/{links.slug(name)}/") not in taken:
+            return path
+    raise BenchlakeError(f"benchlake.toml: two reports have the title {report.title!r}. Change one.")
+
+
+def _named_runs(build: Build, report: Report) -> dict[str, Entry]:
+    references = [report.baseline, report.candidate, *report.other_candidates]
+    for check in report.retention:
+        references += [check.derivative, *check.references]
+    runs = {reference: _find(build, reference) for reference in references}
+    if runs[report.baseline].id == runs[report.candidate].id:
+        raise BenchlakeError("The baseline and the candidate are the same run. Name two.")
+    return runs
+
+
+def _find(build: Build, reference: str) -> Entry:
+    catalogue = build.warehouse.catalogue
+    try:
+        return catalogue.find("run", reference)
+    except BenchlakeError as error:
+        removed = [run for run in catalogue.of_kind("run", removed=True) if reference in (run.name, run.id)]
+        # A run whose only record is unreadable has lost its name, so it may be the one that is meant.
+        nameless = [run for run in catalogue.of_kind("run") if not run.heads]
+        if removed or nameless:
+            return [*nameless, *removed][-1]
+        try:
+            return catalogue.find("run", reference, removed=True)
+        except BenchlakeError:
+            raise error from None
+
+
+def _reason(build: Build, run: Entry) -> str:
+    return f"the run {run.name!r} is {'removed' if run.is_removed else build.runs[run.name]['status']}"

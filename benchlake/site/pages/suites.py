@@ -1,0 +1,80 @@
+"""A page for each suite, with its ranking; their index; and the leaders on the home page."""
+
+from collections.abc import Iterator
+
+from benchlake.site import charts, links
+from benchlake.site.grouping import Groups, paginate
+from benchlake.site.page import Build, Page, Part, Piece
+from benchlake.site.score_charts import score_chart
+from benchlake.warehouse.result import Result
+
+SUITES_AT_HOME = 12
+RUNS_AT_HOME = 5
+RUNS_IN_CHART = 12
+POINTS_IN_CHART = 80
+
+
+def pages(build: Build) -> Iterator[Piece]:
+    select = build.warehouse.select
+    suites = select("suites")
+    if not suites:
+        return
+    rankings = Groups(select("rankings"), "suite")
+    sizes = Groups(select("size_tradeoffs"), "suite")
+    uses = {row["suite_id"]: row for row in select("suite_uses")}
+    leaders = {}
+    for suite in suites:
+        name = suite["suite"]
+        ranking = rankings[name]
+        groups = Groups(ranking, "rank_group").all()
+        if groups:
+            leaders[name] = groups[0]
+        unranked = [
+            run for run in build.runs.values() if run["suite"] == name and run["status"] != "finished"
+        ]
+        sheets = paginate(links.suite_path(name), ranking)
+        for number, (path, sheet) in enumerate(sheets.items(), 1):
+            context = {
+                "suite": suite,
+                "uses": uses[suite["suite_id"]],
+                "leaders": leaders.get(name),
+                "groups": Groups(sheet, "rank_group").all(),
+                "first_in_group": {group.rows[0]["rank_group"]: group.rows[0] for group in groups},
+                "runs": build.runs,
+                "unranked": unranked,
+                "drawings": _drawings(build, groups[0], sizes[name]) if groups and number == 1 else [],
+                "sheets": list(sheets),
+                "number": number,
+            }
+            yield Page(path, name, "suite.md", context, is_searchable=number == 1)
+    context = {"suites": suites, "leaders": leaders, "uses": uses}
+    yield Page("suites/", "Suites", "suites.md", context, nav=("Suites",))
+    if leaders:
+        busiest = sorted(leaders.values(), key=lambda group: -len(group))[:SUITES_AT_HOME]
+        cards = [(group, score_chart(build, "", group.rows[:RUNS_AT_HOME])) for group in busiest]
+        yield Part("", "parts/leaders.md", {"cards": cards, "n_suites": len(suites)})
+
+
+def _drawings(build: Build, leaders: Result, sizes: Result) -> list[charts.Chart]:
+    drawings = []
+    if len(leaders) > 1:
+        title = "Scores" if len(leaders) <= RUNS_IN_CHART else f"The {RUNS_IN_CHART} highest scores"
+        drawings.append(score_chart(build, f"{title}, with 95% intervals", leaders.rows[:RUNS_IN_CHART]))
+    sized = [row for row in sizes if row["rank_group"] == leaders.rows[0]["rank_group"]]
+    if len({row["parameters"] for row in sized}) > 1:
+        shown = sorted(sized, key=lambda row: (not row["is_front"], -row["rate"]))[:POINTS_IN_CHART]
+        points = [
+            charts.Point(
+                build.marked(row["run_name"]),
+                row["parameters"],
+                row["rate"],
+                row["ci_low"],
+                row["ci_high"],
+                row["is_front"],
+                links.run_url(row["run_name"]),
+            )
+            for row in shown
+        ]
+        limit = "" if len(shown) == len(sized) else f", for the best {len(shown)}"
+        drawings.append(charts.scatter(f"Score against size{limit}", points, "Parameters"))
+    return drawings

@@ -1,0 +1,148 @@
+"""The user's mkdocs.yml, joined to what the generated pages need. Their file is only ever read."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import yaml
+
+from benchlake.errors import BenchlakeError
+from benchlake.site import scaffold
+from benchlake.text import read_text
+
+Values: TypeAlias = dict[str, Any]
+
+INHERITED = "inherited.yml"
+
+
+@dataclass(frozen=True, slots=True)
+class Tagged:
+    """A value such as `!ENV NAME` or `!!python/name:...`, passed on for MkDocs to interpret."""
+
+    node: yaml.Node
+
+
+class _Loader(yaml.SafeLoader):
+    pass
+
+
+class _Dumper(yaml.SafeDumper):
+    pass
+
+
+_Loader.add_multi_constructor("", lambda loader, tag, node: Tagged(node))  # type: ignore[no-untyped-call]
+_Dumper.add_representer(Tagged, lambda dumper, tagged: tagged.node)
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    path: Path
+    """The user's file, which need not exist."""
+    values: Values
+    docs: Path
+    site: Path
+
+    @property
+    def index_file(self) -> str:
+        """What ends a link to a page: nothing, unless the site is to be opened without a server."""
+        plugins = [name for plugin in self.values.get("plugins", ()) for name in _names(plugin)]
+        return (
+            "" if self.values.get("use_directory_urls", True) and "offline" not in plugins else "index.html"
+        )
+
+
+def read_settings(root: Path, stage: Path) -> Settings:
+    path = next((file for file in (root / "mkdocs.yml", root / "mkdocs.yaml") if file.exists()), None)
+    values = _read(path, stage / INHERITED, seen=()) if path else {}
+    path = path or root / "mkdocs.yml"
+    kinds = {"docs_dir": str, "site_dir": str, "nav": list, "extra_css": list, "extra_javascript": list}
+    for key, kind in {**kinds, "theme": (str, dict), "plugins": (list, dict), "hooks": list}.items():
+        if key in values and not isinstance(values[key], kind):  # type: ignore[arg-type]
+            wanted = "a plain path" if key.endswith("_dir") else "a name" if key == "theme" else "a list"
+            raise BenchlakeError(f"{path.name}: {key} must be {wanted}.")
+    docs = (root / values.get("docs_dir", "docs")).resolve()
+    site = (root / values.get("site_dir", "site")).resolve()
+    if "docs_dir" in values and not docs.is_dir():
+        raise BenchlakeError(f"{path.name}: docs_dir {values['docs_dir']!r} is not a folder. Create it.")
+    if any(
+        one.is_relative_to(other) or other.is_relative_to(one) for one, other in _apart(docs, site, stage)
+    ):
+        raise BenchlakeError(
+            f"{path.name}: docs_dir and site_dir must be separate folders, and neither can be the workspace."
+        )
+    return Settings(path, values, docs, site)
+
+
+def merged(settings: Settings, nav: list[Any], folder: str, assets: list[str]) -> Values:
+    """The user's values over the defaults, with the navigation, styles and scripts of the generated pages."""
+    defaults = yaml.safe_load((scaffold.FOLDER / "defaults.yml").read_text(encoding="utf-8"))
+    values = {**defaults, **settings.values, "nav": nav}
+    theme = settings.values.get("theme", {})
+    theme = {"name": theme} if isinstance(theme, str) else theme
+    if theme.get("name", "material") == "material":
+        values["theme"] = {**defaults["theme"], "favicon": f"{folder}/assets/favicon.svg", **theme}
+    styles = [f"{folder}/{path}" for path in assets if path.endswith(".css")]
+    scripts = [{"path": f"{folder}/{path}", "type": "module"} for path in assets if path.endswith("/main.js")]
+    values["extra_css"] = styles + values.get("extra_css", [])
+    values["extra_javascript"] = scripts + values.get("extra_javascript", [])
+    values["not_in_nav"] = f"{values.get('not_in_nav', '')}\n/{folder}/\n".lstrip()
+    return values
+
+
+def write_settings(settings: Settings, values: Values, stage: Path) -> None:
+    """Write the settings twice: to be inherited from the workspace, and to stand alone in the stage."""
+
+    def from_stage(path: object) -> object:
+        return _relative(settings.path.parent / path, stage) if isinstance(path, str) else path
+
+    inherited = {**values, "docs_dir": _relative(stage / "docs", settings.path.parent)}
+    alone = {**values, "docs_dir": "docs", "site_dir": "html"}
+    if isinstance(values["theme"], dict) and "custom_dir" in values["theme"]:
+        alone["theme"] = {**values["theme"], "custom_dir": from_stage(values["theme"]["custom_dir"])}
+    for key in values.keys() & {"hooks", "watch"}:
+        alone[key] = [from_stage(path) for path in values[key]]
+    for name, content in ((INHERITED, inherited), ("mkdocs.yml", alone)):
+        text = yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+        (stage / name).write_text(text, encoding="utf-8")
+
+
+def _read(path: Path, generated: Path, seen: tuple[Path, ...]) -> Values:
+    try:
+        values = yaml.load(read_text(path), _Loader) or {}
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f", line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or "a character is not allowed"
+        raise BenchlakeError(f"{path.name}{line}: {problem}. Mend the YAML.") from error
+    if not isinstance(values, dict):
+        raise BenchlakeError(f"{path.name} must hold settings such as `site_name: Benchmarks`.")
+    values = {key: value for key, value in values.items() if value is not None}
+    if "INHERIT" not in values:
+        return values
+    parent = (path.parent / str(values.pop("INHERIT"))).resolve()
+    if parent == generated.resolve():
+        return values
+    if parent in seen or not parent.is_file():
+        raise BenchlakeError(
+            f"{path.name}: INHERIT names {parent.name}, which is missing or leads back here."
+        )
+    return _overlay(_read(parent, generated, (*seen, parent)), values)
+
+
+def _overlay(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return {**under, **{key: _overlay(under.get(key), value) for key, value in over.items()}}
+
+
+def _apart(docs: Path, site: Path, stage: Path) -> list[tuple[Path, Path]]:
+    return [(docs, site), (docs, stage.resolve()), (site, stage.resolve())]
+
+
+def _names(plugin: object) -> list[object]:
+    return list(plugin) if isinstance(plugin, dict) else [plugin]
+
+
+def _relative(path: Path, start: Path) -> str:
+    return Path(os.path.relpath(path, start)).as_posix()

@@ -1,0 +1,27 @@
+"""One row per report in benchlake.toml and run that it names as its candidate or as one of the others."""
+
+from collections.abc import Iterator
+
+from benchlake.errors import BenchlakeError
+from benchlake.warehouse.result import Row
+from benchlake.warehouse.warehouse import Warehouse
+
+COLUMNS = {"report": "VARCHAR", "run_id": "VARCHAR", "selected_id": "VARCHAR"}
+
+
+def rows(warehouse: Warehouse) -> Iterator[Row]:
+    for report in warehouse.config.reports:
+        if selected := _run_id(warehouse, report.candidate):
+            others = [_run_id(warehouse, other) for other in report.other_candidates]
+            for run_id in dict.fromkeys([selected, *filter(None, others)]):
+                yield {"report": report.title, "run_id": run_id, "selected_id": selected}
+
+
+def _run_id(warehouse: Warehouse, reference: str) -> str | None:
+    """A removed run was still a candidate. A wrong name is for `build` to refuse, not for every query."""
+    for removed in (False, True):
+        try:
+            return warehouse.catalogue.find("run", reference, removed=removed).id
+        except BenchlakeError:
+            continue
+    return None
