@@ -47,6 +47,18 @@ def print_object(row: Mapping[str, Any], format: Format) -> None:
         print_rows(Result(["key", "value"], [{"key": k, "value": _cell(v)} for k, v in row.items()]), format)
 
 
+def print_details(summary: Mapping[str, Any], tables: Mapping[str, Result], format: Format) -> None:
+    """One object with its tables inside or, for people, what is known and then each table under its name."""
+    if format in (Format.JSON, Format.CSV):
+        print_object({**summary, **{name: table.rows for name, table in tables.items()}}, format)
+        return
+    print_object({key: value for key, value in summary.items() if value is not None}, format)
+    for name, table in tables.items():
+        if table.rows:
+            print(f"\n{name.replace('_', ' ').capitalize()}\n")
+            print_rows(table, format)
+
+
 def _plain(value: Any) -> Any:
     """A value that JSON can hold."""
     if isinstance(value, Mapping):

@@ -45,7 +45,7 @@ class Lake:
     def catalogue(self) -> Catalogue:
         """The lake as it is now. A record is written after its files, so it is listed before them."""
         record_stamps = self.public.stamps(RECORDS)
-        file_stamps = {path: stamp for t in TABLES for path, stamp in self.public.stamps(t.name).items()}
+        file_stamps = self.table_stamps(self.public)
         states = [*record_stamps.items(), *file_stamps.items(), *((n.path, "") for n in self._pending)]
         fingerprint = sha256_text("".join(sorted(path + stamp for path, stamp in states)))
         if self._catalogue is None or self._catalogue.fingerprint != fingerprint:
@@ -55,6 +55,10 @@ class Lake:
             flaws = find_flaws(self.public, files, file_stamps, self._cache / "checked.json")
             self._catalogue = Catalogue(fold(records, flaws), fingerprint)
         return self._catalogue
+
+    @staticmethod
+    def table_stamps(storage: Storage) -> dict[str, str]:
+        return {path: stamp for table in TABLES for path, stamp in storage.stamps(table.name).items()}
 
     def entries(self, kind: str) -> list[Entry]:
         """The entries of a kind that have not been removed, oldest first."""

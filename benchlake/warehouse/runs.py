@@ -18,7 +18,7 @@ from benchlake.warehouse.names import check_name
 from benchlake.warehouse.provenance import Provenance, RunSpec
 from benchlake.warehouse.record import StoredFile
 from benchlake.warehouse.run_rows import as_stored, output_of, output_rows, verdict_rows
-from benchlake.warehouse.suites import StoredSuite, find_suite, load_suite
+from benchlake.warehouse.suites import StoredSuite, find_suite, has_cases, load_suite
 from benchlake.warehouse.tables import OUTPUTS, VERDICTS
 
 
@@ -144,6 +144,13 @@ def outputs_file(context: Context, run: StoredRun, suite: Suite) -> StoredFile |
     if context.lake.holds(private):
         return private
     return None if suite.facts.disclosure == "sealed" else run.entry.file(OUTPUTS.name)
+
+
+def is_rescorable(context: Context, run: StoredRun) -> bool:
+    """Whether the gold and the outputs' text are both here. A clone lacks what is private."""
+    suite = find_suite(context, run.suite_id)
+    has_outputs = context.lake.holds(run.entry.file(OUTPUTS.name, private=True))
+    return has_cases(context, suite) and (has_outputs or suite.facts.disclosure != "sealed")
 
 
 def judge(

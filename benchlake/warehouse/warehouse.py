@@ -184,7 +184,7 @@ class Warehouse:
         """Create a table from Python rows. JSON is the quickest way in that needs no further library."""
         data = json.dumps([{column: row.get(column) for column in columns} for row in rows], default=str)
         self.connection.execute(
-            f"create table {table} as select unnest(item) from (select unnest(from_json_strict(?, ?)) as item)",
+            f"create table {table} as select unnest(item) from unnest(from_json_strict(?, ?)) as t (item)",
             [data, json.dumps([columns])],
         )
 

@@ -7,10 +7,12 @@ from benchlake.warehouse.result import Row
 from benchlake.warehouse.tables import TAGS, tag_rows
 from benchlake.warehouse.warehouse import Warehouse
 
-_TEXT = """run_id run_name suite_id suite_sha256 case_list_sha256 selection status problem label invocation arm
+_TEXT = """
+    run_id run_name suite_id suite_sha256 case_list_sha256 selection status problem label invocation arm
     runner model revision weights_sha256 licence adapter adapter_sha256 tokenizer_sha256 chat_template_sha256
-    system_prompt_sha256 engine device dtype quantization host scorer scorer_version scorer_sha256
-    scorer_definition metric"""
+    system_prompt_sha256 engine device dtype quantization host
+    scorer scorer_version scorer_sha256 scorer_definition metric
+"""
 COLUMNS = {
     **dict.fromkeys(_TEXT.split(), "VARCHAR"),
     "n": "BIGINT",

@@ -1,0 +1,136 @@
+"""`benchlake run`."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from benchlake.cli.groups import with_groups
+from benchlake.cli.model_flags import ModelFlags
+from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
+from benchlake.cli.printing import Format, print_rows
+from benchlake.console import note, printable
+from benchlake.errors import BenchlakeError
+from benchlake.warehouse.result import Result
+
+if TYPE_CHECKING:
+    from benchlake.runners.plan import RunOptions
+
+
+@dataclass(frozen=True, slots=True)
+class DecodingFlags:
+    max_new_tokens: Annotated[
+        int | None, Option(metavar="N", help="By default the suite's own limit, or else 256.")
+    ] = None
+    temperature: Annotated[float | None, Option(metavar="T", help="By default 0: greedy.")] = None
+    top_p: Annotated[float | None, Option(metavar="P", help="By default 1.")] = None
+    seed: Annotated[int, Option(metavar="N", help="Seeds both sampling and the cases of --limit.")] = 0
+    stop: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="End a reply at this text. By default, at none.")
+    ] = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunFlags:
+    name: Annotated[str | None, Option(metavar="RUN", help="By default, from the model and the suite.")] = (
+        None
+    )
+    label: Annotated[
+        str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
+    ] = None
+    limit: Annotated[
+        int | None, Option(metavar="N", help="Run a seeded sample, stratified by scenario and marked as one.")
+    ] = None
+    scenario: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Run only this scenario or BFCL category. Repeatable.")
+    ] = None
+    trials: Annotated[int, Option(metavar="N", help="Outputs for each case.")] = 1
+    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt.")] = None
+    system_file: Annotated[
+        Path | None, Option(metavar="FILE", help="A file that holds the system prompt.")
+    ] = None
+    tool_mode: Annotated[str, Option(metavar="MODE", help="auto, native, prompt or none.")] = "auto"
+    call_format: Annotated[str, Option(metavar="FORMAT", help="How the model writes tool calls.")] = "auto"
+    fresh: Annotated[bool, Option("--fresh", help="Generate anew: neither reuse nor resume.")] = False
+    shard_size: Annotated[int, Option(metavar="N", help="Outputs that are saved, and resumed, together.")] = (
+        128
+    )
+
+    def options(self) -> "RunOptions":
+        from benchlake.runners.plan import RunOptions
+        from benchlake.runners.prompts import Prompting
+        from benchlake.suites.selection import Selection
+        from benchlake.text import read_text
+
+        if self.system is not None and self.system_file:
+            raise BenchlakeError("Give --system or --system-file, not both.")
+        system = read_text(self.system_file).removesuffix("\n") if self.system_file else self.system
+        return RunOptions(
+            name=self.name,
+            label=self.label,
+            trials=self.trials,
+            selection=Selection(self.scenario or (), self.limit),
+            prompting=Prompting(system, self.tool_mode, self.call_format),
+            fresh=self.fresh,
+            shard_size=self.shard_size,
+        )
+
+
+@with_groups
+def run(
+    context: typer.Context,
+    models: Annotated[
+        list[str],
+        typer.Argument(metavar="MODEL...", help="Hub ids, folders, or names that the endpoint serves."),
+    ],
+    suite: Annotated[list[str], Option(metavar="NAME", help="The suite to answer. Repeatable.")],
+    *,
+    adapter: Annotated[
+        list[str] | None, Option(metavar="PATH", help="A PEFT adapter: a folder or a hub id. Repeatable.")
+    ] = None,
+    run_flags: RunFlags,
+    decoding: DecodingFlags,
+    model_flags: ModelFlags,
+    workers: Annotated[
+        int | None,
+        Option(metavar="N", help="Start this many workers here; with --cluster, wait for as many."),
+    ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the exact prompt and token counts.")] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Have each model, with each adapter, answer each suite. The same command resumes if it is stopped.
+
+    Example: benchlake run HuggingFaceTB/SmolLM2-135M-Instruct --suite phone-actions/validation --name base
+    """
+    from benchlake.jobs.run import Sweep, preview_sweep, run_sweep, scores_of
+    from benchlake.runners.cluster import Cluster
+
+    workspace = open_context(context)
+    choices = [model_flags.choose(model, path) for model in models for path in adapter or [None]]
+    settings = {**dataclasses.asdict(decoding), "stop": tuple(decoding.stop or ())}
+    sweep = Sweep(choices, suite, run_flags.options(), settings)
+    if dry_run:
+        _print_preview(preview_sweep(workspace, sweep), format)
+        return
+    runs = run_sweep(workspace, sweep, None if workers is None and not cluster else Cluster(workers, cluster))
+    print_rows(scores_of(workspace, runs), format, SCORE_COLUMNS)
+
+
+def _print_preview(prompts: Result, format: Format) -> None:
+    if format != Format.TABLE:
+        print_rows(prompts, format)
+        return
+    print_rows(prompts, format, prompts.columns[:-1])
+    if first := next((row for row in prompts if row["prompt"] is not None), None):
+        note(f"\nThe prompt of {first['case_id']} follows; --format json gives every one.\n")
+        print(printable(first["prompt"]))
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(run)

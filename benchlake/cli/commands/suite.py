@@ -1,0 +1,117 @@
+"""`benchlake suite`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format, print_details, print_rows
+from benchlake.errors import BenchlakeError
+
+_COLUMNS = ("suite", "n", "scorer", "disclosure", "licence", "sha256")
+
+
+def add(
+    context: typer.Context,
+    name: Annotated[str, Argument(metavar="NAME", help="Each split becomes the suite NAME/SPLIT.")],
+    source: Annotated[
+        str,
+        Argument(
+            metavar="SOURCE",
+            help="A file of cases, hf://datasets/OWNER/NAME/FILE, or one of phone-actions, payments, "
+            "general-regression, unhappy, bfcl and google/mobile-actions.",
+        ),
+    ],
+    scorer: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="action-ir, tool-calls, json, exact or your own. By default, from the gold."
+        ),
+    ] = None,
+    disclosure: Annotated[
+        list[str] | None,
+        Option(metavar="[SPLIT=]LEVEL", help="What may be published: open, outputs or sealed. Repeatable."),
+    ] = None,
+    split: Annotated[
+        list[str] | None,
+        Option(metavar="SPLIT=SHARE", help="Cut splits by family, as in train=0.8,test=0.2."),
+    ] = None,
+    seed: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Seeds --split or a built-in held-out split. It is not stored."),
+    ] = None,
+    map: Annotated[
+        list[str] | None, Option(metavar="FIELD=COLUMN", help="Read a field from another column. Repeatable.")
+    ] = None,
+    licence: Annotated[str | None, Option(metavar="TEXT", help="The cases' licence, for reports.")] = None,
+    synthetic: Annotated[
+        bool, Option("--synthetic", help="Have reports say that templates or a model wrote the cases.")
+    ] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Add cases with their gold answers. Adding the same again changes nothing.
+
+    Example: benchlake suite add support cases.jsonl --scorer json --disclosure held-out=sealed
+    """
+    from benchlake.ingest.columns import parse_mapping
+    from benchlake.jobs.add_suite import SuiteOptions, add_suites
+    from benchlake.jobs.describe import describe_suites
+
+    workspace = open_context(context)
+    options = SuiteOptions(
+        scorer=scorer,
+        disclosure=_pairs(disclosure or ()),
+        fractions=_fractions(split or ()),
+        seed=seed,
+        columns=parse_mapping(map or []),
+        licence=licence,
+        is_synthetic=synthetic or None,
+    )
+    added = add_suites(workspace, name, source, options)
+    print_rows(describe_suites(workspace, [suite.id for suite in added]), format, _COLUMNS)
+
+
+def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
+    """List the suites.
+
+    Example: benchlake suite list
+    """
+    from benchlake.jobs.describe import describe_suites
+
+    print_rows(describe_suites(open_context(context)), format, _COLUMNS)
+
+
+def show(
+    context: typer.Context,
+    name: Annotated[str, Argument(metavar="NAME")],
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show a suite's source, hash, scenarios and how often it has been scored.
+
+    Example: benchlake suite show phone-actions/validation
+    """
+    from benchlake.jobs.describe import describe_suite
+
+    print_details(*describe_suite(open_context(context), name), format)
+
+
+def _pairs(values: Sequence[str]) -> dict[str, str]:
+    """`a=1,b=2` and `c` give a and b their values, and `c` to the empty key."""
+    parts = (part.rpartition("=") for value in values for part in value.split(","))
+    return {key.strip(): value.strip() for key, _, value in parts}
+
+
+def _fractions(values: Sequence[str]) -> dict[str, float]:
+    try:
+        return {split: float(share) for split, share in _pairs(values).items()}
+    except ValueError:
+        raise BenchlakeError("--split takes names with shares, as in train=0.8,test=0.2.") from None
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(help="Add, list and show suites.", no_args_is_help=True)
+    for name, command in (("add", add), ("list", list_), ("show", show)):
+        group.command(name)(command)
+    app.add_typer(group, name="suite")

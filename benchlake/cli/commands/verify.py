@@ -1,0 +1,46 @@
+"""`benchlake rescore` and `benchlake verify`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format, print_rows
+from benchlake.console import note
+
+
+def rescore(
+    context: typer.Context,
+    runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By default, every run.")] = None,
+    scorer: Annotated[
+        str | None, Option(metavar="NAME", help="Use this scorer instead of each run's own.")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Score stored outputs again, with no model. Earlier verdicts stay in each run's history.
+
+    Example: benchlake rescore base tuned
+    """
+    from benchlake.jobs import rescore as job
+
+    print_rows(job.rescore(open_context(context), runs or (), scorer), format)
+
+
+def verify(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
+    """Hash every file again, rescore the raw outputs, and name any difference. Exits 1 on one.
+
+    Example: benchlake verify
+    """
+    from benchlake.jobs.verify import verify_lake
+
+    verification = verify_lake(open_context(context))
+    if verification.findings or format != Format.TABLE:
+        print_rows(verification.result, format)
+    note(verification.summary)
+    raise typer.Exit(0 if verification.is_sound else 1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(rescore)
+    app.command()(verify)

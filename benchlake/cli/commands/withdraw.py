@@ -1,0 +1,72 @@
+"""`benchlake remove`, `restore` and `purge`."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from benchlake.cli.options import open_context
+from benchlake.console import note
+from benchlake.errors import BenchlakeError
+
+_RUN_HELP = "A run's name or id, or the id of a speed measurement or a reported figure."
+
+
+def remove(
+    context: typer.Context, runs: Annotated[list[str], Argument(metavar="RUN...", help=_RUN_HELP)]
+) -> None:
+    """Withdraw runs from the views and the site. Their files stay.
+
+    Example: benchlake remove first-try
+    """
+    from benchlake.jobs import withdraw
+
+    for entry in withdraw.remove(open_context(context), runs):
+        note(f"Removed {entry.name}. To bring it back: benchlake restore {entry.id}")
+
+
+def restore(
+    context: typer.Context,
+    run: Annotated[str, Argument(metavar="RUN", help=_RUN_HELP)],
+    name: Annotated[str | None, Option(metavar="RUN", help="Bring it back under this name.")] = None,
+    record: Annotated[
+        str | None, Option(metavar="HASH", help="Take the state of this record, which settles a fork.")
+    ] = None,
+) -> None:
+    """Bring back a removed run.
+
+    Example: benchlake restore first-try
+    """
+    from benchlake.jobs import withdraw
+
+    note(f"Restored {withdraw.restore(open_context(context), run, name, record).name}.")
+
+
+def purge(
+    context: typer.Context,
+    runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help=_RUN_HELP)] = None,
+    suite: Annotated[list[str] | None, Option(metavar="NAME", help="A suite, with all its runs.")] = None,
+    unfinished: Annotated[bool, Option("--unfinished", help="The shards of all unfinished runs.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Delete, for good, data that was added by mistake.
+
+    Example: benchlake purge --suite customer-emails --yes
+    """
+    from benchlake.jobs import withdraw
+
+    workspace = open_context(context)
+    plan = withdraw.plan_purge(workspace, runs or (), suite or (), unfinished)
+    note("\n  ".join(["This deletes for good:", *plan.describe()]))
+    if not (yes or (sys.stdin.isatty() and typer.confirm("Delete them?", err=True))):
+        raise BenchlakeError("Nothing was deleted. Add --yes to go ahead.")
+    withdraw.purge(workspace, plan)
+    note(
+        "Deleted. Run `benchlake build` to take them off the site. Git history and exports keep their copies."
+    )
+
+
+def register(app: typer.Typer) -> None:
+    for command in (remove, restore, purge):
+        app.command()(command)

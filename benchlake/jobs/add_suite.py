@@ -1,0 +1,127 @@
+"""Add the suites that a source holds."""
+
+import dataclasses
+import importlib
+import typing
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchlake.console import note, warn
+from benchlake.errors import BenchlakeError, first_few, suggest
+from benchlake.ingest.cases import guess_scorer, read_cases
+from benchlake.ingest.hub import is_hub_address, resolve
+from benchlake.suites.case import Disclosure, Suite, SuiteFacts
+from benchlake.suites.splits import find_leakage, split_suites
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.suites import StoredSuite, store_suite
+
+NAMED_SOURCES = {
+    "phone-actions": "benchlake.suites.builtin.phone_actions",
+    "payments": "benchlake.suites.builtin.payments",
+    "general-regression": "benchlake.suites.builtin.general_regression",
+    "unhappy": "benchlake.suites.builtin.unhappy",
+    "bfcl": "benchlake.ingest.bfcl.suites",
+    "google/mobile-actions": "benchlake.ingest.mobile_actions",
+}
+"""Each module gives `load(name, source, seed)`."""
+DETECTED_SOURCES = (
+    "benchlake.ingest.bfcl.suites",
+    "benchlake.ingest.unhappy_fixtures",
+    "benchlake.ingest.mobile_actions",
+)
+"""These also give `detect(path)`. Any other path is a file of cases."""
+EVERY_SPLIT = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteOptions:
+    scorer: str | None = None
+    disclosure: Mapping[str, str] = field(default_factory=dict)
+    """A level for each named split, and under `EVERY_SPLIT` one for the rest."""
+    fractions: Mapping[str, float] = field(default_factory=dict)
+    seed: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    licence: str | None = None
+    is_synthetic: bool | None = None
+
+    def __post_init__(self) -> None:
+        levels = typing.get_args(Disclosure)
+        for level in self.disclosure.values():
+            if level not in levels:
+                raise BenchlakeError(f"{level!r} is not a disclosure level.{suggest(level, levels)}")
+
+
+def add_suites(context: Context, name: str, source: str, options: SuiteOptions) -> list[StoredSuite]:
+    """Each split becomes a suite of its own. All are added, or none."""
+    if options.scorer:
+        context.scorer(options.scorer)
+    suites = _read(name, source, options)
+    splits = {suite.facts.split or EVERY_SPLIT for suite in suites}
+    if unknown := sorted(options.disclosure.keys() - splits - {EVERY_SPLIT}):
+        raise BenchlakeError(
+            f"{source} has no split {first_few(unknown)}.{suggest(unknown[0], splits - {''})}"
+        )
+    suites = [_with_options(suite, options) for suite in suites]
+    try:
+        with context.lake.transaction():
+            stored = [store_suite(context, suite) for suite in suites]
+    except BenchlakeError as error:
+        raise BenchlakeError(f"{source}: {error}") from None
+    for finding in find_leakage(suites):
+        warn(finding)
+    _warn_if_source_is_committed(context, source, stored)
+    return stored
+
+
+def _read(name: str, source: str, options: SuiteOptions) -> list[Suite]:
+    module = _source_module(source, options)
+    if module is None:
+        return _read_cases(name, source, options)
+    if options.fractions or options.columns:
+        raise BenchlakeError(
+            f"{source} has its own splits and columns, so it takes neither --split nor --map."
+        )
+    return list(importlib.import_module(module).load(name, source, options.seed))
+
+
+def _source_module(source: str, options: SuiteOptions) -> str | None:
+    path = Path(source.removesuffix("#eval")).expanduser()
+    if (named := NAMED_SOURCES.get(source.removesuffix("#eval"))) and not path.is_file():
+        return named
+    if not is_hub_address(source) and not path.exists():
+        hint = suggest(source, NAMED_SOURCES) if not path.suffix else ""
+        raise BenchlakeError(f"{source} is neither a file nor a built-in source.{hint}")
+    if is_hub_address(source) or options.columns:
+        return None
+    return next((module for module in DETECTED_SOURCES if importlib.import_module(module).detect(path)), None)
+
+
+def _read_cases(name: str, source: str, options: SuiteOptions) -> list[Suite]:
+    cases, origin = read_cases(source, options.columns), resolve(source)
+    scorer = options.scorer or guess_scorer(cases)
+    if not options.scorer:
+        note(f"The gold answers suit the {scorer} scorer. --scorer chooses another.")
+    facts = SuiteFacts(scorer, source=origin.name, revision=origin.revision, licence=origin.licence)
+    return split_suites(name, cases, facts, options.fractions, options.seed)
+
+
+def _with_options(suite: Suite, options: SuiteOptions) -> Suite:
+    level = options.disclosure.get(suite.facts.split or EVERY_SPLIT, options.disclosure.get(EVERY_SPLIT))
+    chosen: dict[str, typing.Any] = {
+        "scorer": options.scorer,
+        "disclosure": level,
+        "licence": options.licence,
+        "is_synthetic": options.is_synthetic,
+    }
+    facts = dataclasses.replace(
+        suite.facts, **{key: value for key, value in chosen.items() if value is not None}
+    )
+    return dataclasses.replace(suite, facts=facts)
+
+
+def _warn_if_source_is_committed(context: Context, source: str, suites: Sequence[StoredSuite]) -> None:
+    path = Path(source).expanduser().resolve()
+    is_private = any(suite.facts.disclosure != "open" for suite in suites)
+    if is_private and path.is_file() and path.is_relative_to(context.root):
+        warn(f"{source} lies in the workspace and holds private cases. Keep it out of git.")

@@ -1,0 +1,61 @@
+"""What `runs`, `show` and `suite show` tell."""
+
+from typing import NamedTuple
+
+from benchlake.console import note
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.result import Result, Row
+from benchlake.warehouse.shards import list_unfinished
+
+_HISTORY = ("action", "record", "created_at")
+
+
+class Details(NamedTuple):
+    summary: Row
+    tables: dict[str, Result]
+
+
+def list_scores(context: Context, suite: str | None = None) -> Result:
+    only = {"suite_id": context.lake.catalogue().find("suite", suite).id} if suite else {}
+    with context.warehouse() as warehouse:
+        scores = warehouse.select("run_scores", **only)
+    for plan in list_unfinished(context.lake):
+        note(
+            f"Unfinished, with no score: {plan.name} ({plan.n_done} of {plan.n_shards} shards). Its command resumes it."
+        )
+    return scores
+
+
+def list_removed(context: Context) -> Result:
+    entries = context.lake.catalogue().of_kind("run", removed=True)
+    rows = [{"run_name": e.name, "run_id": e.id, "removed_at": e.heads[0].created_at} for e in entries]
+    return Result(("run_name", "run_id", "removed_at"), rows)
+
+
+def describe_suites(context: Context, suite_ids: list[str] | None = None) -> Result:
+    with context.warehouse() as warehouse:
+        return warehouse.select("suites", **({} if suite_ids is None else {"suite_id": suite_ids}))
+
+
+def describe_suite(context: Context, reference: str) -> Details:
+    suite_id = context.lake.catalogue().find("suite", reference).id
+    with context.warehouse() as warehouse:
+        suite, uses = (warehouse.select(view, suite_id=suite_id).one() for view in ("suites", "suite_uses"))
+        scenarios = warehouse.select("suite_scenarios", suite_id=suite_id).pick("scenario", "n", "n_families")
+    return Details({**suite, **uses}, {"scenarios": scenarios})
+
+
+def describe_run(context: Context, reference: str) -> Details:
+    entry = context.lake.catalogue().find("run", reference)
+    with context.warehouse() as warehouse, warehouse.only([entry.id]):
+        views = ("run_scores", "slices", "failures", "field_errors", "run_facts")
+        scores, slices, failures, fields, facts = (warehouse.select(view, run_id=entry.id) for view in views)
+    history = [(record.action, record.name.sha256[:12], record.created_at) for record in entry.history]
+    tables = {
+        "slices": slices.pick("dimension", "value", "n", "n_correct", "rate"),
+        "failures": failures.pick("failure", "n", "share"),
+        "field_errors": fields.pick("field", "n", "n_wrong"),
+        "facts": facts.pick("fact", "value"),
+        "history": Result(_HISTORY, [dict(zip(_HISTORY, row, strict=True)) for row in history]),
+    }
+    return Details(scores.one(), tables)

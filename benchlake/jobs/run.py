@@ -1,0 +1,91 @@
+"""Run models on suites: one run, or a sweep of each model on each suite."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json
+from benchlake.runners.cluster import Cluster, open_cluster
+from benchlake.runners.execute import execute
+from benchlake.runners.models import ModelChoice, open_runner
+from benchlake.runners.plan import RunOptions, default_decoding, plan_run
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.lake import new_id
+from benchlake.warehouse.names import check_name
+from benchlake.warehouse.result import Result
+from benchlake.warehouse.runs import StoredRun
+from benchlake.warehouse.suites import StoredSuite, find_suite, load_suite
+
+PREVIEW_COLUMNS = ("model", "suite", "case_id", "prompt_tokens", "max_new_tokens", "prompt")
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    models: Sequence[ModelChoice]
+    suites: Sequence[str]
+    options: RunOptions
+    decoding: Mapping[str, Json]
+    """The decoding settings that the user chose; a suite's protocol and the defaults give the rest."""
+
+    def __post_init__(self) -> None:
+        if self.options.name is not None:
+            check_name("run", self.options.name)
+            if len(self.models) * len(self.suites) > 1:
+                raise BenchlakeError(
+                    "--name names one run. Leave it out, and each run of the sweep gets its own."
+                )
+        if self.options.label and len(self.models) > 1:
+            raise BenchlakeError("--label names one model's row. Leave it out of a sweep of several models.")
+
+    def options_for(self, suite: StoredSuite) -> RunOptions:
+        return dataclasses.replace(self.options, decoding=default_decoding(suite, **self.decoding))
+
+
+def run_sweep(context: Context, sweep: Sweep, cluster: Cluster | None = None) -> list[StoredRun]:
+    suites = [find_suite(context, name) for name in sweep.suites]
+    options = [sweep.options_for(suite) for suite in suites]
+    if sweep.options.trials > 1 and not sweep.decoding.get("temperature"):
+        warn("Decoding is greedy, so the trials will repeat one another. Add --temperature to sample.")
+    runs = []
+    with open_cluster(cluster) if cluster else nullcontext(open_runner) as open_:
+        if len(sweep.models) > 1:
+            # A mistyped last model must not cost the hours of those before it.
+            for model in sweep.models:
+                open_(model).describe()
+        for model in sweep.models:
+            runner, invocation = open_(model), new_id()
+            for suite, chosen in zip(suites, options, strict=True):
+                runs.append(
+                    execute(context, suite, runner, dataclasses.replace(chosen, invocation=invocation))
+                )
+    return runs
+
+
+def preview_sweep(context: Context, sweep: Sweep) -> Result:
+    """Each case's exact prompt and its length. Of a sealed suite, only the lengths."""
+    rows = []
+    for model in sweep.models:
+        runner = open_runner(model)
+        for suite in (find_suite(context, name) for name in sweep.suites):
+            plan = plan_run(suite, load_suite(context, suite), runner, sweep.options_for(suite))
+            is_sealed = suite.facts.disclosure == "sealed"
+            for request in plan.requests[: len(plan.case_ids)]:
+                prompt, tokens = runner.preview(request)
+                case_id, shown = (None, None) if is_sealed else (request.case_id, prompt)
+                values = (plan.spec.label, suite.name, case_id, tokens, plan.decoding.max_new_tokens, shown)
+                rows.append(dict(zip(PREVIEW_COLUMNS, values, strict=True)))
+    return Result(PREVIEW_COLUMNS, rows)
+
+
+def scores_of(context: Context, runs: Sequence[StoredRun]) -> Result:
+    with context.warehouse() as warehouse:
+        scores = warehouse.select("run_scores", run_id=[run.id for run in runs])
+    for row in scores:
+        if row["n_infrastructure"]:
+            warn(
+                f"{row['run_name']} has infrastructure failures, counted as wrong. The same command retries them."
+            )
+    return scores

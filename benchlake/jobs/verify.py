@@ -1,0 +1,134 @@
+"""Check a lake: hash every file again, and score every run's raw outputs again."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.suites.case import Suite
+from benchlake.warehouse import parquet
+from benchlake.warehouse.catalogue import Catalogue, Entry
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.integrity import flaw_of
+from benchlake.warehouse.record import RECORDS, RecordName
+from benchlake.warehouse.rescoring import find_differences
+from benchlake.warehouse.result import Result
+from benchlake.warehouse.runs import StoredRun, case_list_sha256, is_rescorable
+from benchlake.warehouse.suites import StoredSuite, find_suite, has_cases, load_suite
+from benchlake.warehouse.tables import OUTPUTS
+
+NOT_CHECKABLE = "not checkable here"
+UNRECORDED = "unrecorded"
+
+
+class Finding(NamedTuple):
+    status: str
+    kind: str
+    name: str
+    detail: str
+
+    @property
+    def is_failure(self) -> bool:
+        return self.status not in (NOT_CHECKABLE, UNRECORDED)
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    findings: list[Finding]
+    n_files: int
+    n_rescored: int
+
+    @property
+    def is_sound(self) -> bool:
+        return not any(finding.is_failure for finding in self.findings)
+
+    @property
+    def result(self) -> Result:
+        return Result(Finding._fields, [finding._asdict() for finding in self.findings])
+
+    @property
+    def summary(self) -> str:
+        failures = sum(finding.is_failure for finding in self.findings)
+        outcome = f"{failures:,} of the checks failed" if failures else "nothing differs"
+        return f"Hashed {self.n_files:,} files and rescored {self.n_rescored:,} runs: {outcome}."
+
+
+def verify_lake(context: Context) -> Verification:
+    @functools.lru_cache(maxsize=1)
+    def suite(suite_id: str) -> Suite:
+        return load_suite(context, find_suite(context, suite_id))
+
+    catalogue = context.lake.catalogue()
+    findings, n_files, n_rescored = list(_unrecorded_files(context, catalogue)), 0, 0
+    for entry in sorted(catalogue.entries, key=lambda entry: entry.facts.get("suite_id", entry.id)):
+        found = list(_check_records_and_files(context, entry))
+        files = {file for record in entry.history for file in record.files}
+        n_files += len(entry.history) + sum(map(context.lake.holds, files))
+        if entry.is_usable and not any(finding.status == "damaged" for finding in found):
+            differences = list(_check_content(context, entry, suite))
+            n_rescored += entry.kind == "run" and all(finding.is_failure for finding in differences)
+            found += differences
+        findings += found
+    return Verification(sorted(findings, key=lambda finding: not finding.is_failure), n_files, n_rescored)
+
+
+def _check_records_and_files(context: Context, entry: Entry) -> Iterator[Finding]:
+    details = set()
+    for file in sorted({file for record in entry.history for file in record.files}):
+        flaw = flaw_of(context.lake.storage_of(file), file)
+        if flaw and file.is_private and not context.lake.holds(file):
+            yield Finding(NOT_CHECKABLE, entry.kind, entry.name, f"{file.path} is private")
+        elif flaw:
+            details.add(detail := f"{'private ' * file.is_private}{file.path} {flaw}")
+            yield Finding("damaged", entry.kind, entry.name, detail)
+    if entry.problem and entry.problem.reason not in details:
+        yield Finding(entry.problem.status, entry.kind, entry.name, entry.problem.reason)
+    if entry.has_name_clash:
+        yield Finding("name clash", entry.kind, entry.name, f"another is also named {entry.facts['name']!r}")
+
+
+def _check_content(context: Context, entry: Entry, suite: Callable[[str], Suite]) -> Iterator[Finding]:
+    try:
+        if entry.kind == "suite" and has_cases(context, StoredSuite(entry)):
+            if suite(entry.id).sha256 != entry.facts["sha256"]:
+                yield Finding("differs", "suite", entry.name, "its cases do not give its recorded hash")
+        elif entry.kind == "run" and is_rescorable(context, run := StoredRun(entry)):
+            details = _run_differences(context, run, suite(run.suite_id))
+            yield from (Finding("differs", "run", entry.name, detail) for detail in details)
+        elif entry.kind == "run":
+            yield Finding(NOT_CHECKABLE, "run", entry.name, "rescoring needs private files")
+    except BenchlakeError as error:
+        yield Finding("not rescored", entry.kind, entry.name, str(error))
+
+
+def _run_differences(context: Context, run: StoredRun, suite: Suite) -> Iterator[str]:
+    public = context.lake.read_table(run.entry.require_file(OUTPUTS.name))
+    declared = case_list_sha256(suite.sha256, public["case_id"].unique())
+    facts = run.entry.facts
+    if declared != facts["case_list_sha256"] or public.height != facts["n"] * run.spec.trials:
+        yield "its outputs are not those of the cases that it declares"
+        return
+    private = run.entry.file(OUTPUTS.name, private=True)
+    if private and context.lake.holds(private):
+        expected = parquet.public_form(context.lake.read_table(private), OUTPUTS, suite.facts.disclosure)
+        if ids := parquet.differing_cases(public, expected, list(OUTPUTS.columns)):
+            yield f"its public and private outputs differ on {first_few(ids)}"
+    in_score, in_any_fact = find_differences(context, run, suite)
+    if in_any_fact:
+        what, ids = (
+            ("another score", in_score) if in_score else ("the same scores but other facts", in_any_fact)
+        )
+        yield f"rescoring gives {what} for {len(ids):,} of its cases: {first_few(ids)}"
+
+
+def _unrecorded_files(context: Context, catalogue: Catalogue) -> Iterator[Finding]:
+    lake = context.lake
+    recorded = {file.path for entry in catalogue.entries for record in entry.history for file in record.files}
+    for path in sorted(lake.table_stamps(lake.public).keys() - recorded):
+        yield Finding(
+            UNRECORDED, "file", path, "no record names it: a write was cut short, or a record is lost"
+        )
+    for path in sorted(lake.public.stamps(RECORDS)):
+        if RecordName.parse(path) is None:
+            yield Finding(UNRECORDED, "file", path, "this is not the name of a record")

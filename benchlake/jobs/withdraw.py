@@ -1,0 +1,113 @@
+"""Remove and restore, which append a record, and purge, which deletes."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.warehouse import shards
+from benchlake.warehouse.catalogue import SHORTEST_ID_PREFIX, Entry
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.record import RECORDS
+from benchlake.warehouse.runs import require_free_name
+
+_OTHER_KINDS = ("speed", "figure")
+"""What can be withdrawn besides a run, by its id."""
+
+
+@dataclass(frozen=True, slots=True)
+class Purge:
+    entries: Sequence[Entry]
+    """Runs come before their suites, so that a purge that is cut short leaves no run without one."""
+    shard_paths: Sequence[str]
+
+    def describe(self) -> list[str]:
+        lines = [f"the {entry.kind} {entry.name} ({entry.id})" for entry in self.entries]
+        return lines + ([f"{len(self.shard_paths)} files of unfinished runs"] if self.shard_paths else [])
+
+
+def remove(context: Context, references: Sequence[str]) -> list[Entry]:
+    entries = {entry.id: entry for entry in (_find(context, name, removed=False) for name in references)}
+    with context.lake.transaction():
+        return [context.lake.amend(entry, "remove", is_removed=True) for entry in entries.values()]
+
+
+def restore(context: Context, reference: str, name: str | None = None, record: str | None = None) -> Entry:
+    """Bring back a removed run or, given one of its `record`s, settle a fork in that record's favour."""
+    entry = _find(context, reference, removed=None if record else True)
+    if record:
+        chosen = [past for past in entry.history if past.name.sha256.startswith(record)]
+        if len(chosen) != 1:
+            hashes = first_few([head.name.sha256[:12] for head in entry.heads])
+            raise BenchlakeError(f"{record!r} is not one record of {entry.name!r}. Its latest are {hashes}.")
+        entry = replace(entry, heads=chosen)
+    elif len(entry.heads) > 1:
+        entry.require_sound()
+    if entry.kind == "run" and entry.facts and (name or not record):
+        require_free_name(context, name or entry.facts["name"])
+    return context.lake.amend(entry, "restore", facts={"name": name} if name else None)
+
+
+def plan_purge(context: Context, runs: Sequence[str], suites: Sequence[str], unfinished: bool) -> Purge:
+    """What would be deleted. A suite takes its runs with it."""
+    catalogue = context.lake.catalogue()
+    doomed_suites = {entry.id: entry for entry in (catalogue.find("suite", name) for name in suites)}
+    doomed = {entry.id: entry for entry in (_find(context, name, removed=None) for name in runs)}
+    for run in catalogue.of_kind("run", removed=None):
+        if run.facts.get("suite_id") in doomed_suites:
+            doomed[run.id] = run
+    stems = tuple(
+        f"{shards.FOLDER}/{plan.identity[:32]}"
+        for plan in shards.list_unfinished(context.lake)
+        if plan.suite_id in doomed_suites
+    )
+    paths = [
+        path for path in context.lake.private.stamps(shards.FOLDER) if unfinished or path.startswith(stems)
+    ]
+    if not (doomed or doomed_suites or paths):
+        raise BenchlakeError("There is nothing to purge. Name a run, a --suite, or --unfinished.")
+    return Purge([*doomed.values(), *doomed_suites.values()], paths)
+
+
+def purge(context: Context, plan: Purge) -> None:
+    lake = context.lake
+    suites = {entry.id for entry in plan.entries if entry.kind == "suite"}
+    for entry in plan.entries:
+        if entry.kind == "run" and entry.facts and entry.facts["suite_id"] not in suites:
+            # Purging must not make a held-out split look less used than it is.
+            use = {
+                "suite_sha256": entry.facts["suite_sha256"],
+                "invocation": entry.facts["run"]["invocation"],
+            }
+            lake.create("purge", {**use, "created_at": entry.created_at}, id=entry.id)
+        _delete(context, entry)
+    for path in plan.shard_paths:
+        lake.private.delete(path)
+    shutil.rmtree(context.cache, ignore_errors=True)
+
+
+def _delete(context: Context, entry: Entry) -> None:
+    """Files first and the oldest record next: cut short, this leaves a damaged subject, never an older state."""
+    lake = context.lake
+    for storage in (lake.public, lake.private):
+        for path in lake.table_stamps(storage):
+            if path.partition("/")[2].startswith(f"{entry.id}-"):
+                storage.delete(path)
+    readable = [record.name.path for record in entry.history]
+    stem = f"{RECORDS}/{entry.kind}-{entry.id}-"
+    for path in readable + [
+        p for p in lake.public.stamps(RECORDS) if p.startswith(stem) and p not in readable
+    ]:
+        lake.public.delete(path)
+
+
+def _find(context: Context, reference: str, *, removed: bool | None) -> Entry:
+    catalogue = context.lake.catalogue()
+    try:
+        return catalogue.find("run", reference, removed=removed)
+    except BenchlakeError:
+        entries = (entry for kind in _OTHER_KINDS for entry in catalogue.of_kind(kind, removed=removed))
+        others = [entry for entry in entries if entry.id.startswith(reference)]
+        if len(others) != 1 or len(reference) < SHORTEST_ID_PREFIX:
+            raise
+        return others[0]
