@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError
@@ -47,6 +47,26 @@ def read_cases(source: str | Path, mapping: Mapping[str, str] | None = None) -> 
     if not cases:
         raise BenchlakeError(f"{table.path} holds no cases. Each needs an 'id', an 'input' and a 'target'.")
     return cases
+
+
+def guess_scorer(cases: Sequence[Case]) -> str:
+    """The built-in scorer that fits the shape of the gold answers."""
+    golds = [(_structured(case.target), bool(case.tools)) for case in cases[:1000]]
+    if any(has_tools and isinstance(gold, dict) and "decision" in gold for gold, has_tools in golds):
+        return "action-ir"
+    if any(has_tools and isinstance(gold, list) for gold, has_tools in golds):
+        return "tool-calls"
+    # Among objects, a target that is not JSON is more likely a slip, which the json scorer will name.
+    return "json" if sum(gold is not None for gold, _ in golds) * 2 > len(golds) else "exact"
+
+
+def _structured(target: Json) -> Json:
+    if isinstance(target, str) and target.lstrip().startswith(("{", "[")):
+        try:
+            target = json.loads(target)
+        except (ValueError, RecursionError):
+            return None
+    return target if isinstance(target, dict | list) else None
 
 
 class CaseReader:

@@ -19,6 +19,7 @@ PREDICTION_FIELDS = (
     "prompt_tokens",
     "generated_tokens",
     "latency_ms",
+    "tool_calls",
 )
 FIELDS = tuple(dict.fromkeys(CASE_FIELDS + PREDICTION_FIELDS))
 

@@ -5,23 +5,20 @@ reads. The import job names what it finds, skips what the lake already holds and
 together, so that a refusal anywhere leaves the lake unchanged.
 """
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import Json
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Disclosure, Suite
+from benchlake.warehouse.context import Context
 from benchlake.warehouse.figures import Figure
 from benchlake.warehouse.provenance import RunSpec
-
-if TYPE_CHECKING:
-    from benchlake.warehouse.context import Context
+from benchlake.warehouse.suites import list_suites
 
 # In order of detection: a predictions table has the loosest shape, so it is tried last.
 _MODULES = {
@@ -94,6 +91,14 @@ class Importer:
     """Whether a file is of this format, judged from its name and `text.read_start`."""
     read: Callable[[Context, Sequence[Path], ImportOptions], Iterable[Found]]
     """Called once with all the files detected, in order of path. It may look at their siblings."""
+
+
+def free_suite_name(context: Context, suite: Suite) -> str:
+    """The suite's name or, where other cases have it, that name with the number of cases after it."""
+    taken = {stored.name for stored in list_suites(context)}
+    sized = f"{suite.name}-{len(suite.cases)}"
+    names = [suite.name, sized, *(f"{sized}-{number}" for number in range(2, len(taken) + 2))]
+    return next(name for name in names if name not in taken)
 
 
 def find_importer(name: str) -> Importer:

@@ -1,15 +1,11 @@
 """Figures that a source reports with no cases behind them. They are shown as "reported only"."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
 
-from benchlake.hashing import sha256_json
-
-if TYPE_CHECKING:
-    from benchlake.warehouse.context import Context
+from benchlake.hashing import sha256_text
+from benchlake.warehouse.context import Context
 
 KIND = "figure"
 
@@ -33,18 +29,11 @@ class Figure:
     details: Mapping[str, str] = field(default_factory=dict)
 
 
-def store_figures(ctx: Context, figures: Sequence[Figure]) -> bool:
-    """Store one source's figures as one record. Returns False where the lake already holds them."""
+def store_figures(context: Context, figures: Sequence[Figure]) -> tuple[str, bool]:
+    """Store one source's figures as one record. Gives its id, and whether the lake lacked it."""
     facts = {"figures": [asdict(figure) for figure in figures]}
-    record_id = sha256_json(facts)[:16]
-    if any(entry.id == record_id for entry in ctx.lake.entries(KIND)):
-        return False
-    ctx.lake.create(KIND, facts, id=record_id)
-    return True
-
-
-def list_figures(ctx: Context) -> Iterator[tuple[str, list[Figure]]]:
-    """Each record's id with its figures, leaving out removed records."""
-    for entry in ctx.lake.entries(KIND):
-        if not entry.is_removed:
-            yield entry.id, [Figure(**figure) for figure in entry.facts["figures"]]
+    record_id = sha256_text(json.dumps(facts, sort_keys=True))[:16]
+    is_new = all(entry.id != record_id for entry in context.lake.catalogue().of_kind(KIND, removed=None))
+    if is_new:
+        context.lake.create(KIND, facts, id=record_id)
+    return record_id, is_new

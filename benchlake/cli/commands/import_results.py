@@ -1,0 +1,125 @@
+"""`benchlake import`."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from benchlake.cli.groups import with_groups
+from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
+from benchlake.cli.printing import Format, print_rows
+from benchlake.console import note
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFacts:
+    model: Annotated[str | None, Option(metavar="NAME", help="The model that wrote the outputs.")] = None
+    parameters: Annotated[str | None, Option(metavar="N", help="Its parameter count: 134515008 or 135M.")] = (
+        None
+    )
+    licence: Annotated[str | None, Option("--licence", "--license", metavar="TEXT", help="Its licence.")] = (
+        None
+    )
+    recipe: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="How it was trained, such as steps=200. Repeatable."),
+    ] = None
+
+
+@with_groups
+def import_results(
+    context: typer.Context,
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Files, folders, bundles or hf://datasets/ files.")
+    ],
+    *,
+    suite: Annotated[
+        str | None, Option(metavar="NAME", help="The suite that was answered, or a name for the one made.")
+    ] = None,
+    name: Annotated[str | None, Option(metavar="RUN", help="By default, from the file or the log.")] = None,
+    source_format: Annotated[
+        str | None,
+        Option(
+            "--from",
+            metavar="FORMAT",
+            help="predictions, inspect, lm-eval, eee, bfcl, tau, reported or bundle. By default it is detected.",
+        ),
+    ] = None,
+    mapping: Annotated[
+        list[str] | None,
+        Option(
+            "--map",
+            metavar="FIELD=COLUMN",
+            help="The column that holds a field, as in output=got. Repeatable.",
+        ),
+    ] = None,
+    missing_as_wrong: Annotated[
+        bool, Option("--missing-as-wrong", help="Count cases with no prediction as wrong, not as an error.")
+    ] = False,
+    extra_as_tags: Annotated[
+        bool, Option("--extra-as-tags", help="Keep unsupported fields as tags of the outputs.")
+    ] = False,
+    scorer: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Score a new suite with this, in place of a log's own verdicts."),
+    ] = None,
+    metric: Annotated[str | None, Option(metavar="NAME", help="Import only this metric of a log.")] = None,
+    call_format: Annotated[
+        str | None,
+        Option(metavar="FORMAT", help="How the outputs write tool calls. By default it is detected."),
+    ] = None,
+    disclosure: Annotated[
+        Literal["open", "outputs", "sealed"] | None, Option(help="The level of a new suite. By default open.")
+    ] = None,
+    label: Annotated[
+        str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
+    ] = None,
+    facts: ModelFacts,
+    sidecar: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Facts about the model. By default FILE.meta.json, if it exists."),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Bring in predictions, harness logs or a bundle. Importing the same thing twice changes nothing.
+
+    Example: benchlake import predictions.jsonl --suite quiz --name tuned --model my-model --parameters 135M
+    """
+    from benchlake.ingest.columns import parse_mapping
+    from benchlake.ingest.importer import ImportOptions
+    from benchlake.ingest.sidecar import parse_settings
+    from benchlake.jobs.import_summary import summarise_import
+    from benchlake.jobs.imports import import_paths
+
+    workspace = open_context(context)
+    options = ImportOptions(
+        suite=suite,
+        name=name,
+        format=source_format,
+        mapping=parse_mapping(mapping or ()),
+        scorer=scorer,
+        metric=metric,
+        disclosure=disclosure,
+        missing_as_wrong=missing_as_wrong,
+        extra_as_tags=extra_as_tags,
+        label=label,
+        scorer_options={"call_format": call_format} if call_format else {},
+        sidecar=sidecar,
+        facts={**dataclasses.asdict(facts), "recipe": parse_settings("--recipe", facts.recipe or ())},
+    )
+    scores, figures, lines = summarise_import(workspace, import_paths(workspace, paths, options))
+    is_for_people = format in (Format.TABLE, Format.MARKDOWN)
+    if scores.rows or not is_for_people:
+        reported = ["reported_rate"] if any(row["reported_rate"] is not None for row in scores) else []
+        print_rows(scores, format, [*SCORE_COLUMNS[:-1], *reported, SCORE_COLUMNS[-1]])
+    if figures.rows and is_for_people:
+        print()
+        print_rows(figures, format)
+    note("\n".join(["", *lines]))
+
+
+def register(app: typer.Typer) -> None:
+    app.command("import")(import_results)

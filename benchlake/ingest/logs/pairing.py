@@ -1,0 +1,106 @@
+"""Finding the suite for a log by the content of its cases, since harnesses number them as they come."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.hashing import sha256_json
+from benchlake.ingest.importer import ImportOptions, free_suite_name
+from benchlake.ingest.logs.log import Log
+from benchlake.suites.case import Case, Disclosure, Suite
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.suites import StoredSuite, has_cases, list_suites, load_suite, prepare_suite
+
+_LEVELS: Sequence[Disclosure] = ("open", "outputs", "sealed")
+
+
+class Placement(NamedTuple):
+    suite: Suite | str
+    """A new suite, or the name of a stored one."""
+    ids: dict[str, str]
+    """Each of the log's ids, with the id of the same case in the suite."""
+
+
+def place_in_own_suite(context: Context, log: Log, stored: StoredSuite) -> Placement:
+    """Pair a log with a suite that the user added: by the request, or failing that by id."""
+    cases = list({sample.case.id: sample.case for sample in log.samples}.values())
+    held = load_suite(context, stored).cases
+    by_request: dict[str, list[str]] = defaultdict(list)
+    for case in held:
+        by_request[_last_turn(case)].append(case.id)
+    known = {case.id for case in held}
+    ids = {}
+    for case in cases:
+        same = by_request.get(_last_turn(case), [])
+        ids[case.id] = same[0] if len(same) == 1 else case.id
+    if unknown := [case_id for case_id, held_id in ids.items() if held_id not in known]:
+        raise BenchlakeError(
+            f"{log.source}: {len(unknown):,} of {len(ids):,} samples match no case of the suite "
+            f"{stored.name!r}, by request or by id: {first_few(unknown)}. Leave out --suite to make a new one."
+        )
+    if by_id := [case.id for case in cases if _last_turn(case) not in by_request]:
+        warn(
+            f"{log.source}: {len(by_id):,} of {len(ids):,} samples are paired with {stored.name!r} by id alone, "
+            f"since their text differs: {first_few(by_id)}. Check that they are the same cases."
+        )
+    return Placement(stored.name, ids)
+
+
+def place(context: Context, log: Log, suite: Suite, options: ImportOptions) -> Placement:
+    """The stored suite with the same content and metric, or else `suite`, with a word on any overlap."""
+    cases = prepare_suite(context, suite).cases
+    contents = Counter(map(_content, cases))
+    overlaps = []
+    for stored in list_suites(context):
+        if not _is_same_task(stored, suite) or not has_cases(context, stored):
+            continue
+        held = load_suite(context, stored).cases
+        held_contents = Counter(map(_content, held))
+        is_wanted = _measure(stored) == _measure(suite)
+        if held_contents == contents and is_wanted:
+            if options.suite is None or stored.name.startswith(suite.name):
+                return Placement(stored.name, dict(zip(_in_order(cases), _in_order(held), strict=True)))
+        elif shared := (held_contents & contents).total():
+            overlaps.append((stored, shared, is_wanted))
+    name = free_suite_name(context, suite)
+    if comparable := [(shared, stored) for stored, shared, is_wanted in overlaps if is_wanted]:
+        shared, stored = max(comparable, key=lambda overlap: overlap[0])
+        warn(
+            f"{log.source.name}: unequal coverage: its suite, {name!r}, shares {shared:,} of its {len(cases):,} "
+            f"cases with {stored.name!r}, which has {stored.n:,}. `compare --overlap` compares the shared ones."
+        )
+    elif name != suite.name:
+        warn(
+            f"{log.source.name}: {suite.name!r} has other cases or another metric, so these become {name!r}."
+        )
+    # Cases that are private in one suite must not become public through another.
+    levels: list[Disclosure] = [
+        suite.facts.disclosure,
+        *(stored.facts.disclosure for stored, _, _ in overlaps),
+    ]
+    facts = replace(suite.facts, disclosure=max(levels, key=_LEVELS.index))
+    return Placement(Suite(name, suite.cases, facts), {case.id: case.id for case in cases})
+
+
+def _is_same_task(stored: StoredSuite, suite: Suite) -> bool:
+    task = stored.facts.details.get("task")
+    return task is not None and (task == suite.facts.details["task"] or stored.n == len(suite.cases))
+
+
+def _measure(suite: Suite | StoredSuite) -> tuple[str, str | None]:
+    return suite.facts.scorer, suite.facts.details.get("metric")
+
+
+def _content(case: Case) -> str:
+    return sha256_json([case.messages, case.tools, case.target])
+
+
+def _last_turn(case: Case) -> str:
+    return sha256_json(case.messages[-1].get("content") if case.messages else case.id)
+
+
+def _in_order(cases: Iterable[Case]) -> list[str]:
+    return [case.id for case in sorted(cases, key=lambda case: (_content(case), case.id))]

@@ -1,0 +1,180 @@
+"""`benchlake import`: read other people's results, and store those that the lake does not hold yet."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from pathlib import Path
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError
+from benchlake.ingest.hub import resolve
+from benchlake.ingest.importer import (
+    ImportedFigures,
+    ImportedRun,
+    ImportOptions,
+    find_importer,
+    free_suite_name,
+)
+from benchlake.ingest.sidecar import find_sidecar, read_sidecar, with_facts
+from benchlake.ingest.sources import sort_by_format
+from benchlake.scoring.verdict import Output
+from benchlake.suites.case import Suite
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.figures import store_figures
+from benchlake.warehouse.provenance import Provenance, RunSpec
+from benchlake.warehouse.runs import StoredRun, free_name, list_runs, store_run
+from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites, prepare_suite, store_suite
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """One run, or one source's reported figures, that an import found."""
+
+    source: Path
+    format: str
+    is_new: bool
+    run_id: str | None = None
+    run_name: str | None = None
+    reported_rate: float | None = None
+    figure_id: str | None = None
+
+
+def import_paths(
+    context: Context, paths: Sequence[str | Path], options: ImportOptions | None = None
+) -> list[Imported]:
+    """Import files, folders and hub dataset files: all of them or, on any refusal, none."""
+    options = options or ImportOptions()
+    local = [resolve(str(path)).path for path in paths]
+    imported: list[Imported] = []
+    with context.lake.transaction():
+        for name, files in sort_by_format(local, options).items():
+            for found in find_importer(name).read(context, files, options):
+                if isinstance(found, ImportedRun):
+                    imported.append(_store_run(context, found, name, options, imported))
+                elif found.figures:
+                    imported.append(_store_figures(context, found, name, options))
+        if not imported:
+            raise BenchlakeError(f"{', '.join(map(str, paths))} holds neither outputs nor scores to import.")
+    return imported
+
+
+def _store_figures(context: Context, found: ImportedFigures, format: str, options: ImportOptions) -> Imported:
+    figures = [replace(figure, label=options.label or figure.label) for figure in found.figures]
+    figure_id, is_new = store_figures(context, figures)
+    return Imported(found.source, format, is_new, figure_id=figure_id)
+
+
+def _store_run(
+    context: Context, found: ImportedRun, format: str, options: ImportOptions, earlier: Sequence[Imported]
+) -> Imported:
+    suite = _place_suite(context, found.suite, options)
+    spec = _described(found, options)
+    is_named = found.is_named or options.name is not None
+    run = _same_run(context, suite, spec, is_named)
+    is_new = run is None
+    if run is None:
+        if other := next((item for item in earlier if item.run_name == spec.name and options.name), None):
+            raise BenchlakeError(
+                f"--name names one run, but {other.source} and {found.source} hold different ones. "
+                "Import them one at a time, or leave out --name."
+            )
+        spec = spec if is_named else replace(spec, name=free_name(context, spec.name))
+        run = store_run(context, suite, spec, found.outputs, found.case_ids)
+    elif run.entry.is_removed:
+        warn(f"{found.source} was imported as {run.name!r} and removed. `benchlake restore` brings it back.")
+    elif _contradicts(run.spec, found.spec, spec):
+        raise BenchlakeError(
+            f"{found.source} is already in the lake as {run.name!r}, with other facts about the model, and a "
+            "run is never overwritten. Choose another --name, or `benchlake remove` that one first."
+        )
+    return Imported(found.source, format, is_new, run.id, run.name, found.reported_rate)
+
+
+def _described(found: ImportedRun, options: ImportOptions) -> RunSpec:
+    """The importer's spec, under the sidecar and then the flags."""
+    spec, provenance = found.spec, found.spec.provenance
+    if sidecar := options.sidecar or find_sidecar(found.source):
+        provenance = with_facts(provenance, read_sidecar(sidecar), str(sidecar))
+    name = spec.name
+    if options.name is not None:
+        name = f"{options.name}.{found.variant}" if found.variant else options.name
+    return replace(
+        spec,
+        name=name,
+        provenance=with_facts(provenance, options.facts, "The flags"),
+        label=options.label or spec.label,
+        scorer_options={**spec.scorer_options, **options.scorer_options},
+        identity=spec.identity or _hash_outputs(found.outputs, options),
+    )
+
+
+def _hash_outputs(outputs: Iterable[Output], options: ImportOptions) -> str:
+    """The same for the same predictions, whatever the order of the rows and the form of the file."""
+    fields = attrgetter(*(name for name in Output.__slots__ if name != "tags"))
+    digest = hashlib.sha256(repr(sorted(options.scorer_options.items())).encode())
+    for output in sorted(sorted(outputs, key=attrgetter("trial")), key=attrgetter("case_id")):
+        digest.update(ascii((fields(output), sorted(output.tags.items()))).encode())
+    return digest.hexdigest()
+
+
+def _same_run(context: Context, suite: StoredSuite, spec: RunSpec, is_named: bool) -> StoredRun | None:
+    """An earlier import of this source. A removed one counts, unless the user gives a name or new facts."""
+    removed = (StoredRun(entry) for entry in context.lake.catalogue().of_kind("run", removed=True))
+    for run in (*list_runs(context), *(() if is_named else removed)):
+        if run.suite_id != suite.id or run.entry.facts["run"]["identity"] != spec.identity:
+            continue
+        if run.entry.is_removed and run.spec.provenance != spec.provenance:
+            continue
+        if not is_named or run.entry.facts["name"] == spec.name:
+            return run
+    return None
+
+
+def _contradicts(stored: RunSpec, found: RunSpec, described: RunSpec) -> bool:
+    """Whether flags or a sidecar now say something that the stored run does not."""
+    old, bare, new = (dict(_flat(spec.provenance), label=spec.label) for spec in (stored, found, described))
+    return any(value != bare.get(name) and value != old.get(name) for name, value in new.items())
+
+
+def _flat(provenance: Provenance) -> Iterator[tuple[str, object]]:
+    for name in Provenance.__slots__:
+        value = getattr(provenance, name)
+        if isinstance(value, dict):
+            yield from ((f"{name}.{key}", item) for key, item in value.items())
+        else:
+            yield name, value
+
+
+def _place_suite(context: Context, suite: Suite | str, options: ImportOptions) -> StoredSuite:
+    """The stored suite with these cases, which is added, under a free name, where there is none."""
+    if isinstance(suite, str):
+        stored = find_suite(context, suite)
+    else:
+        stored = _stored_twin(context, suite, options.suite) or _add_suite(context, suite, options)
+    if options.disclosure not in (None, stored.facts.disclosure):
+        raise BenchlakeError(
+            f"These cases are already in the lake as {stored.name!r}, with the disclosure level "
+            f"{stored.facts.disclosure!r}, and cases can have only one. Leave out --disclosure."
+        )
+    return stored
+
+
+def _stored_twin(context: Context, suite: Suite, asked_name: str | None) -> StoredSuite | None:
+    wanted = prepare_suite(context, suite).sha256, suite.facts.scorer, suite.facts.details.get("metric")
+    for stored in list_suites(context):
+        is_twin = (stored.sha256, stored.facts.scorer, stored.facts.details.get("metric")) == wanted
+        if is_twin and (asked_name is None or stored.name.startswith(suite.name)):
+            return stored
+    return None
+
+
+def _add_suite(context: Context, suite: Suite, options: ImportOptions) -> StoredSuite:
+    taken = {stored.name: stored for stored in list_suites(context)}
+    name, disclosure = free_suite_name(context, suite), suite.facts.disclosure
+    if namesake := taken.get(suite.name):
+        warn(f"The suite {suite.name!r} has other cases or another scorer, so these become {name!r}.")
+        # The two are likely to share cases, which must not become public by this route.
+        disclosure = namesake.facts.disclosure if disclosure == "open" else disclosure
+    facts = replace(suite.facts, disclosure=options.disclosure or disclosure)
+    return store_suite(context, Suite(name, suite.cases, facts))
