@@ -20,9 +20,7 @@ def list_scores(context: Context, suite: str | None = None) -> Result:
     with context.warehouse() as warehouse:
         scores = warehouse.select("run_scores", **only)
     for plan in list_unfinished(context.lake):
-        note(
-            f"Unfinished, with no score: {plan.name} ({plan.n_done} of {plan.n_shards} shards). Its command resumes it."
-        )
+        note(f"{plan.name} is unfinished ({plan.n_done} of {plan.n_shards} shards); its command resumes it.")
     return scores
 
 

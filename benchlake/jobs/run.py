@@ -45,7 +45,7 @@ class Sweep:
 
 
 def run_sweep(context: Context, sweep: Sweep, cluster: Cluster | None = None) -> list[StoredRun]:
-    suites = [find_suite(context, name) for name in sweep.suites]
+    suites = [_runnable_suite(context, name) for name in sweep.suites]
     options = [sweep.options_for(suite) for suite in suites]
     if sweep.options.trials > 1 and not sweep.decoding.get("temperature"):
         warn("Decoding is greedy, so the trials will repeat one another. Add --temperature to sample.")
@@ -80,12 +80,22 @@ def preview_sweep(context: Context, sweep: Sweep) -> Result:
     return Result(PREVIEW_COLUMNS, rows)
 
 
+def _runnable_suite(context: Context, name: str) -> StoredSuite:
+    suite = find_suite(context, name)
+    if suite.facts.benchmark == "tau":
+        raise BenchlakeError(f"{suite.name} holds agent episodes. Run them with `benchlake tau`.")
+    if suite.facts.scorer == "imported":
+        raise BenchlakeError(
+            f"Another tool scored {suite.name}, and benchlake cannot recompute its verdicts. Run the model "
+            "with that tool and import the log, or add the cases as a suite with a scorer of benchlake's."
+        )
+    return suite
+
+
 def scores_of(context: Context, runs: Sequence[StoredRun]) -> Result:
     with context.warehouse() as warehouse:
         scores = warehouse.select("run_scores", run_id=[run.id for run in runs])
     for row in scores:
         if row["n_infrastructure"]:
-            warn(
-                f"{row['run_name']} has infrastructure failures, counted as wrong. The same command retries them."
-            )
+            warn(f"{row['run_name']} counts infrastructure failures as wrong. This command retries them.")
     return scores

@@ -87,7 +87,7 @@ def purge(context: Context, plan: Purge) -> None:
 
 
 def _delete(context: Context, entry: Entry) -> None:
-    """Files first and the oldest record next: cut short, this leaves a damaged subject, never an older state."""
+    """Files, then records from the oldest: cut short, this leaves damage, never an older state."""
     lake = context.lake
     for storage in (lake.public, lake.private):
         for path in lake.table_stamps(storage):

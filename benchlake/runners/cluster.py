@@ -1,4 +1,4 @@
-"""Shards on Dask workers. Dask schedules them and redoes a lost worker's; only this process writes the lake."""
+"""Shards on Dask workers. Dask schedules them and redoes a lost worker's; only the client writes."""
 
 import dataclasses
 import logging

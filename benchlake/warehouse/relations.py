@@ -11,10 +11,10 @@ from typing import Literal
 from benchlake.hashing import sha256_text
 from benchlake.warehouse.tables import TABLES
 
-Kind = Literal["views", "macros", "staging", "summaries", "provided", "stored"]
+Kind = Literal["views", "macros", "staging", "summaries", "cached", "provided", "stored"]
 
 _HERE = Path(__file__).parent
-_SQL_KINDS: tuple[Kind, ...] = ("views", "macros", "staging", "summaries")
+_SQL_KINDS: tuple[Kind, ...] = ("views", "macros", "staging", "summaries", "cached")
 _COMMENT_OR_STRING = re.compile(r"--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'", re.DOTALL)
 _SIGNATURE = re.compile(r"^create macro (\w+ ?\(.*?\))\s+as\b", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r"[a-z_][a-z0-9_]*")

@@ -115,7 +115,7 @@ class Warehouse:
         try:
             if relation.kind == "stored":
                 self._stored.define(name)
-            elif relation.kind == "provided":
+            elif relation.kind in ("provided", "cached"):
                 self._provide(relation)
             elif relation.kind == "summaries":
                 self._fill_per_run(relation)
@@ -137,7 +137,7 @@ class Warehouse:
         self.connection.execute(sql)
 
     def _provide(self, relation: Relation) -> None:
-        if getattr(_provider(relation), "IS_PER_RUN", False):
+        if relation.kind == "provided" and getattr(_provider(relation), "IS_PER_RUN", False):
             self._fill_per_run(relation)
             return
         key = sha256_text(f"{code_stamp()} {self.catalogue.fingerprint} {self.config!r}")

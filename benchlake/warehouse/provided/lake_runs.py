@@ -11,7 +11,7 @@ _TEXT = """
     run_id run_name suite_id suite_sha256 case_list_sha256 selection status problem label invocation arm
     runner model revision weights_sha256 licence adapter adapter_sha256 tokenizer_sha256 chat_template_sha256
     system_prompt_sha256 engine device dtype quantization host
-    scorer scorer_version scorer_sha256 scorer_definition metric
+    scorer scorer_version scorer_sha256 scorer_definition
 """
 COLUMNS = {
     **dict.fromkeys(_TEXT.split(), "VARCHAR"),
@@ -22,7 +22,6 @@ COLUMNS = {
     "max_new_tokens": "BIGINT",
     "scorer_options": TAGS,
     "caveats": "VARCHAR[]",
-    "has_own_prompt": "BOOLEAN",
     "has_name_clash": "BOOLEAN",
     "created_at": "TIMESTAMP",
 }
@@ -46,8 +45,6 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "scorer_options": tag_rows(run.get("scorer_options", {})),
             "temperature": _number(decoding.get("temperature")),
             "max_new_tokens": _number(decoding.get("max_new_tokens")),
-            "metric": run.get("scorer_options", {}).get("metric"),
-            "has_own_prompt": provenance.get("details", {}).get("own_prompt") is True,
             "has_name_clash": entry.has_name_clash,
             "created_at": entry.created_at,
         }
