@@ -43,7 +43,7 @@ def by_category(files: list[BfclFile]) -> dict[str, BfclFile]:
 
 
 def read_rows(path: Path, *needed: str, skip: int = 0) -> Iterator[tuple[str, dict[str, Json]]]:
-    """Each row after the first `skip`, with its place for messages. It has a new `id` and the `needed` keys."""
+    """Each row after the first `skip`, with its place. A row has a new `id` and the `needed` keys."""
     seen = set()
     for index, (line, row) in enumerate(read_json_lines(path)):
         if index < skip:

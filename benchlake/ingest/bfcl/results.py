@@ -62,7 +62,7 @@ def read(context: Context, paths: Sequence[Path], options: ImportOptions) -> Ite
         if scored := [output for output in results.outputs(multi) if output.reported_score is not None]:
             suite = multi_turn_suite(results.folder.version)
             run = _run(results.folder, suite, scored, {}, options)
-            name = f"{run.spec.name}-multi-turn"
+            name = f"{run.spec.name}.multi-turn"
             yield replace(run, spec=replace(run.spec, name=name), variant="multi-turn" if single else None)
 
 
@@ -129,8 +129,8 @@ def _suite_for(context: Context, folder: Folder, options: ImportOptions) -> tupl
         f"{options.suite!r} is not a suite of that version" if options.suite else "no suite has its questions"
     )
     raise BenchlakeError(
-        f"{folder.path} holds BFCL {folder.version} results, and {lack}. Ids, answers and rules differ between "
-        f"versions: add a folder of {folder.version} data with `benchlake suite add {name} FOLDER`."
+        f"{folder.path} holds BFCL {folder.version} results, and {lack}. Ids, answers and rules differ by "
+        f"version: add a folder of {folder.version} data with `benchlake suite add {name} FOLDER`."
     )
 
 
@@ -168,8 +168,8 @@ def _run(
     selection = f"{len(begun)} of {len(set(category.values()))} categories"
     if len(answered) < len(declared) and not options.missing_as_wrong:
         warn(
-            f"{folder.path.name} answers {len(answered):,} of the {len(declared):,} cases in its categories, so "
-            "it is marked as a partial run. With --missing-as-wrong the others count as wrong."
+            f"{folder.path.name} has {len(answered):,} of the {len(declared):,} cases in its categories, "
+            "so it is marked as a partial run. With --missing-as-wrong the others count as wrong."
         )
         declared, selection = sorted(answered), f"partial run: {len(answered):,} of {len(category):,} cases"
     content = sorted((out.case_id, out.text, out.tool_calls, out.latency_ms) for out in outputs)
@@ -196,7 +196,7 @@ def _disagreements(suite: Suite, outputs: Sequence[Output], options: Options) ->
     if differing:
         warn(
             f"benchlake and the score files disagree on {len(differing):,} of {len(scored):,} verdicts: "
-            f"{first_few(differing, 10)}. benchlake's are kept, and the bfcl_disagreements view lists them all. "
+            f"{first_few(differing, 10)}. benchlake's are kept; the bfcl_disagreements view lists them. "
             "Check the call format, and that the suite holds the data that the run was scored on."
         )
         return [f"differs from its score files on {len(differing):,} of {len(scored):,} cases"]

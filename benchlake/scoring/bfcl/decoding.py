@@ -84,7 +84,7 @@ def _json_list(text: str) -> list[Any]:
     try:
         return _as_list(_loads(text))
     except MalformedCall:
-        return [_loads(part.strip()) for part in text.split(";") if part.strip()]
+        return [_loads(part.strip()) for part in text.split(";")]
 
 
 def _named(item: Any, arguments_key: str) -> ToolCall:

@@ -93,7 +93,7 @@ def settle(outputs: Sequence[Output], options: Options) -> Options:
     name = options.get("call_format", "auto")
     if name == "auto":
         name = detect_format(outputs)
-    elif registry.find_format(name):
+    elif registry.find_format(name) and "call_format_version" not in options:
         registry.warn_of_better_format(outputs, name, decode)
     version = str(registry.FORMATS[name].version)
     return {"function_names": "dotted", **options, "call_format": name, "call_format_version": version}

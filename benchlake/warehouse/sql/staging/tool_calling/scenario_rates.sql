@@ -1,0 +1,43 @@
+-- One row per finished run of a BFCL or unhappy-path suite, and scenario of that suite. A scenario that
+-- the run left out has no rate. `version` is BFCL's, and NULL for an unhappy-path suite.
+create view scenario_rates as
+with chosen as (
+    select
+        suite_id,
+        benchmark,
+        list_filter(details, lambda detail: detail['name'] = 'version')[1].value as version
+    from lake_suites
+    where
+        benchmark in ('bfcl', 'unhappy')
+        or list_contains(details, struct_pack(name := 'metric', value := 'bfcl_multi_turn'))
+),
+
+sizes as (
+    select
+        stored.suite_id,
+        stored.scenario,
+        count(*) as suite_n
+    from stored_cases as stored
+    inner join chosen on stored.suite_id = chosen.suite_id
+    where stored.scenario is not null
+    group by stored.suite_id, stored.scenario
+)
+
+select
+    run.run_id,
+    run.run_name,
+    chosen.benchmark,
+    chosen.version,
+    sizes.scenario,
+    coalesce(totals.n, 0) as n,
+    sizes.suite_n,
+    case when totals.n = totals.n_outputs then totals.n_correct_outputs end as n_correct,
+    totals.rate,
+    wilson_low(totals.rate * totals.n, totals.n) as ci_low,
+    wilson_high(totals.rate * totals.n, totals.n) as ci_high,
+    totals.n_passes_on_failure
+from lake_runs as run
+inner join chosen on run.suite_id = chosen.suite_id
+inner join sizes on run.suite_id = sizes.suite_id
+left join scenario_totals as totals on run.run_id = totals.run_id and sizes.scenario = totals.scenario
+where run.status = 'finished';
