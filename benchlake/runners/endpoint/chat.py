@@ -41,11 +41,13 @@ _PROBE_TOOL: Tool = {
 class Chat:
     """Safe to share between threads."""
 
-    def __init__(self, client: Client, served: Served) -> None:
+    def __init__(self, client: Client, served: Served, *, reuses_prompts: bool = False) -> None:
+        """`reuses_prompts` suits long conversations. It is ignored where it could mix up two adapters."""
         self.client = client
         self.served = served
         self.url = f"{served.api_root}/chat/completions"
         self._limit_key = "max_tokens"
+        self._caches_prompts = reuses_prompts and served.software == LLAMA_CPP and not self._has_adapters()
         self._cache_salt = secrets.token_hex(16)
         self._failures_in_a_row = 0
         self._lock = threading.Lock()
@@ -69,7 +71,7 @@ class Chat:
             body["chat_template_kwargs"] = dict(endpoint.template_args)
         # Both servers have answered one adapter's prompt from another adapter's cache.
         if self.served.software == LLAMA_CPP:
-            body["cache_prompt"] = False
+            body["cache_prompt"] = self._caches_prompts
         elif self.served.software == VLLM:
             body["cache_salt"] = self._cache_salt
         return body
@@ -77,7 +79,7 @@ class Chat:
     def complete(self, request: Request, decoding: Decoding) -> tuple[Reply, float]:
         """The reply, and the milliseconds that its successful attempt took.
 
-        Raises `RequestFailed` where this request is lost, and `ServerUnusable` where every later one would be.
+        Raises `RequestFailed` if this request is lost, and `ServerUnusable` if all later ones would be.
         """
         try:
             answer = self.client.retrying(lambda: self._attempt(request, decoding))
@@ -90,15 +92,28 @@ class Chat:
         self._failures_in_a_row = 0
         return answer
 
+    def adapt(self, body: dict[str, Json], rejection: Rejected) -> bool:
+        """Switch to the token limit's newer name if the server asks for it, and say whether it did."""
+        if "max_tokens" in body and "max_completion_tokens" in str(rejection):
+            self._limit_key = "max_completion_tokens"
+            return True
+        return False
+
+    def _has_adapters(self) -> bool:
+        try:
+            with self.client.open(f"{self.served.api_root.removesuffix('/v1')}/lora-adapters") as (_, pieces):
+                return b"".join(pieces).strip() != b"[]"
+        except (RequestFailed, ServerUnusable):
+            return True
+
     def _attempt(self, request: Request, decoding: Decoding) -> tuple[Reply, float]:
         body = self.body(request, decoding)
         started = time.perf_counter()
         try:
             reply = read_completion(self.client.fetch(self.url, body))
         except Rejected as failure:
-            if "max_tokens" not in body or "max_completion_tokens" not in str(failure):
+            if not self.adapt(body, failure):
                 raise
-            self._limit_key = "max_completion_tokens"
             return self._attempt(request, decoding)
         return reply, (time.perf_counter() - started) * 1000
 

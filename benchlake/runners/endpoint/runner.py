@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from multiprocessing.pool import ThreadPool
 
-from benchlake.console import Advance, warn
+from benchlake.console import Advance
 from benchlake.runners.endpoint.chat import Chat
 from benchlake.runners.endpoint.client import Client
 from benchlake.runners.endpoint.failures import RequestFailed, ServerUnusable
+from benchlake.runners.endpoint.halt import Halt
 from benchlake.runners.endpoint.identity import Served, ask_identity, describe_served, public_model_name
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.runner import Decoding, Preview, Request
@@ -21,7 +22,7 @@ class EndpointRunner:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self._stopped: ServerUnusable | None = None
+        self._halt = Halt()
 
     @cached_property
     def served(self) -> Served:
@@ -36,9 +37,7 @@ class EndpointRunner:
         return Preview(_prompt(request, indent=2), None)
 
     def generate(self, requests: Sequence[Request], decoding: Decoding, advance: Advance) -> list[Output]:
-        """Where the server dies part-way, the replies so far are returned, and the next call raises."""
-        if stopped := self._take_stop():
-            raise stopped
+        self._halt.before_shard()
         outputs: dict[int, Output] = {}
         # Unlike an executor's, this pool's threads do not keep Ctrl-C waiting for a slow reply.
         with Client(self.endpoint) as client, ThreadPool(self.endpoint.concurrency) as pool:
@@ -48,19 +47,10 @@ class EndpointRunner:
             )
             for index, output in answers:
                 outputs[index] = output
-                if self._stopped is None:
+                if self._halt.cause is None:
                     advance(1)
-        if all(output.fault == "infrastructure" for output in outputs.values()) and (
-            stop := self._take_stop()
-        ):
-            raise stop
-        if self._stopped:
-            warn(str(self._stopped))
+        self._halt.after_shard(outputs.values())
         return [outputs[index] for index in range(len(requests))]
-
-    def _take_stop(self) -> ServerUnusable | None:
-        stopped, self._stopped = self._stopped, None
-        return stopped
 
     def _answer(self, chat: Chat, request: Request, decoding: Decoding) -> Output:
         def failed(fault: Fault, error: str) -> Output:
@@ -73,7 +63,7 @@ class EndpointRunner:
         except RequestFailed as failure:
             return failed(failure.fault, str(failure))
         except ServerUnusable as stop:
-            self._stopped = self._stopped or stop
+            self._halt.record(stop)
             chat.client.cancel()
             return failed("infrastructure", "the server became unusable before this request was answered")
         answered_by = public_model_name(reply.model or self.endpoint.model)

@@ -109,7 +109,7 @@ def _split(url: str) -> SplitResult:
         raise BenchlakeError(f"The endpoint is not an HTTP or HTTPS address. {_EXAMPLE}")
     if "@" in parts.netloc:
         raise BenchlakeError(
-            f"The endpoint's address holds a user name or password. Put the key in {DEFAULT_KEY_VARIABLE} instead."
+            f"The endpoint's address holds a password. Put the key in {DEFAULT_KEY_VARIABLE} instead."
         )
     return parts
 

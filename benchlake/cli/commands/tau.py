@@ -1,0 +1,83 @@
+"""`benchlake tau`."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from benchlake.cli.groups import with_groups
+from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
+from benchlake.cli.printing import Format, print_rows
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeFlags:
+    trials: Annotated[int, Option(metavar="N", help="Episodes of each task. pass^k needs k of them.")] = 1
+    seed: Annotated[int, Option(metavar="N", help="Seeds the first trial and the tasks of --limit.")] = 300
+    max_steps: Annotated[int, Option(metavar="N", help="The step budget of an episode.")] = 200
+    max_new_tokens: Annotated[int, Option(metavar="N", help="The limit for each reply of the agent.")] = 4096
+    temperature: Annotated[float, Option(metavar="T", help="The agent's. The user is always greedy.")] = 0.0
+    top_p: Annotated[float, Option(metavar="P", help="The agent's.")] = 1.0
+    limit: Annotated[
+        int | None, Option(metavar="N", help="Play a seeded sample of tasks, marked as one.")
+    ] = None
+    executable: Annotated[
+        str | None, Option("--tau2", metavar="PATH", help="The tau2 program. By default, the one on PATH.")
+    ] = None
+    name: Annotated[str | None, Option(metavar="RUN", help="By default, from the model and the domain.")] = (
+        None
+    )
+    label: Annotated[
+        str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
+    ] = None
+    fresh: Annotated[bool, Option("--fresh", help="Play anew: do not resume.")] = False
+
+
+@with_groups
+def tau(
+    context: typer.Context,
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="The agent, by the name that its server knows.")
+    ],
+    *,
+    endpoint: Annotated[str, Option(metavar="URL", help="The agent's server. It must return tool calls.")],
+    user_model: Annotated[str, Option(metavar="MODEL", help="The model that plays the customer.")],
+    user_endpoint: Annotated[
+        str | None, Option(metavar="URL", help="Its server. By default the agent's.")
+    ] = None,
+    domain: Annotated[
+        list[str] | None, Option(metavar="NAME", help="airline or retail. By default both, as a run each.")
+    ] = None,
+    episodes: EpisodeFlags,
+    api_key_env: Annotated[
+        str, Option(metavar="NAME", help="The variable that holds the key of the agent's server.")
+    ] = "OPENAI_API_KEY",
+    user_api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The same for a --user-endpoint. By default OPENAI_API_KEY.")
+    ] = None,
+    concurrency: Annotated[int, Option(metavar="N", help="Episodes at a time.")] = 4,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The limit for one request.")] = 300,
+    retries: Annotated[int, Option(metavar="N", help="Further tries of a request after an outage.")] = 4,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Play tau-bench with its makers' program, against served models. The same command resumes.
+
+    Example: benchlake tau qwen3-4b --endpoint http://127.0.0.1:8080 --user-model qwen3-32b --domain airline
+    """
+    from benchlake.jobs.run import scores_of
+    from benchlake.jobs.tau import DOMAINS, TauOptions, run_domains, user_simulator
+    from benchlake.runners.endpoint.server import Endpoint
+
+    workspace = open_context(context)
+    agent = Endpoint(model, endpoint, api_key_env, concurrency, timeout, retries)
+    user = user_simulator(agent, user_model, user_endpoint, user_api_key_env)
+    options = [
+        TauOptions(name, user, **dataclasses.asdict(episodes)) for name in dict.fromkeys(domain or DOMAINS)
+    ]
+    print_rows(scores_of(workspace, run_domains(workspace, agent, options)), format, SCORE_COLUMNS)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(tau)

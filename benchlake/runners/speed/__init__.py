@@ -1,0 +1,1 @@
+"""Decode rate, time to first token and memory."""

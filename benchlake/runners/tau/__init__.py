@@ -1,0 +1,1 @@
+"""Agent episodes, played by the `tau2` program of tau-bench's makers."""

@@ -1,0 +1,52 @@
+"""SmolLM2 behind a real llama-server."""
+
+import re
+import statistics
+import subprocess
+
+import pytest
+
+from benchlake.suites.case import Case, Suite, SuiteFacts
+from benchlake.warehouse.suites import store_suite
+from tests.support.llama_server import serve_smollm2
+from tests.support.served import rows_of
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    # One thread leaves a core for the client, and is not slowed by a neighbour as spinning threads are.
+    flags = ("--alias", "smollm2", "--ctx-size", "1024", "--parallel", "2", "--threads", "1")
+    with serve_smollm2(tmp_path_factory.mktemp("llama"), *flags) as running:
+        yield running
+
+
+def test_a_suite_runs_and_an_overflow_is_the_models_failure(cli, workspace, server):
+    questions = {
+        "capital": "What is the capital of France?",
+        "long": "word " * 2000,
+        "story": "Tell a long story.",
+    }
+    cases = [Case(key, [{"role": "user", "content": text}], "Paris") for key, text in questions.items()]
+    store_suite(workspace, Suite("quiz", cases, SuiteFacts("exact")))
+    result = cli("run", "smollm2", "--endpoint", server.url, "--suite", "quiz", "--max-new-tokens", 16)
+    assert result.code == 0, result.err
+    capital, long, story = rows_of(cli, "from outputs order by case_id")
+    assert "Paris" in capital["output"]
+    assert (long["fault"], long["error"][:16]) == ("generation", "context overflow")
+    assert (story["finish_reason"], story["generated_tokens"]) == ("length", 16)
+    (run,) = rows_of(cli, "from runs")
+    assert (run["engine"], run["parameters"]) == ("llama.cpp", 134_515_008)
+    assert "identity unverified" in run["marks"]
+
+
+def test_speed_agrees_with_the_servers_timings_and_memory_with_the_systems(cli, server):
+    flags = ("--requests", 5, "--max-new-tokens", 48, "--format", "json")
+    row = cli("speed", "smollm2", "--endpoint", f"{server.url}/v1", *flags).json
+    logged = re.findall(r"(?<!prompt) eval time =.*?([\d.]+) tokens per second", server.log.read_text())
+    assert row["decode_tok_s"] == pytest.approx(statistics.median(map(float, logged[-5:])), rel=0.1)
+    kib = subprocess.run(["ps", "-o", "rss=", "-p", str(server.pid)], capture_output=True, check=True).stdout
+    assert row["peak_rss_mib"] == pytest.approx(int(kib) / 1024, rel=0.05)
+    assert not row["is_memory_implausible"]
+    assert {request["cached_tokens"] for request in rows_of(cli, "from speed_requests")} <= {0, None}
