@@ -13,7 +13,6 @@ from benchlake.warehouse.relations import all_relations
 from benchlake.warehouse.result import sql_literal
 from benchlake.warehouse.warehouse import Warehouse
 
-_CREATE = re.compile(r"^create (view|macro) (.+?) as\b", re.MULTILINE | re.DOTALL)
 _PARAMETER = re.compile(r"\$(\w+)")
 
 
@@ -24,22 +23,17 @@ class Example(NamedTuple):
 
 def describe(database: Path) -> list[Json]:
     """Each public view and table macro: how to call it, its head comment and its columns."""
-    described = []
     with duckdb.connect(database, read_only=True) as connection:
-        for relation in all_relations().values():
-            if relation.kind != "views" or not (create := _CREATE.search(relation.sql or "")):
-                continue
-            kind, call = create[1], " ".join(create[2].split())
-            comment = create.string[: create.start()].replace("`", "")
-            described.append(
-                {
-                    "call": call,
-                    "about": " ".join(line.removeprefix("--").strip() for line in comment.splitlines()),
-                    "query": f"select * from {call} limit 100" if kind == "view" else None,
-                    "columns": _columns(connection, call),
-                }
-            )
-    return described
+        return [
+            {
+                "call": relation.signature,
+                "about": relation.description.replace("`", ""),
+                "query": None if "(" in relation.signature else f"select * from {relation.name} limit 100",
+                "columns": _columns(connection, relation.signature),
+            }
+            for relation in all_relations().values()
+            if relation.kind == "views"
+        ]
 
 
 def examples(warehouse: Warehouse) -> list[Example]:

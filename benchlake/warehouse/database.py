@@ -23,6 +23,7 @@ STORAGE_VERSION = "v1.4.0"
 
 # Each column takes at least a block, so the default of 256 KiB would make a small lake's file many megabytes.
 _BLOCK_SIZE = 16384
+_COMPATIBILITY = Path(__file__).parent / "sql" / "compatibility.sql"
 _PROMPTS = ("prompt", "prompt_token_ids")
 _HEADER_SIZE = 4096
 _IDENTIFIER = slice(124, 140)
@@ -61,6 +62,7 @@ def _fill(
     try:
         # With more threads, blocks would lie in the order in which they happened to be finished.
         connection.execute("set threads = 1; use published; begin")
+        connection.execute(_COMPATIBILITY.read_text(encoding="utf-8"))
         for relation in relations:
             connection.execute(_copy(relation, with_prompts) if _is_data(relation) else relation.sql or "")
         connection.execute("commit")

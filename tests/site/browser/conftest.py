@@ -1,0 +1,35 @@
+import pytest
+
+from benchlake.site.build import build_site
+from tests.support.browser import Visit, chromium, served
+from tests.support.explorable import explorable_workspace
+
+
+@pytest.fixture(scope="session")
+def explored(tmp_path_factory):
+    """One built workspace for all of these tests, which only read it."""
+    workspace = explorable_workspace(tmp_path_factory.mktemp("explored") / "workspace")
+    build_site(workspace)
+    return workspace
+
+
+@pytest.fixture(scope="module")
+def address(explored):
+    with served(explored.root / "site") as url:
+        yield url
+
+
+# Playwright keeps an event loop running, which must not outlive these modules.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def visit(browser, address):
+    """A new reader. Whatever the test did, it must cause no console error and no outside request."""
+    reader = Visit(browser, address)
+    yield reader
+    reader.context.close()
+    assert reader.faults == []

@@ -1,0 +1,163 @@
+import html
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from benchlake.site.explore import cases_query
+from tests.support.explorable import HOSTILE, HOSTILE_NAME
+
+pytestmark = pytest.mark.slow
+
+PAIR = "cases/?baseline=base&run=tuned"
+
+
+def status(page):
+    return page.locator("[data-cases] [role=status]")
+
+
+def listed(page):
+    return page.locator(".ex-item-id")
+
+
+def opened(page):
+    return page.get_by_label("The open case")
+
+
+def test_a_count_on_a_report_leads_to_its_cases_with_the_wrong_field_marked(visit):
+    page = visit.open("")
+    page.locator("article").get_by_role("link", name="Tuned against base").first.click()
+    page.locator("article a[href*='outcome=baseline%5Fonly']:not([href*=dimension])").first.click()
+    expect(listed(page)).to_have_text(["phone-10", "phone-20", "phone-40", "phone-50"])
+    page.get_by_role("button", name="phone-20").click()
+    expect(opened(page)).to_contain_text("In 20 minutes, do something for Contact 20.")
+    expect(page.locator("[data-side=gold] mark")).to_have_text(['"minutes": 20'])
+    expect(page.locator("[data-side=candidate] mark")).to_have_text(['"minutes": 999'])
+    expect(page.locator("[data-side=baseline] mark")).to_have_count(0)
+    expect(page.locator(".ex-differs")).to_have_text(["✗ 999"])
+
+
+def test_every_linked_count_in_a_table_equals_the_number_of_cases_that_it_opens(visit, explored):
+    pages = [*explored.root.glob("site/results/reports/tuned*/index.html")]
+    pages += [explored.root / "site/results/runs/base/index.html"]
+    text = "".join(page.read_text() for page in pages)
+    counts = dict(re.findall(r'<a href="[./]*cases/(\?[^"]+)">(\d+)(?:/\d+[^<]*)?</a>', text))
+    assert len(counts) > 10
+    page = visit.open("cases/")
+    for query, count in counts.items():
+        page.evaluate("query => history.pushState(null, '', query)", html.unescape(query))
+        page.evaluate("dispatchEvent(new PopStateEvent('popstate'))")
+        expect(page.locator("[data-cases]")).to_have_attribute("aria-busy", "false")
+        expect(status(page), query).to_have_text(re.compile(rf"^{count} "))
+
+
+def test_filters_combine_and_survive_a_reload_and_the_back_button(visit):
+    page = visit.open(PAIR)
+    chips = ["All 60", "Candidate only 18", "Baseline only 4", "Both right 36", "Neither 2"]
+    expect(page.get_by_label("Outcome").get_by_role("button")).to_have_text(chips)
+    page.get_by_role("button", name="Candidate only").click()
+    page.get_by_label("Slice").select_option(label="language: fr (4)")
+    expect(listed(page)).to_have_text(["phone-12", "phone-24", "phone-36", "phone-48"])
+    page.reload()
+    expect(status(page)).to_have_text("4 of 60 cases")
+    page.go_back()
+    expect(status(page)).to_have_text("18 of 60 cases")
+    page.get_by_role("button", name="Clear filters").click()
+    expect(status(page)).to_have_text("60 cases")
+
+
+def test_errors_can_be_those_of_either_run(visit):
+    page = visit.open(f"{PAIR}&flag=unparsed")
+    expect(page.get_by_text("No case passes")).to_be_visible()
+    page.get_by_label("Errors of").select_option("baseline")
+    expect(listed(page)).to_have_text(["phone-0", "phone-15", "phone-30", "phone-45"])
+
+
+def test_search_reads_requests_and_both_outputs_but_not_their_json_keys(visit):
+    page = visit.open(PAIR)
+    for phrase, found in (("SORRY", "4 of"), ("999", "6 of"), ("in 7 minutes", "1 of"), ("content", "0 of")):
+        page.get_by_placeholder("Id, request").fill(phrase)
+        expect(status(page)).to_have_text(f"{found} 60 cases")
+
+
+def test_any_two_runs_of_a_suite_can_be_compared(visit):
+    page = visit.open(PAIR)
+    page.get_by_role("combobox", name="Suite").select_option(label="quiz")
+    page.get_by_role("combobox", name="Baseline").select_option(label="model-2")
+    page.get_by_role("combobox", name="Candidate").select_option(label="model-3")
+    # They are right on the first 8 cases and on the first 5.
+    expect(page.get_by_role("button", name="Baseline only 3")).to_be_visible()
+    page.get_by_label("Swap the two runs").click()
+    expect(page.get_by_role("button", name="Candidate only 3")).to_be_visible()
+
+
+def test_keys_step_through_cases_and_over_the_end_of_a_page(visit):
+    page = visit.open("cases/?run=base&case=phone-24")
+    expect(opened(page).locator("h2")).to_have_text("phone-24")
+    page.keyboard.press("j")
+    expect(listed(page).first).to_have_text("phone-25")
+    page.locator(".ex-item[aria-current]").focus()
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("k")
+    expect(page.locator(".ex-item:focus .ex-item-id")).to_have_text("phone-23")
+    assert "case=phone-23" in page.url
+
+
+def test_an_episode_reads_as_a_transcript_and_opens_at_its_failed_trial(visit):
+    page = visit.open("cases/" + cases_query("agent", dimension="ending", value="gave up"))
+    expect(listed(page)).to_have_text(["task-1"])
+    episode = page.locator("[data-side=run]")
+    expect(episode.locator(".ex-role")).to_have_text(
+        ["user", "assistant", "tool · cancel_order", "assistant"]
+    )
+    expect(episode).to_contain_text("Done, in trial 1.")
+    page.get_by_role("button", name="Trial 0").click()
+    expect(episode).to_contain_text("Done, in trial 0.")
+
+
+def test_disclosure_levels_hold(visit):
+    page = visit.open("cases/?run=outputs-run")
+    expect(opened(page)).to_contain_text("a public answer")
+    expect(opened(page)).to_contain_text("withheld")
+    expect(opened(page)).not_to_contain_text("whispered")
+    expect(visit.open("cases/?run=sealed-run").get_by_text("It may be sealed")).to_be_visible()
+
+
+def test_hostile_text_stays_text(visit):
+    query = cases_query(
+        HOSTILE_NAME, baseline="harmless", dimension="__proto__", value=HOSTILE, case=f"{HOSTILE}1"
+    )
+    page = visit.open(f"cases/{query}")
+    expect(status(page)).to_have_text("2 cases")
+    expect(opened(page).locator("h2")).to_have_text(f"{HOSTILE}1")
+    expect(page.locator("[data-side=candidate] h4")).to_contain_text(HOSTILE_NAME)
+    page.get_by_text("1 tool offered").click()
+    expect(page.locator(".ex-fold .ex-fold summary")).to_have_text(HOSTILE)
+    assert page.locator("[data-cases] :is(img, script)").count() == 0
+    assert page.evaluate("window.owned") is None
+
+
+def test_a_link_that_names_nothing_says_so_and_never_chooses_a_path(visit):
+    expect(visit.open("cases/?run=../../x").get_by_text("no cases for the run “../../x”")).to_be_visible()
+    expect(visit.open("cases/?run=base&case=x&page=99").get_by_text("no case with that id")).to_be_visible()
+    expect(status(visit.open("cases/?run=base&outcome=constructor"))).to_have_text("0 of 60 cases")
+
+
+def test_a_phone_shows_the_list_or_one_case(visit):
+    visit.page.set_viewport_size({"width": 390, "height": 800})
+    page = visit.open(PAIR)
+    page.get_by_role("button", name="phone-3 ").click()
+    expect(opened(page).locator("h2")).to_be_in_viewport()
+    expect(listed(page).first).to_be_hidden()
+    page.get_by_role("button", name="All cases").click()
+    expect(listed(page).first).to_be_visible()
+
+
+def test_json_is_laid_out_without_changing_a_value(visit):
+    text = '{"a":1.0,"a":12345678901234567890,"b":[[],{"c":"x,:{\\""}]}'
+    script = (
+        f"async text => (await import('{visit.address}results/assets/explore/cases/json.js')).indented(text)"
+    )
+    lines = visit.open("cases/").evaluate(script, text).split("\n")
+    assert lines[:5] == ["{", '  "a": 1.0,', '  "a": 12345678901234567890,', '  "b": [', "    [],"]
+    assert lines[5:] == ["    {", '      "c": "x,:{\\""', "    }", "  ]", "}"]

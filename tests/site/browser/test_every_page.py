@@ -1,0 +1,117 @@
+"""What must hold on each kind of page."""
+
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from benchlake.site.build import stage_of
+from benchlake.site.links import run_path
+from tests.support.browser import TOOLS, Visit, served
+from tests.support.explorable import HOSTILE, HOSTILE_NAME
+
+pytestmark = pytest.mark.slow
+
+AXE = TOOLS / "axe-core/node_modules/axe-core/axe.min.js"
+ZENSICAL = TOOLS / "zensical/bin/zensical"
+SERIOUS_FAULTS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+  .filter((fault) => ["serious", "critical"].includes(fault.impact))
+  .map((fault) => `${fault.id}: ${fault.nodes[0].html.slice(0, 200)}`)"""
+
+
+def kinds_of_page(explored):
+    """Each section's own page and one page inside it, and the case browser's states."""
+    results = explored.root / "site/results"
+    sections = sorted(folder for folder in results.iterdir() if folder.is_dir() and folder.name != "assets")
+    pages = [section / "index.html" for section in sections if section.name != "cases"]
+    pages += [
+        max(section.glob("*/index.html"), key=lambda page: page.stat().st_size, default=None)
+        for section in sections
+    ]
+    paths = [f"{page.parent.relative_to(results).as_posix()}/" for page in pages if page and page.exists()]
+    cases = ["cases/?baseline=base&run=tuned", "cases/?baseline=base&run=tuned&case=phone-30"]
+    return ["", *paths, *cases, "cases/?run=agent&case=task-1"]
+
+
+def settled(visit, path):
+    page = visit.open(path)
+    if path.startswith("cases/"):
+        expect(page.locator("[data-cases]")).to_have_attribute("aria-busy", "false")
+    elif path.startswith("sql/"):
+        expect(page.locator("[data-sql]")).to_be_visible()
+    elif page.locator("[data-table] tbody tr + tr").count():
+        expect(page.locator(".ex-sort").first).to_be_attached()
+    return page
+
+
+@pytest.mark.parametrize(
+    ("width", "scheme"), [(390, "light"), (390, "dark"), (1440, "light"), (1440, "dark")]
+)
+def test_axe_finds_no_serious_fault_and_no_page_scrolls_sideways(explored, browser, address, width, scheme):
+    if not AXE.exists():
+        pytest.skip("axe-core is not installed; .ci/install-browser installs it")
+    visit = Visit(browser, address, viewport={"width": width, "height": 900}, color_scheme=scheme)
+    faults = {}
+    for path in kinds_of_page(explored):
+        page = settled(visit, path)
+        page.add_script_tag(path=AXE)
+        faults[path] = page.evaluate(SERIOUS_FAULTS)
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults[path].append("wider than the screen")
+    assert {path: found for path, found in faults.items() if found} == {}
+    assert visit.faults == []
+
+
+def check_hostile_pages(visit):
+    shown = {
+        "": [HOSTILE_NAME],
+        "runs/": [HOSTILE_NAME],
+        "suites/hostile/": [HOSTILE_NAME],
+        run_path(HOSTILE_NAME): [HOSTILE_NAME, HOSTILE],
+    }
+    for path, texts in shown.items():
+        article = settled(visit, path).locator("article")
+        assert all(text in article.text_content() for text in texts), path
+        assert article.locator("img, script").count() == 0
+    visit.open("").locator("article").get_by_role("link", name="Hostile text").first.click()
+    expect(visit.page.locator("article")).to_contain_text(HOSTILE)
+    assert visit.page.evaluate("window.owned") is None
+
+
+def test_hostile_text_stays_text_and_chooses_no_path(explored, visit):
+    check_hostile_pages(visit)
+    names = {file.name for file in explored.root.parent.rglob("*")}
+    assert [name for name in names if name == "up" or set(name) & set("<>{}|`*")] == []
+
+
+def test_a_report_reads_with_scripts_off(browser, address):
+    page = Visit(browser, address, java_script_enabled=False).open("")
+    page.locator("article").get_by_role("link", name="Tuned against base").first.click()
+    assert "54/60" in page.locator("article").inner_text()
+    assert page.locator("article svg").first.is_visible()
+    assert page.locator("article :is(input, button):visible").count() == 0
+
+
+@pytest.mark.parametrize(
+    "builder", [[sys.executable, "-m", "mkdocs"], [ZENSICAL]], ids=["mkdocs", "zensical"]
+)
+def test_the_same_pages_build_strictly_and_work_under_another_builder(explored, browser, builder):
+    if builder == [ZENSICAL] and not ZENSICAL.exists():
+        pytest.skip("Zensical is not installed; .ci/install-browser installs it")
+    stage = stage_of(explored)
+    built = subprocess.run(
+        [*builder, "build", "--strict", "--clean"], cwd=stage, capture_output=True, text=True
+    )
+    assert built.returncode == 0, built.stdout + built.stderr
+
+    def files(site):
+        return {file.relative_to(site) for file in site.glob("results/**/*") if file.is_file()}
+
+    assert files(stage / "html") == files(explored.root / "site")
+    with served(stage / "html") as address:
+        visit = Visit(browser, address)
+        check_hostile_pages(visit)
+        page = visit.open("cases/?baseline=base&run=tuned&outcome=neither")
+        expect(page.locator(".ex-item-id")).to_have_text(["phone-0", "phone-30"])
+        assert visit.faults == []
