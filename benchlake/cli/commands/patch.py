@@ -1,0 +1,219 @@
+"""`benchlake patch eval | package | verify | show`."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from benchlake.cli.groups import with_groups
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format, print_object, print_rows
+from benchlake.cli.training_flags import LoadingFlags, PromptFlags, RevisionOption
+from benchlake.console import note, printable
+
+if TYPE_CHECKING:
+    from benchlake.site.patch_evidence import PatchEvidence
+
+VersionOption = Annotated[int | None, Option(metavar="N", help="By default the latest.")]
+AdapterOption = Annotated[str | None, Option(metavar="PATH", help="Where the adapter is, if it has moved.")]
+BaseOption = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="A hub id or a folder. By default the one that the adapter names."),
+]
+
+_ARM_COLUMNS = ("suite", "arm", "n_correct", "n", "rate", "ci_low", "ci_high", "marks")
+_LIST_COLUMNS = (
+    "patch",
+    "version",
+    "state",
+    "suite",
+    "n",
+    "base_correct",
+    "patched_correct",
+    "introduced",
+    "n_uses",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ThresholdFlags:
+    min_gain_pp: Annotated[
+        float | None, Option("--min-gain", metavar="POINTS", help="The least gain. By default 10.")
+    ] = None
+    allowance: Annotated[
+        int | None,
+        Option("--max-regressions", metavar="N", help="The most regressions introduced. By default 2."),
+    ] = None
+    binding: Annotated[
+        list[str] | None,
+        Option(metavar="CAUTION", help="Make significance, control or rollback binding. Repeatable."),
+    ] = None
+    max_regression_rate: Annotated[
+        float | None,
+        Option(metavar="PERCENT", help="Require the regression suite to rule out any higher rate."),
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in dataclasses.asdict(self).items() if value not in (None, [])}
+
+
+@with_groups
+def evaluate(
+    context: typer.Context,
+    adapter: Annotated[str, Argument(metavar="ADAPTER", help="A PEFT adapter: a folder or a hub id.")],
+    suite: Annotated[
+        str, Option(metavar="NAME", help="A suite, for its held-out split; or NAME/validation for a check.")
+    ],
+    *,
+    name: Annotated[str | None, Option(metavar="PATCH", help="By default the suite's name.")] = None,
+    base: BaseOption = None,
+    regression: Annotated[
+        str | None,
+        Option(metavar="NAME", help="What must not break. By default the built-in general-regression."),
+    ] = None,
+    train: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The source of the control's examples. By default NAME/train."),
+    ] = None,
+    thresholds: ThresholdFlags,
+    max_new_tokens: Annotated[int, Option(metavar="N", help="The limit for every arm.")] = 128,
+    fresh: Annotated[bool, Option("--fresh", help="Make a new version even if nothing has changed.")] = False,
+    revision: RevisionOption = None,
+    dtype: Annotated[str, Option(metavar="TYPE", help="float32, bfloat16 or float16.")] = "float32",
+    prompt: PromptFlags,
+    loading: LoadingFlags,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Is this adapter safe to ship? Declare thresholds, then run base, control, patched and rollback arms.
+
+    The same command resumes if it is stopped. Every use of a held-out split is counted and published.
+
+    Example: benchlake patch eval adapters/payments --suite payments
+    """
+    from benchlake.jobs.patch.evaluate import evaluate_patch
+    from benchlake.jobs.patch.planning import PatchOptions
+
+    model = loading.settings(revision=revision, dtype=dtype, template_args=prompt.template_args)
+    options = PatchOptions(
+        name, base, model, regression, train, thresholds.given(), max_new_tokens, prompt.prompting(), fresh
+    )
+    _print_evidence(evaluate_patch(open_context(context), adapter, suite, options), format)
+
+
+def package(
+    context: typer.Context,
+    name: Annotated[str, Argument(metavar="PATCH", help="The patch's name.")],
+    version: VersionOption = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default packages/PATCH-vN.")] = None,
+    adapter: AdapterOption = None,
+) -> None:
+    """Write a version's adapter, manifest and model card. Only a held-out evaluation can be packaged.
+
+    Example: benchlake patch package payments
+    """
+    from benchlake.jobs.patch.package import package_patch
+
+    print(package_patch(open_context(context), name, version, out, adapter))
+
+
+@with_groups
+def verify(
+    context: typer.Context,
+    name: Annotated[str, Argument(metavar="PATCH", help="The patch's name, or its package's folder.")],
+    operator: Annotated[str, Option(metavar="NAME", help="Who vouches for it. This is published.")],
+    rights: Annotated[
+        str, Option(metavar="TEXT", help="What you found of the rights to the base and the data.")
+    ],
+    regressions: Annotated[str, Option(metavar="TEXT", help="What you found on reading the regressions.")],
+    *,
+    version: VersionOption = None,
+    adapter: AdapterOption = None,
+    base: BaseOption = None,
+    loading: LoadingFlags,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Reproduce a version's held-out result and record your checks. Exits with 1 if it does not reproduce.
+
+    Only this moves a version from IMPROVED_ON_SCOPE to VERIFIED_FOR_SCOPE.
+
+    Example: benchlake patch verify payments --operator NAME --rights "Apache-2.0 base" --regressions "Read all"
+    """
+    from benchlake.jobs.patch.sources import Mismatch
+    from benchlake.jobs.patch.verify import Attestation, verify_patch
+
+    attestation, model = Attestation(operator, rights, regressions), loading.settings(model=base)
+    try:
+        evidence = verify_patch(open_context(context), name, attestation, version, adapter, model)
+    except Mismatch as error:
+        note(f"Not verified: {error}")
+        raise typer.Exit(1) from None
+    _print_evidence(evidence, format)
+    if not evidence.verifications[-1]["is_reproduced"]:
+        raise typer.Exit(1)
+
+
+def show(
+    context: typer.Context,
+    name: Annotated[str | None, Argument(metavar="[PATCH]", help="With none, list every evaluation.")] = None,
+    version: VersionOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show a version's arms, cautions and state, or list the versions and development checks.
+
+    Example: benchlake patch show payments
+    """
+    from benchlake.jobs.patch.show import list_patches, show_patch
+
+    if name is None:
+        print_rows(list_patches(open_context(context)), format, _LIST_COLUMNS)
+    else:
+        _print_evidence(show_patch(open_context(context), name, version), format)
+
+
+def _print_evidence(evidence: "PatchEvidence", format: Format) -> None:
+    row = evidence.row
+    if format in (Format.JSON, Format.CSV):
+        parts = {
+            part: getattr(evidence, part).rows for part in ("arms", "cautions", "regressions", "history")
+        }
+        print_object(row | parts if format == Format.JSON else row, format)
+        return
+    print_rows(evidence.arms, format, _ARM_COLUMNS)
+    lines = [""]
+    for caution in evidence.cautions:
+        label = "Binding caution" if caution["is_binding"] else "Caution"
+        lines.append(f"- {label if caution['is_raised'] else 'Clear'}: {caution['finding']}")
+    if broken := [
+        f"{f['family'] or 'no family'} {f['introduced']}" for f in evidence.regressions if f["introduced"]
+    ]:
+        lines.append(f"- Regressions introduced: {', '.join(broken[:12])}{', ...' * (len(broken) > 12)}.")
+    if row["state"]:
+        lines.append(f"- This was use {row['use_number']} of {row['suite']}, which has had {row['n_uses']}.")
+    for event in evidence.verifications:
+        outcome = "Reproduced" if event["is_reproduced"] else "Not reproduced"
+        lines.append(
+            f"- {outcome} by {event['operator']}: {event['verdicts_changed']} of {event['n_verdicts']} verdicts changed."
+        )
+    state = f"{'is' if row['version'] else 'would be'} {row['state']}" if row["state"] else "has no state"
+    lines += [
+        "",
+        f"{evidence.plan.title} {state}. {row['reason']}",
+        "",
+        f"Is it safe to ship? {row['answer']}",
+    ]
+    print(printable("\n".join(lines)))
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        help="Evaluate, package and verify an adapter.\n\nExample: benchlake patch eval ADAPTER --suite NAME",
+    )
+    group.command("eval")(evaluate)
+    for command in (package, verify, show):
+        group.command()(command)
+    app.add_typer(group, name="patch")

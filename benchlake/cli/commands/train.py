@@ -1,0 +1,67 @@
+"""`benchlake train`."""
+
+import dataclasses
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from benchlake.cli.groups import with_groups
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format, print_object
+from benchlake.cli.training_flags import LoadingFlags, PromptFlags, RevisionOption
+from benchlake.console import note
+from benchlake.errors import BenchlakeError
+
+
+@with_groups
+def train(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="The base: a hub id or a folder.")],
+    suite: Annotated[str, Option(metavar="NAME", help="A train split, or a suite that has one.")],
+    *,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where to save it. By default a new folder in adapters/ or models/."),
+    ] = None,
+    steps: Annotated[
+        int | None, Option(metavar="N", help="By default one pass over the split, and at least 40.")
+    ] = None,
+    batch_size: Annotated[int, Option(metavar="N", help="Cases a step.")] = 4,
+    learning_rate: Annotated[
+        float | None, Option(metavar="RATE", help="The peak. By default 5e-4, or 5e-5 with --full.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the adapter and the order of the cases.")] = 0,
+    rank: Annotated[int | None, Option(metavar="N", help="The adapter's rank. By default 8.")] = None,
+    full: Annotated[bool, Option("--full", help="Train all parameters, not an adapter.")] = False,
+    revision: RevisionOption = None,
+    prompt: PromptFlags,
+    loading: LoadingFlags,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Fit a LoRA adapter, or all parameters, to a suite's train split, and record the recipe.
+
+    Example: benchlake train HuggingFaceTB/SmolLM2-135M-Instruct --suite payments --out adapters/payments
+    """
+    from benchlake.jobs.train import train_model
+    from benchlake.runners.local.settings import LocalModel
+    from benchlake.runners.training.settings import DEFAULT_RANK, Training
+
+    if full and rank is not None:
+        raise BenchlakeError("--full trains no adapter, so it takes no --rank.")
+    training = Training(
+        steps, batch_size, learning_rate, seed, None if full else DEFAULT_RANK if rank is None else rank
+    )
+    base = LocalModel(model, **loading.settings(revision=revision, template_args=prompt.template_args))
+    trained = train_model(open_context(context), base, suite, out, training, prompt.prompting())
+    print_object(dataclasses.asdict(trained), format)
+    command = ["run"] if full else ["patch", "eval"]
+    note(
+        f"Next: benchlake {shlex.join([*command, str(trained.folder), '--suite', f'{trained.task}/validation'])}"
+    )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(train)

@@ -1,0 +1,63 @@
+"""The flags that `train` and `patch` share. Both need the weights here, so they take no endpoint."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from benchlake.cli.model_flags import ModelFlags
+from benchlake.errors import BenchlakeError
+
+if TYPE_CHECKING:
+    from benchlake.runners.prompts import Prompting
+
+
+@dataclass(frozen=True, slots=True)
+class LoadingFlags:
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. By default, the best there is.")
+    ] = None
+    chat_template: Annotated[
+        str | None, Option(metavar="FILE", help="A Jinja file to use in place of the base's template.")
+    ] = None
+    raw: Annotated[bool, Option("--raw", help="Give the base each case's text with no chat template.")] = (
+        False
+    )
+    trust_remote_code: Annotated[
+        bool, Option("--trust-remote-code", help="Run the Python code that comes with the base.")
+    ] = False
+
+    def settings(self, **more: Any) -> dict[str, Any]:
+        """The fields of `LocalModel` that were given."""
+        given = {name: value for name, value in {**dataclasses.asdict(self), **more}.items() if value}
+        if "template_args" in given:
+            given["template_args"] = ModelFlags(template_args=given["template_args"]).parsed_template_args()
+        return given
+
+
+@dataclass(frozen=True, slots=True)
+class PromptFlags:
+    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt for the task's cases.")] = (
+        None
+    )
+    system_file: Annotated[Path | None, Option(metavar="FILE", help="A file that holds it.")] = None
+    tool_mode: Annotated[str, Option(metavar="MODE", help="auto, native, prompt or none.")] = "auto"
+    template_args: Annotated[
+        str | None, Option(metavar="JSON", help="Arguments of the chat template, as a JSON object.")
+    ] = None
+
+    def prompting(self) -> "Prompting":
+        from benchlake.runners.prompts import Prompting
+        from benchlake.text import read_text
+
+        if self.system is not None and self.system_file:
+            raise BenchlakeError("Give --system or --system-file, not both.")
+        system = read_text(self.system_file).removesuffix("\n") if self.system_file else self.system
+        return Prompting(system, self.tool_mode)
+
+
+RevisionOption = Annotated[
+    str | None, Option(metavar="REV", help="The base's branch, tag or commit on the hub.")
+]

@@ -1,0 +1,79 @@
+"""Running one arm of a plan on one suite."""
+
+from dataclasses import dataclass
+
+from benchlake.runners.execute import execute
+from benchlake.runners.gold_text import gold_text, last_request
+from benchlake.runners.plan import RunOptions
+from benchlake.runners.prompts import Prompting
+from benchlake.runners.runner import Decoding, Runner
+from benchlake.suites.selection import Selection, select_cases
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.plans import Plan
+from benchlake.warehouse.runs import StoredRun, free_name, list_runs
+from benchlake.warehouse.suites import StoredSuite, find_suite, load_suite
+
+VALIDATION_EXAMPLES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Arms:
+    """The runs of one attempt at a plan, all on one runner: 0 is the evaluation, then its reproductions."""
+
+    ctx: Context
+    plan: Plan
+    runner: Runner
+    attempt: int = 0
+
+    @property
+    def invocation(self) -> str:
+        return f"{self.plan.sha256}/{self.attempt}" if self.attempt else self.plan.sha256
+
+    def run_on_both(self, arm: str) -> None:
+        self.run(arm, find_suite(self.ctx, self.plan.target.id))
+        self.run(arm, find_suite(self.ctx, self.plan.regression.id), "-regression")
+
+    def run_control(self) -> None:
+        self.run("control", find_suite(self.ctx, self.plan.target.id))
+
+    def run_examples(self, arm: str, validation: StoredSuite | None) -> None:
+        if validation:
+            self.run(arm, validation, "-examples", Selection(limit=VALIDATION_EXAMPLES))
+
+    def run(self, arm: str, suite: StoredSuite, suffix: str = "", selection: Selection | None = None) -> None:
+        """Generate the arm, or finish it if an earlier command began it, or retry its outages."""
+        plan, protocol = self.plan, self.plan.protocol
+        begun = next((run for run in self.runs() if (run.spec.arm, run.suite_id) == (arm, suite.id)), None)
+        stem = f"{plan.title}{f'-verify{self.attempt}' if self.attempt else ''}-{arm}{suffix}"
+        examples = worked_examples(self.ctx, plan) if arm == "control" else None
+        is_task = suite.id != plan.regression.id
+        options = RunOptions(
+            name=begun.name if begun else free_name(self.ctx, stem),
+            decoding=Decoding(max_new_tokens=protocol.max_new_tokens),
+            selection=selection or Selection(),
+            prompting=Prompting(protocol.system, protocol.tool_mode, append=examples)
+            if is_task
+            else Prompting(),
+            label=f"{plan.title} {arm}" if arm in ("control", "rollback") else None,
+            invocation=self.invocation,
+            arm=arm,
+            # These enter the run's identity, so no arm can be served from another's outputs or an older run's.
+            details={"plan_sha256": plan.sha256, "arm": arm, "attempt": self.attempt},
+        )
+        execute(self.ctx, suite, self.runner, options)
+
+    def runs(self) -> list[StoredRun]:
+        return runs_of(self.ctx, self.invocation)
+
+
+def runs_of(ctx: Context, invocation: str) -> list[StoredRun]:
+    return [run for run in list_runs(ctx) if run.spec.invocation == invocation]
+
+
+def worked_examples(ctx: Context, plan: Plan) -> str:
+    train = load_suite(ctx, find_suite(ctx, plan.train.id))
+    cases = select_cases(train, Selection(limit=plan.protocol.control_examples), seed=0).cases
+    shown = [
+        f"Request: {last_request(case)}\nAnswer: {gold_text(case, train.facts.scorer)}" for case in cases
+    ]
+    return "\n\n".join(["Worked examples:", *shown])

@@ -1,0 +1,97 @@
+"""`benchlake patch eval`: declare a plan, then run four arms on one loaded model."""
+
+import dataclasses
+
+from benchlake.console import note, warn
+from benchlake.errors import BenchlakeError, require_extra
+from benchlake.jobs.patch.arms import Arms
+from benchlake.jobs.patch.planning import PatchOptions, choose_splits, draft_plan, find_declared
+from benchlake.jobs.patch.show import describe_evaluation
+from benchlake.jobs.patch.sources import remember
+from benchlake.jobs.split_roles import split_of, task_of
+from benchlake.runners.adapter_facts import check_fit, named_base
+from benchlake.runners.local.files import ModelFiles, find_files
+from benchlake.runners.local.runner import LocalModel, LocalRunner
+from benchlake.site.patch_evidence import PatchEvidence
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.names import check_name
+from benchlake.warehouse.patches import Evaluation, declare, record_state, withdraw
+from benchlake.warehouse.plans import Plan
+from benchlake.warehouse.suites import StoredSuite, has_cases
+
+LONGEST_PATCH_NAME = 120  # Its runs are named after it.
+
+
+def evaluate_patch(
+    ctx: Context, adapter: str, suite: str, options: PatchOptions | None = None
+) -> PatchEvidence:
+    """The same call again finishes an interrupted evaluation, or retries its infrastructure failures."""
+    options = options or PatchOptions()
+    splits = choose_splits(ctx, suite, options)
+    check_name("patch", name := options.name or task_of(splits.target))
+    if len(name) > LONGEST_PATCH_NAME:
+        raise BenchlakeError(
+            f"A patch's name takes at most {LONGEST_PATCH_NAME} characters. Give a shorter --name."
+        )
+    require_extra("local", "Evaluating a patch", "torch", "transformers", "peft")
+    files = find_files(adapter, kind="adapter")
+    runner = LocalRunner(_base(files, options))
+    check_fit(files, runner.session)
+    draft = draft_plan(ctx, splits, runner, files, options)
+    remember(ctx, files)
+    remember(ctx, runner.session.files)
+    evaluation = None if options.fresh else find_declared(ctx, draft)
+    if evaluation and record_state(ctx, evaluation):
+        note(
+            f"{evaluation.plan.title} is already this evaluation. --fresh makes another, and uses the split again."
+        )
+        return describe_evaluation(ctx, evaluation)
+    runner.load()
+    evaluation = evaluation or declare(ctx, draft)
+    _announce(evaluation.plan, splits.target)
+    _run_arms(ctx, evaluation, runner, adapter, _example_source(ctx, evaluation.plan, splits.target))
+    record_state(ctx, evaluation)
+    return describe_evaluation(ctx, evaluation)
+
+
+def _run_arms(
+    ctx: Context, evaluation: Evaluation, runner: LocalRunner, adapter: str, validation: StoredSuite | None
+) -> None:
+    arms = Arms(ctx, evaluation.plan, runner)
+    # Attaching can change the base for good, so all that measures the base comes first.
+    arms.run_on_both("base")
+    arms.run_examples("base", validation)
+    arms.run_control()
+    try:
+        runner.attach_adapter(adapter)
+    except BenchlakeError:
+        withdraw(ctx, evaluation, arms.runs())
+        raise
+    arms.run_on_both("patched")
+    arms.run_examples("patched", validation)
+    runner.set_adapter_enabled(False)
+    arms.run_on_both("rollback")
+
+
+def _base(adapter: ModelFiles, options: PatchOptions) -> LocalModel:
+    is_as_named = options.base in (None, adapter.config.get("base_model_name_or_path"))
+    model, revision = named_base(adapter) if is_as_named else (str(options.base), None)
+    return dataclasses.replace(LocalModel(model, revision), **options.model)
+
+
+def _example_source(ctx: Context, plan: Plan, target: StoredSuite) -> StoredSuite | None:
+    """Held-out cases are never shown, so a version's page takes its examples from validation."""
+    validation = split_of(ctx, task_of(target), "validation") if plan.is_held_out else None
+    if validation and validation.facts.disclosure == "open" and validation.id != plan.regression.id:
+        return validation if has_cases(ctx, validation) else None
+    return None
+
+
+def _announce(plan: Plan, target: StoredSuite) -> None:
+    note(f"{plan.title}: plan {plan.sha256[:12]} on {target.name}, with {plan.thresholds.as_flags()}")
+    if not plan.is_held_out:
+        note(f"{target.name} is not a held-out split, so this is a development check and makes no version.")
+    elif target.facts.disclosure != "sealed":
+        warn(f"{target.name} was not added with --disclosure sealed, so its cases or outputs are published.")
+    for finding in plan.leakage:
+        warn(finding)

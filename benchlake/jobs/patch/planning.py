@@ -1,0 +1,167 @@
+"""From what a user asks to a plan, with every refusal made before anything is written."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from benchlake.errors import BenchlakeError
+from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
+from benchlake.runners.adapter_facts import rollback_risk, settings_sha256
+from benchlake.runners.local.files import ModelFiles
+from benchlake.runners.local.runner import LocalRunner
+from benchlake.runners.prompts import Prompting
+from benchlake.runners.runner import Decoding
+from benchlake.suites.builtin import general_regression
+from benchlake.suites.splits import find_leakage
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.patches import Evaluation, list_evaluations
+from benchlake.warehouse.plans import Plan, PlannedSuite, Protocol, Subject, Thresholds
+from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites, load_suite, store_suite
+
+DEFAULT_REGRESSION = "general-regression"
+DEFAULT_MAX_NEW_TOKENS = 128
+CONTROL_EXAMPLES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class PatchOptions:
+    name: str | None = None
+    """By default the suite's name without its split, so that each new adapter for it is a new version."""
+    base: str | None = None
+    """By default the model that the adapter names."""
+    model: Mapping[str, Any] = field(default_factory=dict)
+    """Further fields of `LocalModel`, such as `device`."""
+    regression: str | None = None
+    train: str | None = None
+    thresholds: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `Thresholds`. The rest are as declared before for this adapter, or else the defaults."""
+    max_new_tokens: int = DEFAULT_MAX_NEW_TOKENS
+    prompting: Prompting = field(default_factory=Prompting)
+    fresh: bool = False
+    """Make a new version, even if this very plan has been declared before."""
+
+    def __post_init__(self) -> None:
+        # Each checks its own values, and does so now rather than after a model has been fetched.
+        Thresholds(**self.thresholds)
+        Decoding(max_new_tokens=self.max_new_tokens)
+
+
+class Splits(NamedTuple):
+    target: StoredSuite
+    train: StoredSuite
+    regression: StoredSuite | None
+    """None for the built-in one, where the lake does not hold it yet."""
+
+
+def choose_splits(ctx: Context, suite: str, options: PatchOptions) -> Splits:
+    target = find_split(ctx, suite, "held-out")
+    task = task_of(target)
+    if role_of(target) == "train":
+        raise BenchlakeError(f"A patch cannot be judged on {target.name}, a train split. Use --suite {task}.")
+    train = find_split(ctx, options.train, "train") if options.train else split_of(ctx, task, "train")
+    if train is None or role_of(train) != "train" or train.sha256 == target.sha256:
+        raise BenchlakeError(
+            "The prompt-only control takes its worked examples from a train split. "
+            f"Add one with `benchlake suite add {task}/train FILE`, or name one with --train."
+        )
+    if train.facts.disclosure != "open" and target.facts.disclosure == "open":
+        raise BenchlakeError(
+            f"The control's prompts would publish cases of {train.name}, which is not open, since "
+            f"{target.name} is. Name an open train split with --train."
+        )
+    name = options.regression or DEFAULT_REGRESSION
+    is_stored = options.regression or any(stored.name == name for stored in list_suites(ctx))
+    regression = find_suite(ctx, name) if is_stored else None
+    if regression and regression.sha256 in (target.sha256, train.sha256):
+        raise BenchlakeError(f"{name} holds the patch's own cases. Give --regression a suite of other tasks.")
+    for stored in filter(None, (target, regression)):
+        if stored.facts.scorer == "imported":
+            raise BenchlakeError(f"{stored.name} has imported verdicts and no scorer, so it cannot be run.")
+    return Splits(target, train, regression)
+
+
+def draft_plan(
+    ctx: Context, splits: Splits, runner: LocalRunner, adapter: ModelFiles, options: PatchOptions
+) -> Plan:
+    target, train = splits.target, splits.train
+    if adapter.recipe.get("train_suite_sha256") == target.sha256:
+        raise BenchlakeError(
+            f"The adapter was trained on the cases of {target.name}. Judge it on other cases."
+        )
+    thresholds = _thresholds(ctx, adapter, target, options.thresholds)
+    leakage = find_leakage([load_suite(ctx, train), load_suite(ctx, target)])
+    base, name = runner.describe(), options.name or task_of(target)
+    regression = splits.regression or store_suite(ctx, *general_regression.load(DEFAULT_REGRESSION, "", None))
+    is_held_out = role_of(target) == "held-out"
+    return Plan(
+        patch=name,
+        number=_next_number(ctx, name, is_held_out),
+        is_held_out=is_held_out,
+        thresholds=thresholds,
+        subject=Subject(
+            base_model=runner.session.files.name,
+            base_revision=base.revision,
+            base_sha256=runner.session.files.weights_sha256,
+            base_licence=base.licence,
+            adapter=adapter.name,
+            adapter_sha256=adapter.weights_sha256,
+            adapter_config_sha256=settings_sha256(adapter),
+            rollback_risk=rollback_risk(adapter),
+        ),
+        protocol=Protocol(
+            max_new_tokens=options.max_new_tokens,
+            dtype=runner.settings.dtype,
+            system=options.prompting.system,
+            tool_mode=options.prompting.tool_mode,
+            tokenizer_sha256=base.tokenizer_sha256,
+            chat_template_sha256=base.chat_template_sha256,
+            template_args=dict(runner.settings.template_args),
+            control_examples=min(CONTROL_EXAMPLES, train.n),
+        ),
+        target=planned_suite(ctx, target),
+        regression=planned_suite(ctx, regression),
+        train=planned_suite(ctx, train),
+        leakage=tuple(leakage),
+    )
+
+
+def find_declared(ctx: Context, draft: Plan) -> Evaluation | None:
+    """The latest evaluation with this very plan, apart from its number and the names of folders."""
+
+    def content(plan: Plan) -> Plan:
+        return dataclasses.replace(
+            plan, number=0, subject=dataclasses.replace(plan.subject, base_model="", adapter="")
+        )
+
+    same = [
+        found for found in list_evaluations(ctx.lake.catalogue()) if content(found.plan) == content(draft)
+    ]
+    return max(same, key=lambda evaluation: evaluation.plan.number, default=None)
+
+
+def planned_suite(ctx: Context, stored: StoredSuite) -> PlannedSuite:
+    scorer = ctx.scorer(stored.facts.scorer)
+    return PlannedSuite(stored.id, stored.name, stored.sha256, f"{scorer.name} {scorer.version}")
+
+
+def _thresholds(
+    ctx: Context, adapter: ModelFiles, target: StoredSuite, given: Mapping[str, Any]
+) -> Thresholds:
+    """Once an adapter has met a held-out split its thresholds are fixed, under any name and version."""
+    for evaluation in list_evaluations(ctx.lake.catalogue(), removed=None):
+        plan = evaluation.plan
+        is_same = (plan.subject.adapter_sha256, plan.target.sha256) == (adapter.weights_sha256, target.sha256)
+        if is_same and plan.is_held_out:
+            if dataclasses.replace(plan.thresholds, **given) != plan.thresholds:
+                raise BenchlakeError(
+                    f"This adapter's thresholds on {target.name} were declared with {plan.title}, and cannot "
+                    f"change now that its result is known: {plan.thresholds.as_flags()}. Leave the flags out."
+                )
+            return plan.thresholds
+    return Thresholds(**given)
+
+
+def _next_number(ctx: Context, name: str, is_held_out: bool) -> int:
+    plans = [evaluation.plan for evaluation in list_evaluations(ctx.lake.catalogue(), removed=None)]
+    return 1 + max((p.number for p in plans if (p.patch, p.is_held_out) == (name, is_held_out)), default=0)

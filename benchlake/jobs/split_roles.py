@@ -1,0 +1,42 @@
+"""Which stored suite is a task's train, validation or held-out split."""
+
+from typing import Literal, TypeAlias
+
+from benchlake.errors import BenchlakeError
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites
+
+Role: TypeAlias = Literal["train", "validation", "held-out"]
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
+    **dict.fromkeys(("held-out", "held_out", "heldout", "holdout", "test", "eval"), "held-out"),
+}
+
+
+def role_of(suite: StoredSuite) -> Role | None:
+    """By the split that its cases declared, or else by the end of its name, as in `refunds/train`."""
+    _, slash, ending = suite.name.rpartition("/")
+    return _ROLES.get((suite.facts.split or (ending if slash else "")).lower())
+
+
+def task_of(suite: StoredSuite) -> str:
+    return suite.name.rpartition("/")[0] or suite.name
+
+
+def split_of(ctx: Context, task: str, role: Role) -> StoredSuite | None:
+    splits = [suite for suite in list_suites(ctx) if task_of(suite) == task and role_of(suite) == role]
+    return min(splits, key=lambda suite: not suite.name.endswith(role), default=None)
+
+
+def find_split(ctx: Context, reference: str, role: Role) -> StoredSuite:
+    """The suite with this name, or else the split in `role` of the task with this name."""
+    suites = list_suites(ctx)
+    if any(suite.name == reference for suite in suites) or reference not in map(task_of, suites):
+        return find_suite(ctx, reference)
+    if (split := split_of(ctx, reference, role)) is None:
+        raise BenchlakeError(
+            f"{reference!r} has no {role} split. Add one with: benchlake suite add {reference}/{role} FILE"
+        )
+    return split

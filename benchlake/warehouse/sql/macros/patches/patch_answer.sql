@@ -1,0 +1,15 @@
+-- The answer to "is it safe to ship?" for a patch in this state.
+create macro patch_answer(state, is_held_out, has_cautions, is_reproduced, suite) as
+case
+    when state is null then 'There is no answer yet.'
+    when state = 'DEGRADED' then 'No. It does not help, or it breaks too much.'
+    when state = 'EXPERIMENTAL' then 'Not yet. It helps, but falls short of what the plan declared.'
+    when not is_held_out then 'It looks promising, but only a held-out evaluation can say.'
+    when not is_reproduced then 'Not yet. It met its thresholds, but the last attempt to reproduce that failed.'
+    else concat(
+        'Yes, for requests like those in ',
+        suite,
+        if(has_cautions, ', if you can accept the cautions. ', '. '),
+        if(state = 'VERIFIED_FOR_SCOPE', 'An operator has verified it.', 'Nobody has verified it yet.')
+    )
+end;

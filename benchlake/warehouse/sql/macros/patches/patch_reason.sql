@@ -1,0 +1,27 @@
+-- Why a patch has its starting state, in words. The arguments are those of `evidence_state`, and
+-- `blocking` lists the binding cautions that were raised.
+create macro patch_reason(net_gain, n, introduced, net_drop, min_gain_pp, allowance, blocking) as
+concat(
+    case
+        when net_gain = 0 then 'It gains nothing on the target suite'
+        when net_gain < 0 then printf('It loses %.2f points on the target suite', -100 * net_gain / n)
+        else printf(
+            'It gains %.2f points, which %s the threshold of %g',
+            100 * net_gain / n,
+            if(evidence_state(net_gain, n, 0, 0, min_gain_pp, 0) = 'EXPERIMENTAL', 'misses', 'meets'),
+            min_gain_pp::double
+        )
+    end,
+    printf(
+        '. It introduces %s, %s the allowance of %d',
+        coalesce(counted(introduced, 'regression'), 'no regression'),
+        if(introduced > allowance, 'over', 'within'),
+        allowance
+    ),
+    case
+        when net_drop > allowance then ', and the regression score drops by ' || counted(net_drop, 'case')
+        when introduced > allowance then printf(', though it fixes %d', introduced - net_drop)
+    end,
+    '. A caution that the plan made binding is raised: ' || blocking,
+    '.'
+);

@@ -1,0 +1,23 @@
+-- One row per finished run that names a plan by its hash. `attempt` is 0 for the evaluation itself, and
+-- counts its reproductions from 1. `role` is target, regression, or examples for the validation sample.
+create view patch_runs as
+select
+    lake_plans.evaluation_id,
+    coalesce(try_cast(split_part(run.invocation, '/', 2) as integer), 0) as attempt,
+    run.arm,
+    case run.suite_id
+        when lake_plans.suite_id then 'target'
+        when lake_plans.regression_suite_id then 'regression'
+        else 'examples'
+    end as role,
+    run.run_id,
+    run.suite_id,
+    run.created_at,
+    run.scorer || ' ' || run.scorer_version
+    = if(run.suite_id = lake_plans.regression_suite_id, lake_plans.regression_scorer, lake_plans.scorer)
+        as has_planned_scorer
+from lake_plans
+inner join lake_runs as run on lake_plans.plan_sha256 = split_part(run.invocation, '/', 1)
+where run.status = 'finished' and run.arm is not null
+-- Two merged lakes can each hold the same arm.
+qualify row_number() over (partition by evaluation_id, attempt, arm, role order by run.run_id) = 1;

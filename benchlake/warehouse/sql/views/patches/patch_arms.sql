@@ -1,0 +1,24 @@
+-- One row per patch evaluation, suite (`role` is target or regression) and arm (base, control, patched or
+-- rollback): correct over eligible, with its 95% Wilson interval. Only a full score counts as correct.
+create view patch_arms as
+select
+    lake_plans.patch,
+    lake_plans.version,
+    patch_runs.role,
+    patch_runs.arm,
+    runs.suite,
+    runs.n,
+    run_totals.n_correct_outputs as n_correct,
+    run_totals.n_correct_outputs / runs.n as rate,
+    wilson_low(run_totals.n_correct_outputs, runs.n) as ci_low,
+    wilson_high(run_totals.n_correct_outputs, runs.n) as ci_high,
+    runs.marks,
+    runs.run_name,
+    patch_runs.run_id,
+    patch_runs.evaluation_id
+from patch_runs
+inner join lake_plans on patch_runs.evaluation_id = lake_plans.evaluation_id
+inner join runs on patch_runs.run_id = runs.run_id
+inner join run_totals on patch_runs.run_id = run_totals.run_id
+where patch_runs.attempt = 0 and patch_runs.role != 'examples'
+order by lake_plans.patch asc, lake_plans.version asc, patch_runs.evaluation_id asc, patch_runs.role desc, patch_runs.arm asc;

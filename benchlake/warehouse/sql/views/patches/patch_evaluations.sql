@@ -1,0 +1,109 @@
+-- One row per patch evaluation: a version where the target is held out, else a development check with a
+-- NULL `version`. `starting_state` is `evidence_state` after the plan's binding cautions, and `state` is that
+-- or VERIFIED_FOR_SCOPE. Both are NULL, with the counts, while `reason` says that the state is withheld.
+-- `n_uses` counts every command that has scored the target's cases, and `use_number` is this one's place.
+create view patch_evaluations as
+with counts as materialized (select * from patch_counts),
+
+flagged as (
+    select
+        evaluation_id,
+        string_agg(caution, ', ' order by caution) filter (where is_binding) as blocking,
+        count(*) filter (where caution != 'regression-rate') as n_warnings
+    from patch_cautions
+    where is_raised
+    group by evaluation_id
+),
+
+verifications as (
+    select evaluation_id, operator, is_reproduced
+    from patch_history
+    where action = 'verify'
+    qualify row_number() over (partition by evaluation_id order by step desc) = 1
+),
+
+earlier_uses as (
+    select
+        lake_plans.evaluation_id,
+        count(distinct coalesce(run.invocation, run.run_id)) as n_earlier
+    from lake_plans
+    inner join lake_runs as run
+        on lake_plans.suite_sha256 = run.suite_sha256 and lake_plans.declared_at > run.created_at
+    group by lake_plans.evaluation_id
+),
+
+ruled as (
+    select
+        counts.*,
+        flagged.blocking,
+        flagged.n_warnings,
+        verifications.operator,
+        verifications.is_reproduced,
+        100 * counts.net_gain / counts.n as gain_pp,
+        evidence_state(net_gain, n, introduced, net_drop, min_gain_pp, allowance) as ruling,
+        if(ruling = 'IMPROVED_ON_SCOPE' and blocking is not null, 'EXPERIMENTAL', ruling) as starting_state,
+        starting_state = 'IMPROVED_ON_SCOPE' and version is not null and is_reproduced as is_verified
+    from counts
+    left join flagged on counts.evaluation_id = flagged.evaluation_id
+    left join verifications on counts.evaluation_id = verifications.evaluation_id
+)
+
+select
+    ruled.patch,
+    ruled.version,
+    if(is_verified, 'VERIFIED_FOR_SCOPE', starting_state) as state,
+    starting_state,
+    patch_answer(
+        state, ruled.version is not null, coalesce(n_warnings, 0) > 0, is_reproduced, ruled.suite
+    ) as answer,
+    coalesce(
+        'The state is withheld: ' || withheld || '.',
+        patch_reason(net_gain, ruled.n, introduced, net_drop, min_gain_pp, allowance, blocking)
+    ) as reason,
+    ruled.suite,
+    ruled.n,
+    n_families,
+    base_correct,
+    control_correct,
+    patched_correct,
+    net_gain,
+    gain_pp,
+    p_value,
+    method,
+    regression_suite,
+    regression_n,
+    regression_base_correct,
+    introduced,
+    fixed,
+    net_drop,
+    regression_bound,
+    rollback_different,
+    min_gain_pp,
+    allowance,
+    binding,
+    max_regression_rate,
+    if(is_verified, operator, null) as verified_by,
+    suite_uses.n_uses,
+    coalesce(earlier_uses.n_earlier, 0) + 1 as use_number,
+    base_model,
+    base_revision,
+    base_sha256,
+    base_licence,
+    adapter,
+    adapter_sha256,
+    train_suite,
+    control_examples,
+    max_new_tokens,
+    dtype,
+    system,
+    leakage,
+    suite_sha256,
+    regression_suite_sha256,
+    plan_sha256,
+    declared_at,
+    ruled.suite_id,
+    ruled.evaluation_id
+from ruled
+left join suite_uses on ruled.suite_id = suite_uses.suite_id
+left join earlier_uses on ruled.evaluation_id = earlier_uses.evaluation_id
+order by ruled.patch, ruled.version, declared_at, ruled.evaluation_id;

@@ -1,0 +1,34 @@
+-- One row per case that a patch's page may show, up to 10 of each `kind`: a validation case, a regression
+-- that was introduced, or a regression case whose rollback differs. `output` is the patched model's, or
+-- the rollback's. Held-out cases never appear, nor any case of a suite that is not open.
+create view patch_examples as
+with listed as (
+    select
+        *,
+        unnest([
+            if(role = 'examples' and patched_digest is not null, 'validation', null),
+            if(role = 'regression' and is_base_correct and not is_patched_correct, 'regression', null),
+            if(role = 'regression' and base_digest != rollback_digest, 'rollback', null)
+        ]) as kind
+    from patch_cases
+    where attempt = 0
+)
+
+select
+    lake_plans.patch,
+    lake_plans.version,
+    listed.kind,
+    listed.case_id,
+    stored_cases.messages,
+    stored_cases.target,
+    listed.base_output,
+    listed.is_base_correct,
+    if(listed.kind = 'rollback', listed.rollback_output, listed.patched_output) as output,
+    if(listed.kind = 'rollback', null, listed.is_patched_correct) as is_correct,
+    listed.evaluation_id
+from listed
+inner join lake_plans on listed.evaluation_id = lake_plans.evaluation_id
+inner join stored_cases on listed.suite_id = stored_cases.suite_id and listed.case_id = stored_cases.case_id
+where listed.kind is not null and stored_cases.messages is not null
+qualify row_number() over (partition by listed.evaluation_id, listed.kind order by listed.case_id) <= 10
+order by lake_plans.patch, lake_plans.version, listed.evaluation_id, listed.kind, listed.case_id;
