@@ -113,7 +113,8 @@ def is_blank(cell: Json) -> bool:
 def read_label(cell: Json, name: str) -> str | None:
     """An id or another short name. Text stays text, so `007` is not 7 and `NA` is not missing."""
     if isinstance(cell, str):
-        return cell.strip() or None
+        # A label is one line: tools differ in how they write a line break within one.
+        return (cell if cell.isprintable() else " ".join(cell.splitlines())).strip() or None
     if is_blank(cell):
         return None
     if isinstance(cell, bool | dict | list):

@@ -10,6 +10,8 @@ from benchlake.ingest import sidecar
 from benchlake.ingest.columns import FIELDS, expected_columns
 from benchlake.ingest.files.tables import SUFFIXES, open_table, table_suffix
 from benchlake.ingest.importer import FORMATS, ImportOptions, find_importer
+from benchlake.warehouse.lake import FORMAT_FILE
+from benchlake.warehouse.record import RECORDS
 
 _FALLBACK = "predictions"
 
@@ -51,6 +53,11 @@ def _is_sidecar_of_another(path: Path, paths: Sequence[Path]) -> bool:
 
 def _data_files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
+        is_lake = FORMAT_FILE in names and RECORDS in folders
+        if is_lake or ("manifest.json" in names and Path(parent, "lake", FORMAT_FILE).is_file()):
+            note(f"{parent} is a lake or a bundle, and was passed over. Name a bundle itself to import it.")
+            folders.clear()
+            continue
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
         for name in sorted(names):
             file = Path(parent, name)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from benchlake.jobs.bundle.tables import metric_of
 from benchlake.jobs.imports import Imported
 from benchlake.site.formats import plural
 from benchlake.warehouse.context import Context
@@ -64,7 +65,7 @@ def _comparison(finished: Sequence[Row], ids: set[str], tasks: dict[str, str]) -
         for first, second in combinations(recent, 2)
         if first["run_id"] in ids
         and tasks[first["suite_id"]] == tasks[second["suite_id"]]
-        and (first["scorer"], first["metric"]) == (second["scorer"], second["metric"])
+        and metric_of(first) == metric_of(second)
     ]
     if pairs:
         first, second = min(

@@ -18,6 +18,7 @@ from benchlake.ingest.importer import (
 )
 from benchlake.ingest.sidecar import find_sidecar, read_sidecar, with_facts
 from benchlake.ingest.sources import sort_by_format
+from benchlake.jobs.bundle.manifest import is_bundle
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
@@ -25,6 +26,8 @@ from benchlake.warehouse.figures import store_figures
 from benchlake.warehouse.provenance import Provenance, RunSpec
 from benchlake.warehouse.runs import StoredRun, free_name, list_runs, store_run
 from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites, prepare_suite, store_suite
+
+BUNDLE = "bundle"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +49,13 @@ def import_paths(
     """Import files, folders and hub dataset files: all of them or, on any refusal, none."""
     options = options or ImportOptions()
     local = [resolve(str(path)).path for path in paths]
+    bundles = [path for path in local if options.format == BUNDLE or is_bundle(path)]
+    others = [path for path in local if path not in bundles]
     imported: list[Imported] = []
     with context.lake.transaction():
-        for name, files in sort_by_format(local, options).items():
+        for bundle in bundles:
+            imported += _store_bundle(context, bundle, options)
+        for name, files in sort_by_format(others, options).items() if others else ():
             for found in find_importer(name).read(context, files, options):
                 if isinstance(found, ImportedRun):
                     imported.append(_store_run(context, found, name, options, imported))
@@ -57,6 +64,20 @@ def import_paths(
         if not imported:
             raise BenchlakeError(f"{', '.join(map(str, paths))} holds neither outputs nor scores to import.")
     return imported
+
+
+def _store_bundle(context: Context, path: Path, options: ImportOptions) -> Iterator[Imported]:
+    from benchlake.jobs.import_bundle import import_bundle
+
+    if replace(options, format=None, facts={}) != ImportOptions() or any(options.facts.values()):
+        raise BenchlakeError(
+            f"{path} is a bundle, whose runs keep their own names and facts. Drop the flags."
+        )
+    for entry, is_new in import_bundle(context, path):
+        if entry.kind == "run":
+            yield Imported(path, BUNDLE, is_new, entry.id, entry.name)
+        else:
+            yield Imported(path, BUNDLE, is_new, figure_id=entry.id if entry.kind == "figure" else None)
 
 
 def _store_figures(context: Context, found: ImportedFigures, format: str, options: ImportOptions) -> Imported:

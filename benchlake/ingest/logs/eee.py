@@ -127,9 +127,7 @@ def _matches_checksum(instances: Path, record: Json) -> bool:
 
 
 def _with_samples(log: Log, samples: Sequence[Sample], metric: str) -> Log:
-    named = [
-        replace(sample, scores={metric: score for score in sample.scores.values()}) for sample in samples
-    ]
+    named = [replace(s, scores={metric: s.scores[_METRIC]}) if s.scores else s for s in samples]
     return replace(log, samples=named, trials=max(sample.output.trial for sample in samples) + 1)
 
 

@@ -1,0 +1,1 @@
+"""The parts of an exported bundle, shared by `export`, `verify` and `import`."""

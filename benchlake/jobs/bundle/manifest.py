@@ -1,0 +1,97 @@
+"""A bundle's manifest: the hash of every file, and what may be passed on of each suite."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json, sha256_file
+from benchlake.ingest.files.json_stream import read_json
+from benchlake.text import read_start
+from benchlake.warehouse.warehouse import Warehouse
+
+FORMAT = 1
+NAME = "manifest.json"
+LAKE = "lake"
+DATABASE = "benchlake.duckdb"
+
+_MARK = "benchlake_bundle"
+_PLAIN_PATH = re.compile(r"(?:[\w.][\w.@+-]*/)*[\w.][\w.@+-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    benchlake: str
+    """The version that wrote the bundle."""
+    suites: Sequence[Mapping[str, Json]]
+    times_scored: Mapping[str, int]
+    """By suite, counting withdrawn runs, which the bundle leaves out."""
+    pairs: Sequence[Sequence[str]]
+    """The ids of the baseline and the candidate of each exported comparison."""
+    files: Mapping[str, Mapping[str, Json]]
+    """Each path with its `sha256` and `size`."""
+
+
+def is_bundle(path: Path) -> bool:
+    manifest = path / NAME if path.is_dir() else path
+    return manifest.name == NAME and manifest.is_file() and f'"{_MARK}"' in read_start(manifest, 200)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_json(folder / NAME, {_MARK: FORMAT, **asdict(manifest)})
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / NAME
+    if not path.is_file():
+        raise BenchlakeError(
+            f"{folder} is not a bundle: it has no {NAME}. Name a folder that `export` wrote."
+        )
+    facts = read_json(path)
+    try:
+        if facts.pop(_MARK) > FORMAT:
+            raise BenchlakeError(f"{folder} is in a newer bundle format than {FORMAT}. Upgrade benchlake.")
+        manifest = Manifest(**facts)
+        is_sound = all(len(pair) == 2 for pair in manifest.pairs) and all(
+            _PLAIN_PATH.fullmatch(name) and ".." not in name.split("/") and isinstance(file["sha256"], str)
+            for name, file in manifest.files.items()
+        )
+    except (KeyError, TypeError, AttributeError):
+        is_sound = False
+    if not is_sound:
+        raise BenchlakeError(f"{path} is not the manifest of a bundle, or is damaged. Copy it again.")
+    return manifest
+
+
+def hash_files(folder: Path) -> dict[str, dict[str, Json]]:
+    """Every plain file but the manifest. A link could lead out of the bundle, so none is followed."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    named = {path.relative_to(folder).as_posix(): path for path in paths}
+    return {
+        name: {"sha256": sha256_file(path), "size": path.stat().st_size}
+        for name, path in sorted(named.items())
+        if name != NAME
+    }
+
+
+def declare_suites(warehouse: Warehouse) -> Iterator[dict[str, Any]]:
+    """Each suite's identity and terms, and which of its parts the bundle redistributes."""
+    for suite in warehouse.select("suites"):
+        is_open, is_sealed = suite["disclosure"] == "open", suite["disclosure"] == "sealed"
+        named = ("suite", "sha256", "n", "scorer", "disclosure", "source", "revision", "licence")
+        redistributes = {
+            "prompts": is_open,
+            "gold": is_open,
+            "case_ids": not is_sealed,
+            "outputs": not is_sealed,
+            "verdicts": True,
+        }
+        yield {**{name: suite[name] for name in named}, "redistributes": redistributes}
+
+
+def write_json(path: Path, value: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(f"{json.dumps(value, indent=2)}\n".encode())

@@ -1,0 +1,96 @@
+"""`benchlake export`: the public evidence as a folder that a stranger can check or import."""
+
+import tempfile
+from importlib import metadata, resources
+from pathlib import Path
+from typing import NamedTuple
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.jobs.bundle import manifest as layout
+from benchlake.jobs.bundle.eee import write_eee
+from benchlake.jobs.bundle.manifest import Manifest, declare_suites, hash_files, write_manifest
+from benchlake.jobs.bundle.tables import choose_pairs, write_tables
+from benchlake.jobs.folders import new_folder
+from benchlake.warehouse.catalogue import Entry
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.database import write_database
+from benchlake.warehouse.lake import FORMAT_FILE, Lake
+from benchlake.warehouse.result import Result
+from benchlake.warehouse.storage import Folder
+from benchlake.warehouse.warehouse import Warehouse
+
+
+class Exported(NamedTuple):
+    folder: Path
+    manifest: Manifest
+    n_runs: int
+
+    @property
+    def suites(self) -> Result:
+        """What the bundle gives away of each suite."""
+        columns = ("suite", "n", "disclosure", "licence")
+        rows = [{**{name: s[name] for name in columns}, **s["redistributes"]} for s in self.manifest.suites]
+        return Result([*columns, "prompts", "gold", "case_ids", "outputs", "verdicts"], rows)
+
+
+def export_bundle(context: Context, folder: str | Path) -> Exported:
+    """Write a bundle from the public part of the lake alone. Removed runs are left out."""
+    folder = Path(folder)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BenchlakeError(f"{folder} exists, and is never overwritten. Name a new or empty folder.")
+    version = metadata.version("benchlake")
+    with context.warehouse() as warehouse:
+        entries = _exportable(warehouse)
+        suites, pairs = list(declare_suites(warehouse)), choose_pairs(warehouse)
+        uses = {row["suite"]: row["n_uses"] for row in warehouse.select("suite_uses")}
+        with new_folder(folder) as draft:
+            _copy_lake(context.lake, entries, draft)
+            write_derived_files(warehouse, draft, pairs, version)
+            _write_database(context, draft)
+            (draft / "README.md").write_bytes(
+                resources.files("benchlake.jobs.bundle").joinpath("README.md").read_bytes()
+            )
+            manifest = Manifest(version, suites, uses, pairs, hash_files(draft))
+            write_manifest(draft, manifest)
+    if unlicensed := [s["suite"] for s in suites if s["redistributes"]["prompts"] and not s["licence"]]:
+        warn(f"The bundle holds the cases of {first_few(unlicensed)}, for which no licence is recorded.")
+    return Exported(folder, manifest, sum(entry.kind == "run" for entry in entries))
+
+
+def write_derived_files(warehouse: Warehouse, folder: Path, pairs: list[list[str]], version: str) -> None:
+    write_tables(warehouse, folder, pairs)
+    write_eee(warehouse, folder / "eee", version)
+
+
+def _exportable(warehouse: Warehouse) -> list[Entry]:
+    entries = [entry for entry in warehouse.catalogue.entries if not entry.is_removed]
+    for entry in entries:
+        entry.require_sound()
+    if not any(entry.kind != "suite" for entry in entries):
+        raise BenchlakeError(
+            "The lake holds no results to export. Add some with `benchlake run` or `import`."
+        )
+    return entries
+
+
+def _copy_lake(lake: Lake, entries: list[Entry], draft: Path) -> None:
+    """The same bytes as in the lake, so that ids, hashes and histories survive the trip."""
+    copy = Folder(draft / layout.LAKE)
+    copy.write(FORMAT_FILE, lake.public.read(FORMAT_FILE))
+    # Git would otherwise change line ends on Windows, and with them the hashes.
+    (draft / ".gitattributes").write_bytes(b"* -text\n")
+    for record in (record for entry in entries for record in entry.history):
+        copy.write(record.name.path, lake.public.read(record.name.path))
+        for file in record.files:
+            if not file.is_private and not copy.exists(file.path):
+                copy.write(file.path, lake.read(file))
+
+
+def _write_database(context: Context, draft: Path) -> None:
+    """From the bundle's own lake, so that nothing withdrawn is in it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = Path(scratch)
+        lake = Lake(Folder(draft / layout.LAKE), Folder(cache / "private"), cache)
+        with Warehouse(lake, context.config, cache) as warehouse:
+            write_database(warehouse, draft / layout.DATABASE)

@@ -1,0 +1,89 @@
+"""Bring a bundle's records and files into the lake as they are, so that ids and figures stay the same."""
+
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.jobs.bundle.manifest import NAME, Manifest, read_manifest
+from benchlake.jobs.verify_bundle import open_copy, verify_bundle
+from benchlake.warehouse.catalogue import Entry
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.lake import Lake
+from benchlake.warehouse.suites import StoredSuite, list_suites
+
+
+def import_bundle(context: Context, path: Path) -> Iterator[tuple[Entry, bool]]:
+    """Each entry of the bundle as the lake now has it, and whether anything of it was new."""
+    folder = path.parent if path.name == NAME else path
+    manifest = read_manifest(folder)
+    _require_verified(context, folder, manifest)
+    before = context.lake.catalogue()
+    with open_copy(context, folder, manifest) as copy:
+        _refuse_disclosure(context, list_suites(copy), folder)
+        # A run's record is of no use until its suite's is there.
+        entries = sorted(copy.lake.catalogue().entries, key=lambda entry: entry.kind != "suite")
+        purged = {entry.id for entry in before.of_kind("purge")}
+        held = {(entry.kind, entry.id) for entry in before.entries}
+        entries = [entry for entry in entries if entry.kind != "purge" or ("run", entry.id) not in held]
+        if again := [entry.name for entry in entries if entry.kind == "run" and entry.id in purged]:
+            raise BenchlakeError(f"{folder} holds the run {again[0]!r}, which was purged from this lake.")
+        changed = {(entry.kind, entry.id): _copy_entry(copy.lake, context.lake, entry) for entry in entries}
+    taken = {(entry.kind, entry.name) for entry in before.entries if not entry.is_removed}
+    for entry in context.lake.catalogue().entries:
+        if (key := (entry.kind, entry.id)) in changed:
+            is_clash = entry.kind in ("run", "suite") and (entry.kind, entry.facts["name"]) in taken
+            yield _renamed(context.lake, entry) if is_clash and key not in held else entry, changed[key]
+
+
+def _require_verified(context: Context, folder: Path, manifest: Manifest) -> None:
+    findings = verify_bundle(context, folder).findings
+    for finding in findings:
+        if finding.status == "damaged":
+            raise BenchlakeError(
+                f"{folder} is damaged: {finding.name} {finding.detail}. Copy it again; "
+                "`benchlake verify` on the folder lists every difference."
+            )
+        if finding.status == "differs" and manifest.benchlake == metadata.version("benchlake"):
+            raise BenchlakeError(
+                f"{folder} does not verify: {finding.name}: {finding.detail}. To score its outputs yourself, "
+                "import the files runs/*/predictions.jsonl in it."
+            )
+    # Another version may have other scorers and views, and its bundles must stay readable.
+    if unconfirmed := sorted({finding.name for finding in findings if finding.kind == "run"}):
+        warn(
+            f"The verdicts of {first_few(unconfirmed)} are the bundle's own: rescoring here could not confirm "
+            f"them. `benchlake verify {folder}` says why."
+        )
+
+
+def _refuse_disclosure(context: Context, suites: list[StoredSuite], folder: Path) -> None:
+    own = {suite.sha256: suite for suite in list_suites(context)}
+    openness = ("sealed", "outputs", "open").index
+    for suite in suites:
+        if (held := own.get(suite.sha256)) and openness(suite.facts.disclosure) > openness(
+            held.facts.disclosure
+        ):
+            raise BenchlakeError(
+                f"{folder} holds the cases of {held.name!r} at the level {suite.facts.disclosure!r}, and this lake "
+                f"keeps them {held.facts.disclosure!r}. Import it into another workspace."
+            )
+
+
+def _copy_entry(source: Lake, lake: Lake, entry: Entry) -> bool:
+    files = [file for record in entry.history for file in record.files if not file.is_private]
+    paths = [*(file.path for file in files), *(record.name.path for record in entry.history)]
+    missing = [path for path in dict.fromkeys(paths) if not lake.public.exists(path)]
+    for path in missing:
+        lake.write(lake.public, path, source.public.read(path))
+    return bool(missing)
+
+
+def _renamed(lake: Lake, entry: Entry) -> Entry:
+    """The reader's own run or suite keeps its name, which reports may cite."""
+    name = f"{entry.facts['name']}-{entry.id[:6]}"
+    warn(
+        f"This lake has another {entry.kind} named {entry.facts['name']!r}, so the bundle's becomes {name!r}."
+    )
+    return lake.amend(entry, "rename", facts={"name": name})
