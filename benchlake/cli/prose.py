@@ -1,11 +1,16 @@
-"""Sentences that go with a table for people."""
+"""Tables that come with sentences, for people."""
 
 import shutil
 import sys
 import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from benchlake.cli.printing import Format
-from benchlake.console import printable
+from benchlake.cli.printing import Format, print_rows
+from benchlake.console import note, printable
+
+if TYPE_CHECKING:
+    from benchlake.jobs.leaderboard import Standings
 
 
 def print_paragraph(text: str, format: Format) -> None:
@@ -19,3 +24,29 @@ def print_paragraph(text: str, format: Format) -> None:
         print(textwrap.fill(printable(text), width, break_long_words=False, break_on_hyphens=False))
     else:
         print(printable(text))
+
+
+def print_bullets(lines: Sequence[str], format: Format) -> None:
+    """A list under a table, after a blank line."""
+    if lines:
+        print()
+    for line in lines:
+        print("- ", end="")
+        print_paragraph(line, format)
+    sys.stdout.flush()
+
+
+def print_standings(standings: "Standings", format: Format) -> None:
+    if format in (Format.JSON, Format.CSV):
+        print_rows(standings.rows, format)
+    elif standings.rows:
+        print_paragraph(standings.formula, format)
+        for section in standings.sections(is_aligned=format == Format.TABLE):
+            print()
+            print_paragraph(section.heading, format)
+            print()
+            print_rows(section.table, format)
+            print_bullets(section.notes, format)
+    sys.stdout.flush()
+    for advice in standings.advice:
+        note(f"\n{advice}" if standings.rows else advice)

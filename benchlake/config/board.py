@@ -46,6 +46,13 @@ class Board:
     max_ttft_ms: float | None = None
     """A row with a longer p99 time to first token, or none measured, is listed without a rank."""
 
+    @property
+    def needs_speed(self) -> bool:
+        """Whether a rank depends on a speed measurement, and so on the hardware."""
+        return any(
+            (self.speed_weight, self.cost_weight, self.min_tok_s, self.max_memory_gib, self.max_ttft_ms)
+        )
+
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", self.name) or self.name == "index":
             raise BenchlakeError(

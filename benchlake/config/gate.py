@@ -32,6 +32,10 @@ class Gate:
 
     baseline: str | None = None
     """A run, a leaderboard label, or a file of scores."""
+    candidate: str | None = None
+    """The same for the side that is checked, where its passes already exist."""
+    model: str | None = None
+    """Or else the model that runs them: a hub id, a folder, or the name that `--endpoint` serves."""
     allowed_drop: float = 2.0
     """The drop that still passes, in percentage points."""
     budget: str | None = None
@@ -41,6 +45,8 @@ class Gate:
 
     def __post_init__(self) -> None:
         _check_drop(self.allowed_drop)
+        if self.candidate and self.model:
+            raise BenchlakeError("[gate] has both `candidate` and `model`. Keep one: passes are read or run.")
 
 
 def _check_drop(drop: float | None) -> None:

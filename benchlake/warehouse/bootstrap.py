@@ -62,8 +62,8 @@ def rank_ranges(estimates: Floats, replicates: Floats, n_clusters: int) -> list[
     cases which all agree do not pass for certainty.
     """
     k = len(estimates)
-    if k == 1:
-        return [(1, 1)]
+    if k < 2:
+        return [(1, 1)] * k
     covariance = np.cov(replicates, rowvar=False)
     gaps = estimates[:, None] - estimates[None, :]
     spread = np.diag(covariance)

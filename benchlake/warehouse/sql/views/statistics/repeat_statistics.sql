@@ -4,7 +4,7 @@ create macro repeat_statistics(scores) as table
 with spread as (
     select
         len(scores) as n_passes,
-        list_avg(scores::double[]) as mean,
+        round(list_avg(scores::double[]), 12) as mean,
         round(list_stddev_samp(scores::double[]), 12) as standard_deviation
 )
 

@@ -1,0 +1,81 @@
+"""`benchlake bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from benchlake.cli.groups import with_groups
+from benchlake.cli.model_flags import AdapterOption, ModelArgument, ModelFlags
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format
+from benchlake.cli.prose import print_standings
+from benchlake.cli.tau_flags import TauFlags
+
+
+@with_groups
+def bench(
+    context: typer.Context,
+    model: ModelArgument,
+    *,
+    quick: Annotated[
+        bool, Option("--quick", help="A small seeded sample of each suite, marked as one.")
+    ] = False,
+    board: Annotated[str, Option(metavar="NAME", help="The leaderboard whose suites to run.")] = "agentic",
+    label: Annotated[str | None, Option(metavar="TEXT", help="The row's name. By default the model.")] = None,
+    adapter: AdapterOption = None,
+    system_file: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Another system prompt. The row is flagged and ranked apart."),
+    ] = None,
+    tool_mode: Annotated[
+        str, Option(metavar="MODE", help="How tools are offered: auto, native or prompt.")
+    ] = "auto",
+    pid: Annotated[
+        int | None,
+        Option("--pid", metavar="PID", help="The serving process. By default, the one on the port."),
+    ] = None,
+    declared_memory_mib: Annotated[
+        float | None,
+        Option(metavar="MIB", help="A remote server's memory, GPU included. Marked as declared."),
+    ] = None,
+    tau_flags: TauFlags,
+    model_flags: ModelFlags,
+    fresh: Annotated[bool, Option("--fresh", help="Run everything anew: neither reuse nor resume.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Stop after the plan and the estimate of its time.")
+    ] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Add a model to the leaderboard: speed, BFCL, the unhappy paths and tau-bench. The same command resumes.
+
+    Example: benchlake bench HuggingFaceTB/SmolLM2-135M-Instruct --quick
+    """
+    from benchlake.jobs.bench.options import FULL, QUICK, BenchOptions
+    from benchlake.jobs.bench.run import run_bench
+    from benchlake.jobs.leaderboard import read_standings
+    from benchlake.runners.prompts import Prompting
+    from benchlake.text import read_text
+
+    workspace = open_context(context)
+    choice = model_flags.choose(model, adapter)
+    options = BenchOptions(
+        model=choice,
+        board=board,
+        preset=QUICK if quick else FULL,
+        label=label,
+        prompting=Prompting(read_text(system_file).removesuffix("\n") if system_file else None, tool_mode),
+        user=tau_flags.user(choice),
+        tau2=tau_flags.tau2,
+        pid=pid,
+        declared_memory_mib=declared_memory_mib,
+        fresh=fresh,
+    )
+    run_bench(workspace, options, dry_run=dry_run)
+    if not dry_run:
+        print_standings(read_standings(workspace, board), format)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(bench)

@@ -1,0 +1,101 @@
+"""`benchlake gate`."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from benchlake.cli.groups import with_groups
+from benchlake.cli.model_flags import AdapterOption, ModelFlags
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format, print_object, print_rows
+from benchlake.cli.prose import print_bullets, print_paragraph
+from benchlake.cli.tau_flags import TauFlags
+from benchlake.console import note
+
+
+@dataclass(frozen=True, slots=True)
+class GateFlags:
+    baseline: Annotated[
+        list[str] | None,
+        Option(metavar="SOURCE", help="A run, a label, a file of scores or a gate-result.json. Repeatable."),
+    ] = None
+    candidate: Annotated[
+        list[str] | None,
+        Option(metavar="SOURCE", help="The same, to read the candidate's passes. Repeatable."),
+    ] = None
+    passes: Annotated[
+        int, Option(metavar="N", help="The passes to run, or the least that must be there.")
+    ] = 1
+    budget: Annotated[
+        Path | None, Option(metavar="FILE", help="JSON that fixes steps, sampling and the sandbox.")
+    ] = None
+    suites: Annotated[
+        list[str] | None,
+        Option("--suite", metavar="NAME", help="By default, all the baseline's. Repeatable."),
+    ] = None
+    allowed_drop: Annotated[
+        float | None, Option(metavar="POINTS", help="For suites with none of their own. By default 2.")
+    ] = None
+    spec: Annotated[
+        Path | None, Option(metavar="FILE", help="An eval-gate.json, in place of [gate] in benchlake.toml.")
+    ] = None
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the three files go. By default the workspace.")
+    ] = None
+
+
+@with_groups
+def gate(
+    context: typer.Context,
+    *,
+    flags: GateFlags,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Run the candidate's passes with this model.")
+    ] = None,
+    adapter: AdapterOption = None,
+    label: Annotated[
+        str | None, Option(metavar="TEXT", help="Their leaderboard row. By default the model.")
+    ] = None,
+    system_file: Annotated[
+        Path | None, Option(metavar="FILE", help="A file that holds their system prompt.")
+    ] = None,
+    model_flags: ModelFlags,
+    tau_flags: TauFlags,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Exit 1 if a candidate drops too far below a baseline on any suite. Writes JSON, Markdown and JUnit XML.
+
+    Example: benchlake gate --baseline main --model ./checkpoint --passes 3 --budget budget.json
+    """
+    from benchlake.jobs.gate.outputs import FILE_NAMES
+    from benchlake.jobs.gate.run import GateOptions, run_gate
+    from benchlake.jobs.gate.running import Candidate
+    from benchlake.runners.prompts import Prompting
+    from benchlake.text import read_text
+
+    workspace, run = open_context(context), None
+    if model := model or (None if flags.candidate else workspace.config.gate.model):
+        choice = model_flags.choose(model, adapter)
+        prompting = Prompting(read_text(system_file).removesuffix("\n") if system_file else None)
+        run = Candidate(choice, label, prompting, tau_flags.user(choice), tau_flags.tau2)
+    given = {name: value for name, value in dataclasses.asdict(flags).items() if value is not None}
+    result = run_gate(workspace, GateOptions(run=run, **given))
+    if format == Format.JSON:
+        print_object(result.as_object(), format)
+    elif format == Format.CSV:
+        print_rows(result.rows(), format)
+    else:
+        print_paragraph(result.headline, format)
+        print()
+        print_rows(result.table(), format)
+        print_bullets(result.remarks(), format)
+    note(f"Wrote {', '.join(FILE_NAMES)} in {flags.out or 'the workspace'}.")
+    raise typer.Exit(0 if result.is_passed else 1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(gate)

@@ -1,0 +1,29 @@
+"""`benchlake leaderboard`."""
+
+from typing import Annotated
+
+import typer
+
+from benchlake.cli.options import FormatOption, open_context
+from benchlake.cli.printing import Format
+from benchlake.cli.prose import print_standings
+
+
+def leaderboard(
+    context: typer.Context,
+    board: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default, the first board that has a ranked row.")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Print a leaderboard: each model's composite and its interval, ranked among comparable rows.
+
+    Example: benchlake leaderboard --format markdown
+    """
+    from benchlake.jobs.leaderboard import read_standings
+
+    print_standings(read_standings(open_context(context), board), format)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(leaderboard)

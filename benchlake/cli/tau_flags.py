@@ -1,0 +1,42 @@
+"""The flags that let `bench` and `gate` play tau-bench."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from benchlake.errors import BenchlakeError
+
+if TYPE_CHECKING:
+    from benchlake.runners.endpoint.server import Endpoint
+    from benchlake.runners.models import ModelChoice
+
+
+@dataclass(frozen=True, slots=True)
+class TauFlags:
+    user_model: Annotated[
+        str | None, Option(metavar="MODEL", help="The model that plays tau-bench's customer.")
+    ] = None
+    user_endpoint: Annotated[
+        str | None, Option(metavar="URL", help="Its server. By default the agent's.")
+    ] = None
+    user_api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The variable that holds the key of a --user-endpoint.")
+    ] = None
+    tau2: Annotated[
+        str | None, Option("--tau2", metavar="PATH", help="The tau2 program. By default, the one on PATH.")
+    ] = None
+
+    def user(self, agent: "ModelChoice | None") -> "Endpoint | None":
+        from benchlake.jobs.tau import user_simulator
+        from benchlake.runners.endpoint.server import Endpoint
+
+        if self.user_model is None:
+            if self.user_endpoint:
+                raise BenchlakeError(
+                    "--user-endpoint needs --user-model, the name that this server knows it by."
+                )
+            return None
+        if not isinstance(agent, Endpoint):
+            return None
+        return user_simulator(agent, self.user_model, self.user_endpoint, self.user_api_key_env)

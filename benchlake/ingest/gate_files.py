@@ -1,0 +1,185 @@
+"""The files that a gate reads: a budget, a list of checks, and scores that another harness wrote."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import TypeAlias
+
+from benchlake.config.gate import Gate, GateSuite
+from benchlake.errors import BenchlakeError, first_few, suggest
+from benchlake.hashing import Json
+from benchlake.ingest.files.json_stream import read_json, stream_values
+
+Budget: TypeAlias = Mapping[str, Json]
+
+_WHOLE = (int,)
+_REAL = (int, float)
+_BUDGET_TYPES: dict[str, tuple[type, ...]] = {
+    "max_steps": _WHOLE,
+    "max_new_tokens": _WHOLE,
+    "temperature": _REAL,
+    "top_p": _REAL,
+    "sampling_seed": _WHOLE,
+    "sandbox_cpus": _REAL,
+    "sandbox_ram_mb": _REAL,
+    "infra_patches": (list,),
+}
+_SPEC_TYPES: dict[str, tuple[type, ...]] = {"baseline": (str,), "default_threshold": _REAL, "suites": (list,)}
+_CHECK_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("name", "task", "subtask", "metric", "direction", "unit"), (str,)),
+    "threshold": _REAL,
+}
+_ROW_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("task", "subtask", "metric", "model_name"), (str,)),
+    "score": _REAL,
+    "n_examples": _WHOLE,
+    "protocol": (dict,),
+}
+_KINDS = {
+    _WHOLE: "a whole number",
+    _REAL: "a number",
+    (str,): "text",
+    (list,): "a list",
+    (dict,): "an object",
+}
+BUDGET_KEYS = tuple(_BUDGET_TYPES)
+
+
+@dataclass(frozen=True, slots=True)
+class Passes:
+    """One side's repeated passes over one suite. What is unknown is None."""
+
+    suite: str
+    scores: Sequence[Fraction]
+    n_cases: int | None
+    metric: str | None = None
+    budget: Budget = field(default_factory=dict)
+    basis: str | None = None
+    """A hash of the cases and the scorer."""
+    n_failures: int = 0
+    """Outputs, or whole passes, that were lost to the infrastructure."""
+    run_ids: Sequence[str] = ()
+    marks: str | None = None
+
+
+def exact_score(score: float, n_cases: int | None) -> Fraction:
+    """The count that a score stands for, even if it was written to four places; or else its simplest ratio."""
+    if (
+        n_cases
+        and n_cases <= 5000
+        and 0 <= score <= 1
+        and abs(score - round(score * n_cases) / n_cases) <= 5e-5
+    ):
+        return Fraction(round(score * n_cases), n_cases)
+    return Fraction(score).limit_denominator(10**7)
+
+
+def read_budget(path: Path) -> Budget:
+    budget = _checked(read_json(path), _BUDGET_TYPES, str(path))
+    if negative := [key for key, value in budget.items() if key != "infra_patches" and value < 0]:
+        raise BenchlakeError(f"{path}: {negative[0]} cannot be negative.")
+    return budget
+
+
+def read_spec(path: Path) -> Gate:
+    """A gate written as JSON, with thresholds in points."""
+    spec = _checked(read_json(path), _SPEC_TYPES, str(path))
+    checks = [
+        _check(entry, f"{path}, suite {number}") for number, entry in enumerate(spec.get("suites", ()), 1)
+    ]
+    baseline = spec.get("baseline")
+    if baseline and not Path(baseline).is_file():
+        # Its path starts at its own repository's root, which need not be the current folder.
+        beside = (path.parent / baseline, path.parent / Path(baseline).name)
+        baseline = next((str(place) for place in beside if place.is_file()), baseline)
+    return Gate(baseline=baseline, allowed_drop=spec.get("default_threshold", 2.0), suites=checks)
+
+
+def read_scores(path: Path, *, is_baseline: bool) -> list[Passes]:
+    """A `gate-result.json`, or JSON Lines in which each row is one pass over one task."""
+    values = list(stream_values(path))
+    if len(values) == 1 and isinstance(values[0][1], dict) and "candidateStats" in values[0][1]:
+        return _earlier_result(path, values[0][1])
+    rows = [_score_row(value, f"{path}, line {line}") for line, value in values]
+    if len({bool(row.get("baseline")) for row in rows}) > 1:
+        rows = [row for row in rows if bool(row.get("baseline")) == is_baseline]
+    groups = defaultdict(list)
+    for row in rows:
+        groups["/".join(filter(None, (row["task"], row.get("subtask")))), row.get("metric")].append(row)
+    return [_passes(path, suite, metric, members) for (suite, metric), members in groups.items()]
+
+
+def _check(entry: Json, where: str) -> GateSuite:
+    given = _checked(entry, _CHECK_TYPES, where)
+    name = "/".join(filter(None, (given.get("task") or given.get("name"), given.get("subtask"))))
+    if not name:
+        raise BenchlakeError(f"{where} has no `task`. Name the one to check.")
+    for key, choices in (("direction", ("higher", "lower")), ("unit", ("points", "percent"))):
+        if given.get(key, choices[0]) not in choices:
+            raise BenchlakeError(f"{where}: {key} cannot be {given[key]!r}.{suggest(given[key], choices)}")
+    return GateSuite(
+        name, given.get("threshold"), given.get("metric"), given.get("direction"), given.get("unit", "points")
+    )
+
+
+def _score_row(value: Json, where: str) -> dict[str, Json]:
+    if not isinstance(value, dict) or not value.get("task") or "score" not in value:
+        raise BenchlakeError(f"{where}: each row must be an object with a `task` and a `score`.")
+    if isinstance(value["score"], float) and math.isnan(value["score"]):
+        value = {**value, "score": None}
+    return {**value, **_checked({key: value.get(key) for key in _ROW_TYPES}, _ROW_TYPES, where)}
+
+
+def _passes(path: Path, suite: str, metric: str | None, rows: Sequence[Mapping[str, Json]]) -> Passes:
+    for key in ("model_name", "n_examples", "protocol"):
+        if len(distinct := {repr(row.get(key)): row.get(key) for row in rows}) > 1:
+            raise BenchlakeError(
+                f"{path}: the rows of {suite!r} differ in {key} ({first_few(list(distinct.values()))}), "
+                "so they are not passes of one thing. Keep one kind."
+            )
+    n_cases = max(rows[0].get("n_examples") or 0, 0) or None
+    scores = [
+        exact_score(row["score"], n_cases)
+        for row in rows
+        if row["score"] is not None and not row.get("error")
+    ]
+    budget = {key: value for key, value in (rows[0].get("protocol") or {}).items() if key in BUDGET_KEYS}
+    return Passes(
+        suite, scores, n_cases, metric, budget, n_failures=len(rows) - len(scores), marks="reported only"
+    )
+
+
+def _earlier_result(path: Path, result: Mapping[str, Json]) -> list[Passes]:
+    """Its candidate becomes this gate's side."""
+    try:
+        return [
+            Passes(
+                suite=str(stats["suite"]),
+                scores=[Fraction(score).limit_denominator(10**7) for score in stats["trialScores"]],
+                n_cases=stats["cases"] and int(stats["cases"]),
+                metric=stats["metric"],
+                budget=dict(stats["budget"]),
+                basis=stats["basis"],
+                n_failures=int(stats["infrastructureFailures"]),
+                marks=stats["marks"],
+            )
+            for stats in result["candidateStats"].values()
+        ]
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise BenchlakeError(f"{path} is not a gate-result.json as `benchlake gate` writes it.") from None
+
+
+def _checked(value: Json, types: Mapping[str, tuple[type, ...]], where: str) -> dict[str, Json]:
+    """The object's members that are not null. A key that starts with an underscore is a comment."""
+    if not isinstance(value, dict):
+        raise BenchlakeError(f"{where}: expected a JSON object.")
+    given = {key: item for key, item in value.items() if item is not None and not key.startswith("_")}
+    for key, item in given.items():
+        if key not in types:
+            raise BenchlakeError(f"{where}: unknown key {key!r}.{suggest(key, types)}")
+        if type(item) not in types[key] or (type(item) in _REAL and not abs(item) < 1e19):
+            raise BenchlakeError(f"{where}: {key} must be {_KINDS[types[key]]}, not {repr(item)[:60]}.")
+    return given

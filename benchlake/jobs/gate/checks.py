@@ -1,0 +1,180 @@
+"""The verdict on one suite. It rests on exact fractions, so a drop of exactly the allowance passes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from benchlake.config.gate import GateSuite
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.ingest.gate_files import Budget, Passes
+from benchlake.site.formats import number, p_value, plural, points
+from benchlake.warehouse.result import Row
+from benchlake.warehouse.warehouse import Warehouse
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What all checks share."""
+
+    allowed_drop: float
+    budget: Budget
+    least_passes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    passes: Passes
+    statistics: Row
+    """The row of `repeat_statistics`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    check: GateSuite
+    allowed_drop: float
+    baseline: Side | None
+    candidate: Side | None
+    drop: float | None
+    """In the check's unit. A gain is negative."""
+    failures: Sequence[str]
+    notes: Sequence[str]
+
+    @property
+    def name(self) -> str:
+        return self.check.name + (f" ({self.check.metric})" if self.check.metric else "")
+
+    @property
+    def is_passed(self) -> bool:
+        return not self.failures
+
+
+def judge(
+    warehouse: Warehouse,
+    check: GateSuite,
+    baseline: Sequence[Passes],
+    candidate: Sequence[Passes],
+    rules: Rules,
+) -> Verdict:
+    allowed = rules.allowed_drop if check.allowed_drop is None else check.allowed_drop
+    before, after = _pick(check, baseline), _pick(check, candidate)
+    failures, drop = list(_unfit(before, after, rules)), None
+    old, new = _side(warehouse, before), _side(warehouse, after)
+    notes = list(_repeat_notes(new, rules.budget)) if new else []
+    if before and after and old and new:
+        exact = _drop(check, before, after)
+        drop = float(exact)
+        if exact > Fraction(str(allowed)):
+            failures.append(
+                f"It fell by {drop:.4g} {check.unit}, and {allowed:g} {'is' if allowed == 1 else 'are'} allowed."
+            )
+        notes += _budget_notes(before, rules.budget)
+        if check.unit == "points":
+            notes += _power_notes(warehouse, old, new, allowed)
+    return Verdict(check, allowed, old, new, drop, failures, notes)
+
+
+def _pick(check: GateSuite, side: Sequence[Passes]) -> Passes | None:
+    found = [
+        each
+        for each in side
+        if each.suite == check.name and (check.metric is None or each.metric in (check.metric, None))
+    ]
+    if len(found) > 1:
+        metrics = first_few([each.metric for each in found])
+        raise BenchlakeError(f"{check.name!r} has the metrics {metrics}. Give its check a `metric`.")
+    return found[0] if found else None
+
+
+def _side(warehouse: Warehouse, passes: Passes | None) -> Side | None:
+    if passes is None or not passes.scores:
+        return None
+    return Side(
+        passes, warehouse.select("repeat_statistics", [float(score) for score in passes.scores]).one()
+    )
+
+
+def _unfit(before: Passes | None, after: Passes | None, rules: Rules) -> Iterator[str]:
+    """Why the two sides cannot be held against each other, whatever their scores."""
+    for name, passes in (("baseline", before), ("candidate", after)):
+        if passes is None:
+            yield f"The {name} is missing for this suite."
+        elif passes.n_failures or not passes.scores:
+            yield f"The {name} has {plural(passes.n_failures, 'infrastructure failure')}. Run it again."
+    if after is None:
+        return
+    if 0 < len(after.scores) < rules.least_passes:
+        yield f"The candidate has {plural(len(after.scores), 'pass', 'passes')}, and --passes asks for {rules.least_passes}."
+    for key, value in rules.budget.items():
+        if after.budget.get(key, value) != value:
+            yield f"The candidate ran with {key} {after.budget[key]}, and the budget says {value}."
+    if before is None:
+        return
+    for key, value in {**rules.budget, **after.budget}.items():
+        if before.budget.get(key, value) != value:
+            yield f"The budget differs from the baseline's: {key} is {value}, and was {before.budget[key]}."
+    if _differ(before.n_cases, after.n_cases):
+        yield f"The cases differ: the baseline has {before.n_cases:,} and the candidate {after.n_cases:,}."
+    elif _differ(before.basis, after.basis):
+        yield "The cases, the scorer or the user simulator differ from the baseline's. `benchlake compare` has details."
+    if _differ(before.metric, after.metric):
+        yield f"The metrics differ: {before.metric} for the baseline and {after.metric} for the candidate."
+
+
+def _differ(first: object, second: object) -> bool:
+    return first is not None and second is not None and first != second
+
+
+def _drop(check: GateSuite, before: Passes, after: Passes) -> Fraction:
+    is_rate = all(0 <= score <= 1 for score in (*before.scores, *after.scores))
+    if not is_rate and (check.direction is None or check.unit == "points"):
+        raise BenchlakeError(
+            f"{check.name!r} is not a rate from 0 to 1. Give its check a `direction` (higher or lower) "
+            'and `unit = "percent"`, or leave it out by naming the others with --suite.'
+        )
+    old, new = (Fraction(sum(passes.scores), len(passes.scores)) for passes in (before, after))
+    fall = new - old if check.direction == "lower" else old - new
+    if check.unit == "points":
+        return 100 * fall
+    if not old:
+        raise BenchlakeError(
+            f"The baseline of {check.name!r} is 0, so a change cannot be a percentage of it."
+        )
+    return 100 * fall / abs(old)
+
+
+def _repeat_notes(side: Side, budget: Budget) -> Iterator[str]:
+    passes = side.passes
+    if len(passes.scores) < 2 or len(set(passes.scores)) > 1:
+        return
+    if {**budget, **passes.budget}.get("temperature") == 0:
+        yield "The passes are identical because decoding is greedy, which is no evidence of stability."
+    else:
+        yield "The passes all scored the same. If decoding was greedy, that is no evidence of stability."
+
+
+def _budget_notes(before: Passes, budget: Budget) -> Iterator[str]:
+    if unchecked := [key for key in budget if key not in before.budget]:
+        yield f"The baseline does not record {', '.join(unchecked)}, so that much of the budget is unchecked."
+
+
+def _power_notes(warehouse: Warehouse, old: Side, new: Side, allowed: float) -> Iterator[str]:
+    run_ids, paired_error = [*old.passes.run_ids, *new.passes.run_ids], None
+    if len(old.passes.run_ids) == len(new.passes.run_ids) == 1 and old.passes.basis == new.passes.basis:
+        with warehouse.only(run_ids):
+            paired = warehouse.select("comparison", *run_ids).one()
+        paired_error = paired["standard_error"]
+        bounds = (
+            ""
+            if paired["ci_low"] is None
+            else f"95% interval {points(paired['ci_low'])} to {points(paired['ci_high'])}, "
+        )
+        yield f"Case by case: {paired['verdict']} ({bounds}p {p_value(paired['p_value'])}; {paired['method']})."
+    if (n_cases := new.passes.n_cases) and allowed:
+        power = warehouse.select(
+            "gate_power", n_cases, old.statistics["mean"], paired_error, allowed / 100
+        ).one()
+        if power["n_needed"] > n_cases:
+            yield (
+                f"The suite is too small to detect a drop of {allowed:g} points: {plural(n_cases, 'case')} reliably "
+                f"show about {number(100 * power['detectable_drop'], 1)}, and it would take about {power['n_needed']:,}."
+            )

@@ -1,0 +1,164 @@
+"""A gate's result, and the three files that say it: JSON, Markdown for a pull request, and JUnit XML."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import jinja2
+
+from benchlake.hashing import Json
+from benchlake.jobs.gate.checks import Side, Verdict
+from benchlake.site.escaping import plain
+from benchlake.site.formats import number, percent
+from benchlake.warehouse.result import Result, Row
+
+FILE_NAMES = ("gate-result.json", "gate-summary.md", "gate-junit.xml")
+
+_NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class GateResult:
+    verdicts: Sequence[Verdict]
+    protocol: Row
+
+    @property
+    def is_passed(self) -> bool:
+        return all(verdict.is_passed for verdict in self.verdicts)
+
+    @property
+    def headline(self) -> str:
+        failed = [verdict.name for verdict in self.verdicts if not verdict.is_passed]
+        return f"The gate fails on {', '.join(failed)}." if failed else "The gate passes."
+
+    def as_object(self) -> Row:
+        return {
+            "verdict": "pass" if self.is_passed else "fail",
+            "passed": self.is_passed,
+            "verdicts": self.rows().rows,
+            "candidateStats": {
+                each.name: _statistics(each.candidate) for each in self.verdicts if each.candidate
+            },
+            "baselineStats": {
+                each.name: _statistics(each.baseline) for each in self.verdicts if each.baseline
+            },
+            "protocol": self.protocol,
+        }
+
+    def rows(self) -> Result:
+        rows = [
+            {
+                "suite": each.name,
+                "verdict": "pass" if each.is_passed else "fail",
+                "baseline": each.baseline and each.baseline.statistics["mean"],
+                "candidate": each.candidate and each.candidate.statistics["mean"],
+                "drop": each.drop,
+                "allowedDrop": each.allowed_drop,
+                "unit": each.check.unit,
+                "direction": each.check.direction or "higher",
+                "failures": list(each.failures),
+                "notes": list(each.notes),
+            }
+            for each in self.verdicts
+        ]
+        return Result(list(rows[0]), rows)
+
+    def table(self) -> Result:
+        """The same for people."""
+        rows = [_line(verdict) for verdict in self.verdicts]
+        return Result(list(rows[0]), rows)
+
+    def remarks(self) -> list[str]:
+        return [
+            f"{each.name}: {remark}"
+            for each in self.verdicts
+            for remark in (*each.failures, *each.notes, *_marks(each))
+        ]
+
+
+def write_outputs(result: GateResult, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    texts = (json.dumps(result.as_object(), indent=2) + "\n", _markdown(result), _junit(result))
+    for name, text in zip(FILE_NAMES, texts, strict=True):
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def _statistics(side: Side) -> dict[str, Json]:
+    passes, statistics = side.passes, side.statistics
+    return {
+        "n": statistics["n_passes"],
+        "trialScores": [float(score) for score in passes.scores],
+        "mean": statistics["mean"],
+        "stdev": statistics["standard_deviation"],
+        "stderr": statistics["standard_error"],
+        "ci95": None if statistics["ci_low"] is None else [statistics["ci_low"], statistics["ci_high"]],
+        "suite": passes.suite,
+        "metric": passes.metric,
+        "cases": passes.n_cases,
+        "basis": passes.basis,
+        "budget": dict(passes.budget),
+        "infrastructureFailures": passes.n_failures,
+        "runIds": list(passes.run_ids),
+        "marks": passes.marks,
+    }
+
+
+def _line(verdict: Verdict) -> Row:
+    def shown(side: Side | None, key: str = "mean") -> str | None:
+        if side is None or side.statistics[key] is None:
+            return None
+        value = side.statistics[key]
+        return percent(value) if verdict.check.unit == "points" else number(value, 2)
+
+    low = shown(verdict.candidate, "ci_low")
+    return {
+        "suite": verdict.name,
+        "verdict": "pass" if verdict.is_passed else "FAIL",
+        "baseline": shown(verdict.baseline),
+        "candidate": shown(verdict.candidate),
+        "passes": verdict.candidate and verdict.candidate.statistics["n_passes"],
+        "95% interval over passes": low and f"{low} to {shown(verdict.candidate, 'ci_high')}",
+        "drop": None if verdict.drop is None else number(verdict.drop, 2),
+        "allowed": f"{verdict.allowed_drop:g} {verdict.check.unit}",
+    }
+
+
+def _marks(verdict: Verdict) -> list[str]:
+    sides = {"baseline": verdict.baseline, "candidate": verdict.candidate}
+    marks = {name: side.passes.marks for name, side in sides.items() if side and side.passes.marks}
+    if len(marks) == 2 and marks["baseline"] == marks["candidate"]:
+        return [f"Both sides are marked: {marks['baseline']}."]
+    return [f"The {name} is marked: {text}." for name, text in marks.items()]
+
+
+def _markdown(result: GateResult) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("benchlake", "templates/gate"),
+        finalize=plain,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return environment.get_template("summary.md").render(result=result, table=result.table())
+
+
+def _junit(result: GateResult) -> str:
+    n_failed = sum(not verdict.is_passed for verdict in result.verdicts)
+    counts = {"tests": str(len(result.verdicts)), "failures": str(n_failed), "errors": "0"}
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", {"name": "benchlake gate", **counts})
+    for verdict in result.verdicts:
+        case = ElementTree.SubElement(suite, "testcase", classname="benchlake.gate", name=verdict.name)
+        if verdict.failures:
+            ElementTree.SubElement(case, "failure", message=verdict.failures[0]).text = "\n".join(
+                verdict.failures
+            )
+        figures = (f"{key}: {value}" for key, value in _line(verdict).items() if value is not None)
+        ElementTree.SubElement(case, "system-out").text = "\n".join(
+            [*figures, *verdict.notes, *_marks(verdict)]
+        )
+    ElementTree.indent(root)
+    return _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode", xml_declaration=True)) + "\n"

@@ -1,0 +1,125 @@
+"""Settle what a gate checks, run or read the passes, and write the result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchlake.config.gate import Gate, GateSuite
+from benchlake.errors import BenchlakeError
+from benchlake.ingest.gate_files import Budget, Passes, read_budget, read_spec
+from benchlake.jobs.gate.checks import Rules, judge
+from benchlake.jobs.gate.outputs import FILE_NAMES, GateResult, write_outputs
+from benchlake.jobs.gate.running import Candidate, default_label, enforced_keys, run_passes
+from benchlake.jobs.gate.sides import find_file, find_side
+from benchlake.warehouse.context import Context
+
+MAX_PASSES = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class GateOptions:
+    """The flags of `benchlake gate`. What they leave open comes from `spec`, or else from `[gate]`."""
+
+    baseline: Sequence[str] = ()
+    candidate: Sequence[str] = ()
+    run: Candidate | None = None
+    passes: int = 1
+    suites: Sequence[str] = ()
+    allowed_drop: float | None = None
+    budget: Path | None = None
+    spec: Path | None = None
+    out: Path | None = None
+
+
+def run_gate(context: Context, options: GateOptions) -> GateResult:
+    configured = context.config.gate
+    folder = options.out or context.root
+    candidate = options.candidate or ([configured.candidate] if configured.candidate else [])
+    _clear(context, folder, [*options.baseline, *candidate, configured.baseline or ""])
+    _check(options, candidate)
+    gate = read_spec(options.spec) if options.spec else configured
+    named = gate.baseline or configured.baseline
+    references = options.baseline or ([named] if named else [])
+    budget_file = options.budget or (context.root / configured.budget if configured.budget else None)
+    budget = read_budget(budget_file) if budget_file else {}
+    allowed = Gate(
+        allowed_drop=gate.allowed_drop if options.allowed_drop is None else options.allowed_drop
+    ).allowed_drop
+    baseline = find_side(context, references, is_baseline=True)
+    checks = _checks(gate, options.suites, baseline)
+    enforced: list[str] = []
+    if options.run:
+        candidate = _run(context, options.run, references, checks, baseline, budget, options.passes)
+        enforced = [key for key in enforced_keys(context, [check.name for check in checks]) if key in budget]
+    passes = find_side(context, candidate, is_baseline=False)
+    if not (checks := checks or _checks(gate, (), passes)):
+        raise BenchlakeError("Neither side has a score, so there is nothing to check.")
+    with context.warehouse() as warehouse:
+        rules = Rules(allowed, budget, options.passes)
+        verdicts = [judge(warehouse, check, baseline, passes, rules) for check in checks]
+    protocol = {
+        "passes": options.passes,
+        **budget,
+        "enforced": enforced,
+        "recordedOnly": [key for key in budget if key not in enforced],
+    }
+    result = GateResult(verdicts, protocol)
+    write_outputs(result, folder)
+    return result
+
+
+def _check(options: GateOptions, candidate: Sequence[str]) -> None:
+    if not 1 <= options.passes <= MAX_PASSES:
+        raise BenchlakeError(f"--passes must be from 1 to {MAX_PASSES:,}, not {options.passes}.")
+    if options.run and options.candidate:
+        raise BenchlakeError("--model runs the passes and --candidate reads them. Give only one.")
+    if not options.run and not candidate:
+        raise BenchlakeError(
+            "There is no candidate. Give --candidate (a run, a label or a file of scores) or --model, "
+            "or declare one under [gate] in benchlake.toml."
+        )
+
+
+def _clear(context: Context, folder: Path, references: Sequence[str]) -> None:
+    """An earlier result goes first, so that a gate which stops early cannot leave a stale pass behind."""
+    outputs = [(folder / name).resolve() for name in FILE_NAMES]
+    for reference in references:
+        if (path := find_file(context, reference)) and path.resolve() in outputs:
+            raise BenchlakeError(f"{reference} is about to be overwritten. Copy it elsewhere, or give --out.")
+    for path in outputs:
+        path.unlink(missing_ok=True)
+
+
+def _checks(gate: Gate, names: Sequence[str], side: Sequence[Passes]) -> list[GateSuite]:
+    """The declared checks, or one for all that a side has; `names` narrows either, and may add to them."""
+    counts = Counter(passes.suite for passes in side)
+    found = (GateSuite(each.suite, metric=each.metric if counts[each.suite] > 1 else None) for each in side)
+    checks = list(gate.suites or found)
+    if not names:
+        return checks
+    return [
+        check
+        for name in dict.fromkeys(names)
+        for check in [c for c in checks if c.name == name] or [GateSuite(name)]
+    ]
+
+
+def _run(
+    context: Context,
+    candidate: Candidate,
+    references: Sequence[str],
+    checks: Sequence[GateSuite],
+    baseline: Sequence[Passes],
+    budget: Budget,
+    passes: int,
+) -> list[str]:
+    if not checks:
+        raise BenchlakeError("There is no baseline to take the suites from. Give --baseline, or --suite.")
+    if (label := default_label(candidate)) in references:
+        raise BenchlakeError(
+            f"The baseline is the label {label!r}, which the new runs would take too, and so become the next "
+            "baseline. Give the candidate another --label, or name the baseline's runs."
+        )
+    suites = list(dict.fromkeys(check.name for check in checks))
+    return run_passes(context, candidate, suites, baseline, budget, passes)

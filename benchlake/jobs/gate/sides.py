@@ -1,0 +1,110 @@
+"""Find one side of a gate: in the lake, by run or by label, or in a file of scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from benchlake.errors import BenchlakeError, suggest
+from benchlake.hashing import sha256_json
+from benchlake.ingest.gate_files import BUDGET_KEYS, Budget, Passes, read_scores
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.result import Row
+from benchlake.warehouse.runs import find_run
+from benchlake.warehouse.warehouse import Warehouse
+
+_BASIS = ("suite_sha256", "case_list_sha256", "scorer", "scorer_sha256")
+
+
+def find_side(context: Context, references: Sequence[str], *, is_baseline: bool) -> list[Passes]:
+    """Several runs or files on one suite are that suite's passes."""
+    found: list[Passes] = []
+    with context.warehouse() as warehouse:
+        for reference in dict.fromkeys(references):
+            if path := find_file(context, reference):
+                found += read_scores(path, is_baseline=is_baseline)
+            else:
+                found += [
+                    _of_run(context, warehouse, run) for run in _find_runs(context, warehouse, reference)
+                ]
+    groups = defaultdict(list)
+    for passes in found:
+        groups[passes.suite, passes.metric].append(passes)
+    return [_joined(members) for members in groups.values()]
+
+
+def find_file(context: Context, reference: str) -> Path | None:
+    return next((path for path in (Path(reference), context.root / reference) if path.is_file()), None)
+
+
+def _find_runs(context: Context, warehouse: Warehouse, reference: str) -> list[Row]:
+    """A run; or a label's fullest, then newest, run on each suite."""
+    runs = warehouse.select("runs").rows
+    if named := [run for run in runs if run["run_name"] == reference]:
+        return named
+    labelled = [
+        run for run in runs if run["label"] == reference and run["status"] == "finished" and not run["arm"]
+    ]
+    if labelled:
+        return list({run["suite"]: run for run in sorted(labelled, key=lambda run: run["n"])}.values())
+    if any(run["run_id"].startswith(reference) for run in runs) and reference:
+        return warehouse.select("runs", run_id=find_run(context, reference).id).rows
+    known = {run[key] for run in runs for key in ("run_name", "label") if run[key]}
+    raise BenchlakeError(f"{reference!r} is no file, no run and no label.{suggest(reference, known)}")
+
+
+def _of_run(context: Context, warehouse: Warehouse, run: Row) -> Passes:
+    if run["status"] != "finished":
+        raise BenchlakeError(
+            f"The run {run['run_name']!r} is {run['status']}, so it has no score to gate on."
+        )
+    passes = warehouse.select("pass_scores", run_id=run["run_id"])
+    spec = find_run(context, run["run_id"]).spec
+    decoding, details = spec.provenance.decoding, spec.provenance.details
+    recorded = {
+        **{key: details.get(f"budget.{key}") for key in BUDGET_KEYS},
+        **{key: decoding.get(key) for key in ("temperature", "top_p", "max_new_tokens")},
+        "sampling_seed": decoding.get("seed"),
+        "max_steps": details.get("max_steps", details.get("budget.max_steps")),
+    }
+    return Passes(
+        suite=run["suite"],
+        scores=[Fraction(row["rate"]).limit_denominator(max(10**7, row["n"])) for row in passes],
+        n_cases=run["n"],
+        budget={key: value for key, value in recorded.items() if value is not None},
+        basis=sha256_json(
+            [*(run[key] for key in _BASIS), spec.scorer_options.get("metric"), details.get("user_simulator")]
+        ),
+        n_failures=sum(row["n_infrastructure"] for row in passes),
+        run_ids=[run["run_id"]],
+        marks=run["marks"],
+    )
+
+
+def _joined(members: Sequence[Passes]) -> Passes:
+    first = members[0]
+    if any(
+        (other.basis, other.n_cases, _unseeded(other.budget))
+        != (first.basis, first.n_cases, _unseeded(first.budget))
+        for other in members
+    ):
+        raise BenchlakeError(
+            f"The passes given for {first.suite!r} differ in their cases, scorer or budget, so they are "
+            "not repeats of one thing. Give only those that are."
+        )
+    return Passes(
+        suite=first.suite,
+        scores=[score for member in members for score in member.scores],
+        n_cases=first.n_cases,
+        metric=first.metric,
+        budget=first.budget,
+        basis=first.basis,
+        n_failures=sum(member.n_failures for member in members),
+        run_ids=[run_id for member in members for run_id in member.run_ids],
+        marks="; ".join(dict.fromkeys(member.marks for member in members if member.marks)) or None,
+    )
+
+
+def _unseeded(budget: Budget) -> Budget:
+    """Repeats are meant to differ in their seed. The first one's stands for all."""
+    return {key: value for key, value in budget.items() if key != "sampling_seed"}

@@ -1,0 +1,75 @@
+"""Which leaderboards a workspace has, and their formulas in words."""
+
+from benchlake.config.board import BENCHMARKS, Board
+from benchlake.errors import BenchlakeError, suggest
+from benchlake.warehouse.result import Result, Row
+from benchlake.warehouse.warehouse import Warehouse
+
+AGENTIC = Board("agentic", "Agentic leaderboard")
+TITLES = {"bfcl": "BFCL", "tau": "τ-bench", "unhappy": "unhappy"}
+
+
+def list_boards(warehouse: Warehouse) -> list[Board]:
+    """The declared boards, then the agentic one unless it is among them.
+
+    Until the workspace declares a board of its own, `accuracy` ranks the suites that no benchmark covers.
+    """
+    declared = list(warehouse.config.boards)
+    boards = declared if any(board.name == AGENTIC.name for board in declared) else [*declared, AGENTIC]
+    if len(boards) == 1 and (own := _own_suites(warehouse)):
+        boards.append(Board("accuracy", "Accuracy leaderboard", dict.fromkeys(own, 1.0), 0, 0))
+    return boards
+
+
+def read_board(warehouse: Warehouse, name: str | None) -> tuple[Row, Result]:
+    """A board's row of `leaderboard_formulas`, and its rows. By default the first board with a ranked row."""
+    formulas = {row["board"]: row for row in warehouse.select("leaderboard_formulas")}
+    if name is None:
+        sizes = warehouse.select("board_sizes")
+        name = max(sizes, key=lambda size: (size["n_ranked"] > 0, size["n_rows"] > 0))["board"]
+    elif name not in formulas:
+        raise BenchlakeError(f"There is no leaderboard named {name!r}.{suggest(name, formulas)}")
+    return formulas[name], warehouse.select("leaderboard", board=name)
+
+
+def formula(board: Board) -> list[str]:
+    """One line for the composite, and one for each of its terms."""
+    names = [TITLES.get(suite, suite) for suite in board.suites]
+    if len(set(board.suites.values())) > 1:
+        weighted = (
+            f"{name} (weight {weight:g})" for name, weight in zip(names, board.suites.values(), strict=True)
+        )
+        accuracy = f"weighted mean of {', '.join(weighted)}"
+    else:
+        accuracy = f"mean of {', '.join(names)}" if len(names) > 1 else names[0]
+    speed = f"decode tok/s / {board.unit_tok_s:g}"
+    cost = f"{board.unit_memory_gib:g} / max(peak memory in GiB, {board.memory_floor_gib:g})"
+    factors, lines = ["accuracy"], [f"accuracy = {accuracy}"]
+    for name, term, weight, cap in (
+        ("speed", speed, board.speed_weight, board.speed_cap),
+        ("cost", cost, board.cost_weight, board.cost_cap),
+    ):
+        if weight:
+            factors.append(name if weight == 1 else f"{name}^{weight:g}")
+            lines.append(f"{name} = {term}" if cap is None else f"{name} = min({term}, {cap:g})")
+    return [f"composite = {' × '.join(factors)}", *lines]
+
+
+def limits(board: Board) -> list[str]:
+    """What a row must meet to be ranked."""
+    phrases = (
+        ("accuracy of at least {:g}%", board.min_accuracy and 100 * board.min_accuracy),
+        ("at least {:g} tok/s", board.min_tok_s),
+        ("at most {:g} GiB of memory", board.max_memory_gib),
+        ("a p99 TTFT of at most {:g} ms", board.max_ttft_ms),
+    )
+    return [phrase.format(limit) for phrase, limit in phrases if limit]
+
+
+def _own_suites(warehouse: Warehouse) -> list[str]:
+    own = {
+        row["suite"]
+        for row in warehouse.select("suites", benchmark=None)
+        if row["split"] != "train" and row["suite"] not in BENCHMARKS
+    }
+    return sorted(own & {row["suite"] for row in warehouse.select("board_candidates")})

@@ -1,0 +1,40 @@
+"""One row per leaderboard: its declaration, and its formula and limits in words."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from benchlake.warehouse.boards import TITLES, formula, limits, list_boards
+from benchlake.warehouse.result import Row
+from benchlake.warehouse.warehouse import Warehouse
+
+_NUMBERS = """speed_weight cost_weight unit_tok_s unit_memory_gib memory_floor_gib speed_cap cost_cap
+    min_accuracy min_tok_s max_memory_gib max_ttft_ms"""
+COLUMNS = {
+    "board": "VARCHAR",
+    "title": "VARCHAR",
+    "position": "INTEGER",
+    "is_declared": "BOOLEAN",
+    "needs_speed": "BOOLEAN",
+    "formula": "VARCHAR[]",
+    "limits": "VARCHAR[]",
+    "components": "STRUCT(suite VARCHAR, title VARCHAR, weight DOUBLE)[]",
+    **dict.fromkeys(_NUMBERS.split(), "DOUBLE"),
+}
+
+
+def rows(warehouse: Warehouse) -> Iterator[Row]:
+    for position, board in enumerate(list_boards(warehouse), 1):
+        yield {
+            **asdict(board),
+            "board": board.name,
+            "title": board.title or board.name,
+            "position": position,
+            "is_declared": board in warehouse.config.boards,
+            "needs_speed": board.needs_speed,
+            "formula": formula(board),
+            "limits": limits(board),
+            "components": [
+                {"suite": suite, "title": TITLES.get(suite, suite), "weight": weight}
+                for suite, weight in board.suites.items()
+            ],
+        }

@@ -1,0 +1,95 @@
+-- One row per board and row: the model behind it, and all that a reader must know of how it was put together.
+create view board_marks as
+with used as (
+    select distinct board, row_id, title, run_id, n_runs, is_complete, category is not null as is_benchmark
+    from board_cells
+),
+
+sources as materialized (
+    select
+        used.*,
+        runs.* exclude (run_id, marks),
+        run_conditions.* exclude (run_id),
+        concat_ws(
+            '; ',
+            runs.marks,
+            if(used.is_complete, null, 'categories missing'),
+            if(used.is_benchmark and run_conditions.has_own_prompt, 'another system prompt', null),
+            if(used.n_runs > 1, 'one of ' || used.n_runs || ' runs', null),
+            if(pass_statistics.is_identical and pass_statistics.is_greedy, 'identical greedy passes', null)
+        ) as marks
+    from used
+    inner join runs on used.run_id = runs.run_id
+    inner join run_conditions on used.run_id = run_conditions.run_id
+    left join pass_statistics on used.run_id = pass_statistics.run_id
+    union all by name
+    select
+        members.board,
+        members.row_id,
+        'speed' as title,
+        true as is_benchmark,
+        board_speeds.marks,
+        lake_speeds.* exclude (label)
+    from board_members as members
+    inner join board_speeds on members.row_id = board_speeds.row_id
+    left join lake_speeds on board_speeds.speed_id = lake_speeds.speed_id
+    where members.needs_speed
+),
+
+wholes as (
+    select
+        board,
+        row_id,
+        count(distinct title) as n_titles,
+        min(model) as model,
+        max(parameters) as parameters,
+        bool_or(is_benchmark)
+        and count(distinct coalesce(invocation, run_id, speed_id)) > 1 as is_assembled,
+        greatest(
+            count(distinct endpoint),
+            count(distinct served_model),
+            count(distinct served_source),
+            count(distinct served_weights_bytes),
+            count(distinct engine) filter (where runner = 'endpoint')
+        ) > 1 as has_server_changed,
+        greatest(
+            count(distinct weights_sha256),
+            count(distinct parameters),
+            count(distinct (adapter_sha256, dtype, quantization)) filter (where runner = 'local'),
+            count(distinct runner) filter (where runner in ('local', 'endpoint'))
+        ) > 1 as has_model_changed
+    from sources
+    group by board, row_id
+),
+
+phrases as (
+    select
+        board,
+        row_id,
+        phrase,
+        list(distinct title order by title) as titles
+    from (select board, row_id, title, unnest(string_split(marks, '; ')) as phrase from sources)
+    where phrase <> ''
+    group by board, row_id, phrase
+)
+
+select
+    wholes.board,
+    wholes.row_id,
+    any_value(wholes.model) as model,
+    any_value(wholes.parameters) as parameters,
+    concat_ws(
+        '; ',
+        if(bool_or(wholes.has_server_changed), 'server changed in between', null),
+        if(bool_or(wholes.has_model_changed), 'model changed in between', null),
+        if(bool_or(wholes.is_assembled), 'separate invocations', null),
+        string_agg(
+            if(len(phrases.titles) = wholes.n_titles, '', array_to_string(phrases.titles, ', ') || ': ')
+            || phrases.phrase,
+            '; '
+            order by phrases.titles, phrases.phrase
+        )
+    ) as marks
+from wholes
+left join phrases on wholes.board = phrases.board and wholes.row_id = phrases.row_id
+group by wholes.board, wholes.row_id;

@@ -1,0 +1,35 @@
+-- One row per board and row with repeated passes: half the width of the 95% t interval of its accuracy over
+-- them. A run with fewer passes than the row's most counts at its mean in every pass.
+create view board_passes as
+with cells as (
+    select
+        cell.*,
+        runs.trials,
+        max(runs.trials) over (partition by cell.board, cell.row_id) as n_passes,
+        cell.share * cell.weight
+        / sum(cell.share * cell.weight) over (partition by cell.board, cell.row_id) as portion
+    from board_cells as cell
+    inner join runs on cell.run_id = runs.run_id
+    where cell.is_complete
+),
+
+passes as (
+    select
+        cells.board,
+        cells.row_id,
+        pass_totals.trial,
+        sum(cells.portion * pass_totals.total / cells.n) as varying_part
+    from cells
+    inner join pass_totals
+        on cells.run_id = pass_totals.run_id and coalesce(cells.scenario = pass_totals.scenario, cells.scenario is null)
+    where cells.n_passes > 1 and cells.trials = cells.n_passes
+    group by cells.board, cells.row_id, pass_totals.trial
+)
+
+select
+    board,
+    row_id,
+    count(*) as n_passes,
+    mean_half_width(round(stddev_samp(varying_part), 12), n_passes) as half_width
+from passes
+group by board, row_id;

@@ -1,0 +1,81 @@
+-- One row per board and row: the terms of its composite, why it has no rank, and the rows it is comparable with.
+-- Accuracy is the weighted mean of the suites that the row has, so only rows with the same ones share a key.
+create view board_rows as
+with scored as (
+    select
+        board,
+        row_id,
+        sum(score * weight order by position) / sum(weight order by position) as accuracy,
+        list({ 'name': component, 'value': score } order by position) as scores,
+        sum(n_cases)::bigint as n_cases,
+        string_agg(component || basis_key, ' ' order by position) as basis_key,
+        string_agg(basis, ', ' order by position) as basis
+    from board_scores
+    group by board, row_id
+),
+
+terms as (
+    select
+        members.*,
+        scored.* exclude (board, row_id),
+        speed.* exclude (row_id, label, figure_id, marks, parameters),
+        setting.* exclude (board, needs_speed),
+        speed.parameters as speed_parameters,
+        case
+            when setting.speed_weight = 0 then 1
+            when speed.decode_tok_s is not null
+                then least(speed.decode_tok_s / setting.unit_tok_s, setting.speed_cap)
+        end as speed_term,
+        case
+            when setting.cost_weight = 0 then 1
+            when speed.memory_mib is not null
+                then least(
+                    setting.unit_memory_gib / greatest(speed.memory_mib / 1024, setting.memory_floor_gib),
+                    setting.cost_cap
+                )
+        end as cost_term,
+        pow(speed_term, setting.speed_weight) * pow(cost_term, setting.cost_weight) as efficiency
+    from board_members as members
+    inner join board_settings as setting on members.board = setting.board
+    left join scored on members.board = scored.board and members.row_id = scored.row_id
+    left join board_speeds as speed on members.row_id = speed.row_id
+)
+
+select
+    terms.* exclude (speed_parameters, basis, basis_key),
+    coalesce(board_marks.model, terms.label) as model,
+    coalesce(board_marks.parameters, terms.speed_parameters, reported.parameters) as parameters,
+    terms.accuracy * terms.efficiency as composite,
+    board_passes.n_passes,
+    board_passes.half_width * terms.efficiency as pass_half_width,
+    case
+        when terms.accuracy is null then 'no complete suite'
+        when terms.decode_tok_s is null and (terms.speed_weight > 0 or terms.min_tok_s > 0) then 'no speed'
+        when terms.memory_mib is null and (terms.cost_weight > 0 or terms.max_memory_gib > 0) then 'no memory'
+        when terms.ttft_p99_ms is null and terms.max_ttft_ms > 0 then 'no TTFT'
+        when round(terms.accuracy, 10) < terms.min_accuracy then printf('accuracy under %g%%', 100 * terms.min_accuracy)
+        when terms.decode_tok_s < terms.min_tok_s then printf('under %g tok/s', terms.min_tok_s)
+        when terms.memory_mib / 1024 > terms.max_memory_gib then printf('over %g GiB', terms.max_memory_gib)
+        when terms.ttft_p99_ms > terms.max_ttft_ms then printf('TTFT over %g ms', terms.max_ttft_ms)
+    end as unranked_reason,
+    if(
+        terms.figure_id is null,
+        nullif(board_marks.marks, ''),
+        concat_ws('; ', 'reported only', reported.caveat)
+    ) as marks,
+    concat_ws(
+        ' ', terms.figure_id, terms.basis_key,
+        if(terms.needs_speed and terms.figure_id is null, coalesce(terms.host_id, terms.host), null)
+    ) as group_key,
+    concat_ws(
+        ', ',
+        coalesce(terms.basis, 'no complete suite'),
+        case
+            when terms.figure_id is not null then 'as reported in ' || reported.source
+            when terms.needs_speed then 'timed on ' || terms.host
+        end
+    ) as basis
+from terms
+left join board_marks on terms.board = board_marks.board and terms.row_id = board_marks.row_id
+left join board_passes on terms.board = board_passes.board and terms.row_id = board_passes.row_id
+left join reported_rows as reported on terms.figure_id = reported.figure_id and terms.label = reported.label;

@@ -1,0 +1,12 @@
+-- One row per run: the recorded facts that decide whether it may share a row, or a ranking, with another.
+create view run_conditions as
+select
+    run_id,
+    coalesce(bool_or(value = 'true') filter (where fact = 'details.own_prompt'), false) as has_own_prompt,
+    min(value) filter (where fact = 'details.user_simulator') as user_simulator,
+    min(value) filter (where fact = 'details.endpoint') as endpoint,
+    min(value) filter (where fact = 'details.served_model') as served_model,
+    min(value) filter (where fact = 'details.served_source') as served_source,
+    min(value) filter (where fact = 'details.served_weights_bytes') as served_weights_bytes
+from lake_facts
+group by run_id;

@@ -1,0 +1,13 @@
+-- One row per invocation and step of a bench that is in the lake. A run with infrastructure failures is
+-- not done, and its step starts with "retry".
+create view bench_steps as
+select invocation, 'speed' as step from lake_speeds
+union all
+select
+    runs.invocation,
+    if(run_totals.n_infrastructure > 0, 'retry ', '')
+    || if(suites.benchmark = 'tau', 'tau ' || named_value(suites.details, 'domain'), 'suite ' || runs.suite_id) as step
+from runs
+inner join suites on runs.suite_id = suites.suite_id
+inner join run_totals on runs.run_id = run_totals.run_id
+where runs.status = 'finished';

@@ -1,0 +1,23 @@
+-- One row per leaderboard: its formula and limits in words, and the declaration that they come from.
+-- `components` lists the suites or benchmarks whose weighted mean is accuracy.
+create view leaderboard_formulas as
+select
+    board,
+    title,
+    is_declared,
+    formula,
+    limits,
+    components,
+    speed_weight,
+    cost_weight,
+    unit_tok_s,
+    unit_memory_gib,
+    memory_floor_gib,
+    speed_cap,
+    cost_cap,
+    min_accuracy,
+    min_tok_s,
+    max_memory_gib,
+    max_ttft_ms
+from board_settings
+order by position;
