@@ -1,1 +1,24 @@
-"""benchlake turns model runs into published claims that a stranger can check."""
+"""benchlake turns model runs into published claims that a stranger can check.
+
+The names in `__all__` are the whole Python API. Every module in this package is internal.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from benchlake.api import Comparison, Run, Workspace
+    from benchlake.errors import BenchlakeError
+    from benchlake.scoring.verdict import Verdict
+    from benchlake.suites.case import Case
+
+__all__ = ["BenchlakeError", "Case", "Comparison", "Run", "Verdict", "Workspace"]
+
+_HOMES = {"BenchlakeError": "errors", "Case": "suites.case", "Verdict": "scoring.verdict"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, since the command line passes through here and must start quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module 'benchlake' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"benchlake.{_HOMES.get(name, 'api')}"), name)

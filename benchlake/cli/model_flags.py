@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -68,15 +69,25 @@ class ModelFlags:
     def choose(self, model: str, adapter: str | None = None) -> "ModelChoice":
         from benchlake.runners.models import choose_model
 
-        settings = {**dataclasses.asdict(self), "adapter": adapter, "template_args": self._template_args()}
+        arguments = parse_template_args(self.template_args)
+        settings = {**dataclasses.asdict(self), "adapter": adapter, "template_args": arguments}
         return choose_model(model, settings)
 
-    def _template_args(self) -> Any:
-        if self.template_args is None:
-            return None
-        try:
-            if isinstance(arguments := json.loads(self.template_args), dict):
-                return arguments
-        except ValueError:
-            pass
-        raise BenchlakeError("--template-args takes a JSON object, such as '{\"enable_thinking\": false}'.")
+
+def parse_template_args(text: str | None) -> dict[str, Any] | None:
+    if text is None:
+        return None
+    try:
+        if isinstance(arguments := json.loads(text), dict):
+            return arguments
+    except ValueError:
+        pass
+    raise BenchlakeError("--template-args takes a JSON object, such as '{\"enable_thinking\": false}'.")
+
+
+def read_system(system: str | None, system_file: Path | None) -> str | None:
+    from benchlake.text import read_text
+
+    if system is not None and system_file:
+        raise BenchlakeError("Give --system or --system-file, not both.")
+    return read_text(system_file).removesuffix("\n") if system_file else system

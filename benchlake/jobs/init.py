@@ -32,7 +32,7 @@ def init_workspace(folder: Path, *, github_pages: bool = False) -> Context:
 
 
 def _ignore(context: Context) -> None:
-    patterns = [f"/{CACHE_FOLDER}/", "/site/", "/.site-*/"]
+    patterns = [f"/{CACHE_FOLDER}/", "/site/", "/.site-*/", "/adapters/", "/models/", "/packages/"]
     private = context.root / context.config.private_location
     if "://" not in context.config.private_location and private.is_relative_to(context.root):
         patterns.insert(0, f"/{private.relative_to(context.root).as_posix()}/")

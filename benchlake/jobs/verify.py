@@ -94,7 +94,7 @@ def _check_content(context: Context, entry: Entry, suite: Callable[[str], Suite]
             if suite(entry.id).sha256 != entry.facts["sha256"]:
                 yield Finding("differs", "suite", entry.name, "its cases do not give its recorded hash")
         elif entry.kind == "run" and is_rescorable(context, run := StoredRun(entry)):
-            details = _run_differences(context, run, suite(run.suite_id))
+            details = run_differences(context, run, suite(run.suite_id))
             yield from (Finding("differs", "run", entry.name, detail) for detail in details)
         elif entry.kind == "run":
             yield Finding(NOT_CHECKABLE, "run", entry.name, "rescoring needs private files")
@@ -102,7 +102,7 @@ def _check_content(context: Context, entry: Entry, suite: Callable[[str], Suite]
         yield Finding("not rescored", entry.kind, entry.name, str(error))
 
 
-def _run_differences(context: Context, run: StoredRun, suite: Suite) -> Iterator[str]:
+def run_differences(context: Context, run: StoredRun, suite: Suite) -> Iterator[str]:
     public = context.lake.read_table(run.entry.require_file(OUTPUTS.name))
     declared = case_list_sha256(suite.sha256, public["case_id"].unique())
     facts = run.entry.facts

@@ -2,17 +2,18 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.warehouse import shards
-from benchlake.warehouse.catalogue import SHORTEST_ID_PREFIX, Entry
+from benchlake.warehouse.catalogue import Entry
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.record import RECORDS
 from benchlake.warehouse.runs import require_free_name
 
-_OTHER_KINDS = ("speed", "figure")
-"""What can be withdrawn besides a run, by its id."""
+_OTHER_KINDS = ("speed", "figure", "patch")
+"""What can be withdrawn besides a run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +107,7 @@ def _find(context: Context, reference: str, *, removed: bool | None) -> Entry:
     try:
         return catalogue.find("run", reference, removed=removed)
     except BenchlakeError:
-        entries = (entry for kind in _OTHER_KINDS for entry in catalogue.of_kind(kind, removed=removed))
-        others = [entry for entry in entries if entry.id.startswith(reference)]
-        if len(others) != 1 or len(reference) < SHORTEST_ID_PREFIX:
-            raise
-        return others[0]
+        for kind in _OTHER_KINDS:
+            with suppress(BenchlakeError):
+                return catalogue.find(kind, reference, removed=removed)
+        raise

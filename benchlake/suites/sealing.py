@@ -13,14 +13,14 @@ class Seal:
     """
 
     def __init__(self, suite: Suite) -> None:
-        is_sealed = suite.facts.disclosure == "sealed"
-        self._salt = bytes.fromhex(suite.digest(b"salt\n")) if is_sealed else b""
+        self.is_sealed = suite.facts.disclosure == "sealed"
+        self._salt = bytes.fromhex(suite.digest(b"salt\n")) if self.is_sealed else b""
 
     def case_id(self, case_id: str) -> str:
-        return self.digest("case", case_id) if self._salt else case_id
+        return self.digest("case", case_id) if self.is_sealed else case_id
 
     def family(self, family: str | None) -> str | None:
-        return self.digest("family", family) if self._salt and family is not None else family
+        return self.digest("family", family) if self.is_sealed and family is not None else family
 
     def digest(self, *parts: str) -> str:
         data = "\0".join(parts).encode("utf-8", "surrogatepass")

@@ -16,6 +16,15 @@ class Bucket:
         # Other writers share the lake, so a remembered listing would be stale.
         self.filesystem = fsspec.filesystem("s3", use_listings_cache=False)
 
+    def require_reachable(self) -> None:
+        """A mistyped bucket must not pass for an empty lake."""
+        bucket, _, prefix = self._key.partition("/")
+        try:
+            with self._explained():
+                self.filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix, MaxKeys=1)
+        except FileNotFoundError:
+            raise BenchlakeError(f"The bucket of {self._location} does not exist. Create it first.") from None
+
     def stamps(self, folder: str) -> dict[str, str]:
         try:
             with self._explained():
@@ -44,11 +53,8 @@ class Bucket:
         return {path: data for path, data in zip(paths, results, strict=True) if isinstance(data, bytes)}
 
     def write(self, path: str, data: bytes) -> None:
-        try:
-            with self._explained():
-                self.filesystem.pipe_file(f"{self._key}/{path}", data)
-        except FileNotFoundError:
-            raise BenchlakeError(f"The bucket of {self._location} does not exist. Create it first.") from None
+        with self._explained():
+            self.filesystem.pipe_file(f"{self._key}/{path}", data)
 
     def exists(self, path: str) -> bool:
         with self._explained():

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 CACHE_FOLDER = ".benchlake"
 
 
+def find_root(folder: Path) -> Path | None:
+    folder = folder.resolve()
+    folders = (folder, *folder.parents) if folder.is_dir() else ()
+    return next((path for path in folders if (path / CONFIG_NAME).is_file()), None)
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     root: Path
@@ -26,11 +32,9 @@ class Context:
     @classmethod
     def open(cls, folder: Path) -> "Context":
         """Open the workspace that holds `folder`."""
-        folder = folder.resolve()
-        root = next((path for path in (folder, *folder.parents) if (path / CONFIG_NAME).is_file()), None)
-        if root is None or not folder.is_dir():
+        if (root := find_root(folder)) is None:
             raise BenchlakeError(
-                f"{folder} is not a workspace: it has no {CONFIG_NAME}. "
+                f"{folder.resolve()} is not a workspace: it has no {CONFIG_NAME}. "
                 "Make one with `benchlake init`, or name another with -C."
             )
         config = load_toml(root / CONFIG_NAME, Config)

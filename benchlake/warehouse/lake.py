@@ -109,7 +109,13 @@ class Lake:
         """Write one subject's rows: a public file, and a whole private one unless the level is open."""
         from benchlake.warehouse import parquet
 
-        frame = parquet.to_frame(table, rows)
+        return self.write_frame(table, id, parquet.to_frame(table, rows), disclosure)
+
+    def write_frame(
+        self, table: Table, id: str, frame: "pl.DataFrame", disclosure: Disclosure = "open"
+    ) -> list[StoredFile]:
+        from benchlake.warehouse import parquet
+
         forms = {False: parquet.public_form(frame, table, disclosure)}
         if disclosure != "open":
             forms[True] = frame
@@ -225,6 +231,7 @@ class Lake:
             version = json.loads(self.public.read(FORMAT_FILE))["format"]
             is_newer = version > FORMAT
         except FileNotFoundError:
+            self.public.require_reachable()
             if self.public.stamps(RECORDS) and not self.public.exists(FORMAT_FILE):
                 raise BenchlakeError(f"{where} is missing. Copy it back from git or a backup.") from None
             return

@@ -57,7 +57,15 @@ def verdict_rows(
     run_id: str, seal: Seal, pairs: Iterable[tuple[Case, Output]], scorer: Scorer, options: Options
 ) -> Iterator[dict[str, Any]]:
     for case, output in pairs:
-        verdict = scorer.judge(case, output, options)
+        try:
+            verdict = scorer.judge(case, output, options)
+        except BenchlakeError:
+            if not seal.is_sealed:
+                raise
+            raise BenchlakeError(
+                f"The scorer {scorer.name!r} failed on the sealed case {seal.case_id(case.id)}. Its message "
+                "could quote the case, so it is withheld: try the scorer on an open split."
+            ) from None
         if not 0 <= verdict.score <= 1:
             raise BenchlakeError(
                 f"The scorer {scorer.name!r} gave {verdict.score!r}; a score is from 0 to 1."

@@ -14,6 +14,8 @@ class Storage(Protocol):
     filesystem: Any
     """The fsspec filesystem that DuckDB needs to read these files, if any."""
 
+    def require_reachable(self) -> None: ...
+
     def stamps(self, folder: str) -> dict[str, str]:
         """Each file directly in a folder, with a stamp that changes whenever its bytes may have."""
 
@@ -47,6 +49,9 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._prefix = f"{root}{os.sep}"
+
+    def require_reachable(self) -> None:
+        """A folder is made by the first write."""
 
     def stamps(self, folder: str) -> dict[str, str]:
         stamps = {}

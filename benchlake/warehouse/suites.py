@@ -144,7 +144,7 @@ def _refuse_conflicts(suite: Suite, stored: list[StoredSuite]) -> None:
 
 
 def _case_rows(suite_id: str, suite: Suite) -> Iterator[dict[str, Any]]:
-    seal, is_sealed = Seal(suite), suite.facts.disclosure == "sealed"
+    seal = Seal(suite)
     for case in suite.cases:
         yield {
             "suite_id": suite_id,
@@ -155,8 +155,8 @@ def _case_rows(suite_id: str, suite: Suite) -> Iterator[dict[str, Any]]:
             "messages": compact_json(case.messages),
             "tools": compact_json(case.tools) if case.tools else None,
             "target": compact_json(case.target),
-            "source_id": case.id if is_sealed else None,
-            "source_family": case.family if is_sealed else None,
+            "source_id": case.id if seal.is_sealed else None,
+            "source_family": case.family if seal.is_sealed else None,
         }
 
 

@@ -9,11 +9,10 @@ import typer
 from typer import Option
 
 from benchlake.cli.groups import with_groups
-from benchlake.cli.model_flags import ModelFlags
+from benchlake.cli.model_flags import ModelFlags, read_system
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
 from benchlake.console import note, printable
-from benchlake.errors import BenchlakeError
 from benchlake.warehouse.result import Result
 
 if TYPE_CHECKING:
@@ -63,11 +62,8 @@ class RunFlags:
         from benchlake.runners.plan import RunOptions
         from benchlake.runners.prompts import Prompting
         from benchlake.suites.selection import Selection
-        from benchlake.text import read_text
 
-        if self.system is not None and self.system_file:
-            raise BenchlakeError("Give --system or --system-file, not both.")
-        system = read_text(self.system_file).removesuffix("\n") if self.system_file else self.system
+        system = read_system(self.system, self.system_file)
         return RunOptions(
             name=self.name,
             label=self.label,

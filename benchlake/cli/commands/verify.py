@@ -1,5 +1,6 @@
 """`benchlake rescore` and `benchlake verify`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,14 +28,25 @@ def rescore(
     print_rows(job.rescore(open_context(context), runs or (), scorer), format)
 
 
-def verify(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
+def verify(
+    context: typer.Context,
+    bundle: Annotated[
+        Path | None, Argument(help="A folder that `export` wrote, in place of the lake.")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
     """Hash every file again, rescore the raw outputs, and name any difference. Exits 1 on one.
 
     Example: benchlake verify
     """
     from benchlake.jobs.verify import verify_lake
+    from benchlake.jobs.verify_bundle import verify_bundle
+    from benchlake.warehouse.context import find_root
 
-    verification = verify_lake(open_context(context))
+    if bundle:
+        verification = verify_bundle(open_context(context) if find_root(context.obj) else None, bundle)
+    else:
+        verification = verify_lake(open_context(context))
     if verification.findings or format != Format.TABLE:
         print_rows(verification.result, format)
     note(verification.summary)

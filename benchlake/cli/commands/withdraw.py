@@ -10,7 +10,7 @@ from benchlake.cli.options import open_context
 from benchlake.console import note
 from benchlake.errors import BenchlakeError
 
-_RUN_HELP = "A run's name or id, or the id of a speed measurement or a reported figure."
+_RUN_HELP = "A name or id: of a run, a patch version, a speed measurement or reported figures."
 
 
 def remove(

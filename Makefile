@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: demo test test-slow lint docs
+
+demo: $(READY)
+	$(BIN)/benchlake demo demo
+
+test: $(READY)
+	$(BIN)/pytest -q -m "not slow" -n auto
+
+# Real models, servers and browsers. `.ci/run` installs them; a test skips where its tool is absent.
+test-slow: $(READY)
+	$(BIN)/pytest -q -m slow
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint --processes 0 benchlake
+	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python scripts/write_reference.py
+	$(BIN)/benchlake build
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,cluster,s3,dev]"
+	touch $@
