@@ -66,7 +66,7 @@ class Passes:
 
 
 def exact_score(score: float, n_cases: int | None) -> Fraction:
-    """The count that a score stands for, even if it was written to four places; or else its simplest ratio."""
+    """The count that a score stands for, even one written to four places, or else its simplest ratio."""
     if (
         n_cases
         and n_cases <= 5000

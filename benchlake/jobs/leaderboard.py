@@ -42,10 +42,7 @@ class Standings:
 
     @property
     def formula(self) -> str:
-        limits = (
-            f" To be ranked, a row needs {', '.join(self.board['limits'])}." if self.board["limits"] else ""
-        )
-        return f"{self.board['title']}: {'; '.join(self.board['formula'])}.{limits}"
+        return f"{self.board['title']}: {board_table.formula_text(self.board)}"
 
     def sections(self, *, is_aligned: bool) -> Iterator[Section]:
         """Notes go under each table, which would otherwise be too wide to read."""
@@ -74,7 +71,8 @@ def _advice(board: Row, rows: Result, others: Sequence[Row], suites: Sequence[st
     components = [component["suite"] for component in board["components"]]
     for suite in components:
         if suite not in suites and suite not in BENCHMARKS:
-            yield f"Warning: this board names {suite!r}, and no suite has that name.{suggest(suite, [*suites, *BENCHMARKS])}"
+            hint = suggest(suite, [*suites, *BENCHMARKS])
+            yield f"Warning: this board names {suite!r}, and no suite has that name.{hint}"
     if not rows:
         yield _EMPTY
     reasons = {row["unranked_reason"] for row in rows}

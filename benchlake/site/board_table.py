@@ -14,6 +14,11 @@ def uses_speed(board: Row, rows: Iterable[Row]) -> bool:
     return bool(board["speed_weight"] or board["cost_weight"] or any(row["speed_id"] for row in rows))
 
 
+def formula_text(board: Row) -> str:
+    limits = f" To be ranked, a row needs {', '.join(board['limits'])}." if board["limits"] else ""
+    return f"{'; '.join(board['formula'])}.{limits}"
+
+
 def rank_groups(rows: Iterable[Row]) -> list[list[Row]]:
     return [list(members) for _, members in groupby(rows, key=lambda row: row["rank_group"])]
 

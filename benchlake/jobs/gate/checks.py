@@ -64,9 +64,7 @@ def judge(
         exact = _drop(check, before, after)
         drop = float(exact)
         if exact > Fraction(str(allowed)):
-            failures.append(
-                f"It fell by {drop:.4g} {check.unit}, and {allowed:g} {'is' if allowed == 1 else 'are'} allowed."
-            )
+            failures.append(f"It is worse by {drop:.4g} {check.unit}, and the allowed drop is {allowed:g}.")
         notes += _budget_notes(before, rules.budget)
         if check.unit == "points":
             notes += _power_notes(warehouse, old, new, allowed)
@@ -103,7 +101,7 @@ def _unfit(before: Passes | None, after: Passes | None, rules: Rules) -> Iterato
     if after is None:
         return
     if 0 < len(after.scores) < rules.least_passes:
-        yield f"The candidate has {plural(len(after.scores), 'pass', 'passes')}, and --passes asks for {rules.least_passes}."
+        yield f"--passes asks for {rules.least_passes}, and the candidate has {len(after.scores)}."
     for key, value in rules.budget.items():
         if after.budget.get(key, value) != value:
             yield f"The candidate ran with {key} {after.budget[key]}, and the budget says {value}."
@@ -115,7 +113,7 @@ def _unfit(before: Passes | None, after: Passes | None, rules: Rules) -> Iterato
     if _differ(before.n_cases, after.n_cases):
         yield f"The cases differ: the baseline has {before.n_cases:,} and the candidate {after.n_cases:,}."
     elif _differ(before.basis, after.basis):
-        yield "The cases, the scorer or the user simulator differ from the baseline's. `benchlake compare` has details."
+        yield "The cases, the scorer or the user simulator differ from the baseline's."
     if _differ(before.metric, after.metric):
         yield f"The metrics differ: {before.metric} for the baseline and {after.metric} for the candidate."
 
@@ -168,13 +166,15 @@ def _power_notes(warehouse: Warehouse, old: Side, new: Side, allowed: float) -> 
             if paired["ci_low"] is None
             else f"95% interval {points(paired['ci_low'])} to {points(paired['ci_high'])}, "
         )
-        yield f"Case by case: {paired['verdict']} ({bounds}p {p_value(paired['p_value'])}; {paired['method']})."
+        evidence = f"{bounds}p {p_value(paired['p_value'])}; {paired['method']}"
+        yield f"Case by case: {paired['verdict']} ({evidence})."
     if (n_cases := new.passes.n_cases) and allowed:
         power = warehouse.select(
             "gate_power", n_cases, old.statistics["mean"], paired_error, allowed / 100
         ).one()
         if power["n_needed"] > n_cases:
             yield (
-                f"The suite is too small to detect a drop of {allowed:g} points: {plural(n_cases, 'case')} reliably "
-                f"show about {number(100 * power['detectable_drop'], 1)}, and it would take about {power['n_needed']:,}."
+                f"The suite is too small to detect a drop of {allowed:g} points: that takes about "
+                f"{power['n_needed']:,} cases. Its {n_cases:,} reliably show a drop of about "
+                f"{number(100 * power['detectable_drop'], 1)}."
             )

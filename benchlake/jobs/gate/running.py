@@ -49,7 +49,7 @@ def run_passes(
     budget: Budget,
     passes: int,
 ) -> list[str]:
-    """One run for each suite, with a trial for each pass. What the budget leaves open follows the baseline."""
+    """One run a suite, with a trial for each pass. What the budget leaves open follows the baseline."""
     stored = [find_suite(context, name) for name in suites]
     for suite in stored:
         _require_runnable(suite, candidate)

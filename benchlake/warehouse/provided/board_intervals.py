@@ -113,7 +113,7 @@ def _summarise(
         zip(ranked, bootstrap.rank_ranges(estimates, replicates[:, ranked], n_clusters), strict=True)
     )
     for index, row in enumerate(members):
-        # Where every case agrees the bootstrap is blind to them, and speed alone would give a false precision.
+        # Where all cases score alike they show no spread, and speed alone would give a false precision.
         is_informative = np.ptp(accuracy[:, index]) > 1e-12
         low, high = bootstrap.percentile_interval(replicates[:, index]) if is_informative else (None, None)
         best, worst = ranges.get(index, (None, None))

@@ -34,7 +34,9 @@ terms as (
                     setting.cost_cap
                 )
         end as cost_term,
-        pow(speed_term, setting.speed_weight) * pow(cost_term, setting.cost_weight) as efficiency
+        pow(speed_term, setting.speed_weight) as speed_factor,
+        pow(cost_term, setting.cost_weight) as cost_factor,
+        speed_factor * cost_factor as efficiency
     from board_members as members
     inner join board_settings as setting on members.board = setting.board
     left join scored on members.board = scored.board and members.row_id = scored.row_id

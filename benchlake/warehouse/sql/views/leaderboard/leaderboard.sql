@@ -2,6 +2,7 @@
 -- suites, cases, scorer, pinned prompts, user simulator and hardware. Group 1 is the fullest. Scores are
 -- fractions, and what is missing is NULL. `ci_*` and `rank_low` to `rank_high` are approximate, from a seeded
 -- bootstrap. `pass_ci_*` is the composite's t interval over repeated passes. `marks` must be shown with a row.
+-- The composite is `accuracy` times the two factors, each of which is its term raised to the board's weight.
 create view leaderboard as
 select
     entry.board,
@@ -23,6 +24,8 @@ select
     entry.accuracy,
     entry.speed_term,
     entry.cost_term,
+    entry.speed_factor,
+    entry.cost_factor,
     entry.composite,
     board_intervals.ci_low,
     board_intervals.ci_high,

@@ -5,6 +5,7 @@ select
     board,
     title,
     is_declared,
+    needs_speed,
     formula,
     limits,
     components,

@@ -1,0 +1,161 @@
+"""Each leaderboard, a page for each of its rows, its part of the home page, and its table for a README."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from benchlake.site import board_table, charts, links
+from benchlake.site.escaping import plain
+from benchlake.site.grouping import ROWS_PER_PAGE, Groups
+from benchlake.site.page import Build, Page, Part, Piece
+from benchlake.warehouse.boards import list_boards, read_board
+from benchlake.warehouse.result import Result, Row
+
+_CHARTED = 25
+_IN_README = 50
+
+
+def pages(build: Build) -> Iterator[Piece]:
+    for name in _published(build):
+        board, rows = read_board(build.warehouse, name)
+        # Unless it was asked for, a board of one row or none says nothing.
+        if len(rows) > (0 if board["needs_speed"] else 1) or board["is_declared"]:
+            yield from _board_pages(build, board, rows)
+
+
+def readme_table(build: Build, name: str | None) -> str:
+    """The leaderboard as Markdown: a table for each group, and the formula."""
+    board, rows = read_board(build.warehouse, name)
+    if not rows:
+        return "This leaderboard has no rows yet."
+    n_groups, blocks = rows.rows[-1]["rank_group"], []
+    for members in board_table.rank_groups(rows.rows[:_IN_README]):
+        blocks += [
+            plain(board_table.group_heading(members, n_groups)),
+            _pipe_table(board_table.text_table(board, members)),
+        ]
+    if len(rows) > _IN_README:
+        blocks.append(plain(f"These are the first {_IN_README} of {len(rows):,} rows."))
+    return "\n\n".join([*blocks, plain(board_table.formula_text(board))])
+
+
+def _published(build: Build) -> list[str]:
+    """The boards worth computing. One that is not declared and has one suite would repeat that suite's page."""
+    warehouse = build.warehouse
+    has_agentic = any(warehouse.catalogue.of_kind(kind) for kind in ("speed", "figure")) or any(
+        suite["benchmark"] for suite in warehouse.select("suites")
+    )
+    return [
+        board.name
+        for board in list_boards(warehouse)
+        if board in warehouse.config.boards or (has_agentic if board.needs_speed else len(board.suites) > 1)
+    ]
+
+
+def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece]:
+    path, rows = f"leaderboard/{board['board']}/", everything.rows[:ROWS_PER_PAGE]
+    groups = board_table.rank_groups(rows)
+    context = {
+        "board": board,
+        "path": path,
+        "groups": groups,
+        "n_rows": len(everything),
+        "n_groups": everything.rows[-1]["rank_group"] if rows else 0,
+        "sql": everything.sql,
+        "has_speed": board_table.uses_speed(board, rows),
+        "text": board_table,
+    }
+    drawings = _charts(board, path, groups[0]) if groups else []
+    attributes = {row["row_id"]: _attributes(board, row) for row in rows}
+    nav = ("Leaderboards", board["title"])
+    yield Page(
+        path, board["title"], "leaderboard.md", {**context, "charts": drawings, "attributes": attributes}, nav
+    )
+    if rows:
+        yield Part("", "parts/leaderboard.md", context)
+    cells = Groups(build.warehouse.select("leaderboard_cells", board=board["board"]), "row_id")
+    passes = build.warehouse.select("pass_statistics")
+    for row in rows:
+        own = cells[row["row_id"]]
+        by_suite = defaultdict(list)
+        for cell in own:
+            by_suite[cell["suite"]].append(cell)
+        run_ids = {cell["run_id"] for cell in own}
+        details = {
+            **context,
+            "row": row,
+            "cells": by_suite,
+            "cells_sql": own.sql,
+            "passes": replace(passes, rows=[each for each in passes if each["run_id"] in run_ids]),
+        }
+        yield Page(
+            f"{path}{row['row_id']}/", row["label"], "leaderboard_row.md", details, is_searchable=False
+        )
+
+
+def _attributes(board: Row, row: Row) -> Mapping[str, object]:
+    """What the page's script needs to rank by a reader's own weights and limits."""
+    scores = board_table.scores_of(row)
+    parts = [part for part in board["components"] if part["suite"] in scores]
+    known = {
+        "parts": json.dumps({part["title"]: round(scores[part["suite"]], 9) for part in parts}),
+        "part-weights": json.dumps({part["title"]: part["weight"] for part in parts}),
+        "speed-term": row["speed_factor"] if board["speed_weight"] else None,
+        "cost-term": row["cost_factor"] if board["cost_weight"] else None,
+        "tok-s": row["decode_tok_s"],
+        "memory-mib": row["memory_mib"],
+        "parameters": row["parameters"],
+        "unranked": row["unranked_reason"],
+    }
+    return {name: value for name, value in known.items() if value is not None}
+
+
+def _charts(board: Row, path: str, rows: Sequence[Row]) -> list[charts.Chart]:
+    """Only the first group is drawn, since the others' figures are not comparable with its own."""
+
+    def scatter(title: str, column: str, axis: str) -> charts.Chart | None:
+        points = [
+            charts.Point(
+                row["label"],
+                row[column],
+                row["accuracy"],
+                is_front=bool(row["is_pareto"]),
+                href=links.url(f"{path}{row['row_id']}/"),
+            )
+            for row in rows
+            if row[column] is not None and row["accuracy"] is not None
+        ]
+        return charts.scatter(title, points, axis) if len(points) > 1 else None
+
+    estimates = [
+        charts.Estimate(
+            row["label"],
+            row["composite"],
+            row["ci_low"],
+            row["ci_high"],
+            board_table.composite(row["composite"]),
+        )
+        for row in rows[:_CHARTED]
+        if row["rank"] is not None
+    ]
+    has_intervals = any(estimate.low is not None for estimate in estimates)
+    drawings = [
+        charts.intervals("Composite, with its approximate 95% interval", estimates, "number")
+        if has_intervals
+        else None
+    ]
+    if board["needs_speed"]:
+        drawings.append(scatter("Accuracy against speed", "decode_tok_s", "Decode tok/s"))
+        drawings.append(scatter("Accuracy against memory", "memory_mib", "Peak memory (MiB)"))
+    else:
+        drawings.append(scatter("Accuracy against size", "parameters", "Parameters"))
+    return [drawing for drawing in drawings if drawing]
+
+
+def _pipe_table(table: Result) -> str:
+    rules = ["---" if column in board_table.WORDS else "---:" for column in table.columns]
+    lines = [
+        [plain("—" if row[column] is None else row[column]) for column in table.columns] for row in table
+    ]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [list(map(plain, table.columns)), rules, *lines])
