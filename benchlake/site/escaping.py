@@ -1,5 +1,6 @@
 """How text from the evidence stays text."""
 
+import functools
 import re
 
 from markupsafe import Markup
@@ -28,9 +29,12 @@ def plain(value: object) -> Markup:
     Character references mean the same in all of those, so a template never chooses between escapes.
     The one exception is a Markdown code span, which shows them literally: write `<code>` instead.
     """
-    if isinstance(value, Markup):
-        return value
-    text = printable(str(value).replace("\r\n", "\n"))
+    return value if isinstance(value, Markup) else _escaped(str(value))
+
+
+@functools.lru_cache(maxsize=2**14)
+def _escaped(raw: str) -> Markup:
+    text = printable(raw.replace("\r\n", "\n"))
     text = _INVISIBLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
     text = _SPECIAL.sub(lambda match: f"&#{ord(match[0])};", text)
     return Markup(_NUMBERED.sub(lambda match: f"{match[1]}&#{ord(match[2])};", text))

@@ -1,5 +1,6 @@
 """Addresses inside the site. All are relative, so that the site works under any sub-path."""
 
+import functools
 import posixpath
 import re
 import unicodedata
@@ -16,6 +17,7 @@ from benchlake.site.explore import cases_query, sql_query
 _PENDING = re.compile("\x02([^\x03?#]*)([^\x03]*)\x03")
 
 
+@functools.lru_cache(maxsize=2**12)
 def slug(name: str) -> str:
     """One safe path segment. A name that had to change gains a hash, so that no two names share one."""
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
@@ -56,9 +58,13 @@ def sql_url(sql: str) -> Markup:
 def resolve(text: str, page_folder: str, generated_folder: str, index: str = "") -> str:
     """Make each pending link relative to a page's folder. `index` is the file that ends a link to a page."""
 
+    @functools.cache
+    def from_page(path: str) -> str:
+        return posixpath.relpath(f"/{generated_folder}/{path}", f"/{page_folder}")
+
     def relative(match: re.Match[str]) -> str:
         path, rest = match.groups()
-        target = posixpath.relpath(f"/{generated_folder}/{path}", f"/{page_folder}")
+        target = from_page(path)
         return f"{target}/{index}{rest}" if not path or path.endswith("/") else target + rest
 
     return _PENDING.sub(relative, text)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchlake import console
 from benchlake.errors import BenchlakeError
+from benchlake.site.html_blocks import SetAsideBlocks
 from benchlake.site.settings import INHERITED, Settings
 
 
@@ -34,6 +35,7 @@ def write_html(settings: Settings, stage: Path, target: Path, evidence_time: int
             config = load_config(
                 str(stage / INHERITED), config_file_path=str(settings.path), site_dir=str(target)
             )
+            config["markdown_extensions"].append(SetAsideBlocks())
             config.plugins.on_startup(command="build", dirty=False)
             try:
                 build(config)

@@ -6,6 +6,7 @@ comes from the evidence goes through `links.slug`.
 """
 
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -81,7 +82,8 @@ class Asset:
     """A file served as it is. A Path is linked or copied, so large cached files cost little."""
 
     path: str
-    content: bytes | Path
+    content: bytes | Path | Future[Path]
+    """A Future is waited for only once the pages are built."""
 
 
 Piece: TypeAlias = Page | Part | Asset

@@ -15,6 +15,14 @@ Values: TypeAlias = dict[str, Any]
 
 INHERITED = "inherited.yml"
 
+# The settings that are read or added to here. MkDocs checks the rest.
+_SHAPES: dict[str, tuple[tuple[type, ...], str]] = {
+    **dict.fromkeys(("docs_dir", "site_dir"), ((str,), "a plain path")),
+    **dict.fromkeys(("nav", "extra_css", "extra_javascript", "hooks", "watch"), ((list,), "a list")),
+    **dict.fromkeys(("plugins", "markdown_extensions"), ((list, dict), "a list")),
+    "theme": ((str, dict), "a name, or a table of settings"),
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Tagged:
@@ -46,7 +54,7 @@ class Settings:
     @property
     def index_file(self) -> str:
         """What ends a link to a page: nothing, unless the site is to be opened without a server."""
-        plugins = [name for plugin in self.values.get("plugins", ()) for name in _names(plugin)]
+        plugins = _names(self.values.get("plugins", ()))
         return (
             "" if self.values.get("use_directory_urls", True) and "offline" not in plugins else "index.html"
         )
@@ -56,10 +64,8 @@ def read_settings(root: Path, stage: Path) -> Settings:
     path = next((file for file in (root / "mkdocs.yml", root / "mkdocs.yaml") if file.exists()), None)
     values = _read(path, stage / INHERITED, seen=()) if path else {}
     path = path or root / "mkdocs.yml"
-    kinds = {"docs_dir": str, "site_dir": str, "nav": list, "extra_css": list, "extra_javascript": list}
-    for key, kind in {**kinds, "theme": (str, dict), "plugins": (list, dict), "hooks": list}.items():
-        if key in values and not isinstance(values[key], kind):  # type: ignore[arg-type]
-            wanted = "a plain path" if key.endswith("_dir") else "a name" if key == "theme" else "a list"
+    for key, (kinds, wanted) in _SHAPES.items():
+        if key in values and not isinstance(values[key], kinds):
             raise BenchlakeError(f"{path.name}: {key} must be {wanted}.")
     docs = (root / values.get("docs_dir", "docs")).resolve()
     site = (root / values.get("site_dir", "site")).resolve()
@@ -86,6 +92,12 @@ def merged(settings: Settings, nav: list[Any], folder: str, assets: list[str]) -
     scripts = [{"path": f"{folder}/{path}", "type": "module"} for path in assets if path.endswith("/main.js")]
     values["extra_css"] = styles + values.get("extra_css", [])
     values["extra_javascript"] = scripts + values.get("extra_javascript", [])
+    extensions = values["markdown_extensions"]
+    if "md_in_html" not in _names(extensions):
+        is_list = isinstance(extensions, list)
+        values["markdown_extensions"] = (
+            [*extensions, "md_in_html"] if is_list else {**extensions, "md_in_html": {}}
+        )
     values["not_in_nav"] = f"{values.get('not_in_nav', '')}\n/{folder}/\n".lstrip()
     return values
 
@@ -140,8 +152,9 @@ def _apart(docs: Path, site: Path, stage: Path) -> list[tuple[Path, Path]]:
     return [(docs, site), (docs, stage.resolve()), (site, stage.resolve())]
 
 
-def _names(plugin: object) -> list[object]:
-    return list(plugin) if isinstance(plugin, dict) else [plugin]
+def _names(listed: Any) -> list[object]:
+    """The names in a list of plugins or extensions, where each may come with its options."""
+    return [name for item in listed for name in (item if isinstance(item, dict) else [item])]
 
 
 def _relative(path: Path, start: Path) -> str:

@@ -4,6 +4,7 @@ import importlib
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -96,17 +97,16 @@ class Stage:
         return self._templates.render("page.md", {"page": page, "body": body})
 
     def _write(self, name: str, markdown: str) -> None:
-        index = self._settings.index_file
-        page_folder = posixpath.dirname(name) if index else _address(name)
         target = self._docs / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(links.resolve(str(markdown), page_folder, self._folder, index), encoding="utf-8")
+        text = links.resolve(str(markdown), posixpath.dirname(name), self._folder, self._settings.index_file)
+        target.write_text(text, encoding="utf-8")
 
 
 def add_assets(assets: Sequence[Asset], *folders: Path) -> None:
     """Put each asset in every folder that has no file of that name, which would be the user's."""
     for asset in assets:
-        source = asset.content
+        source = asset.content.result() if isinstance(asset.content, Future) else asset.content
         for target in (folder / asset.path for folder in folders):
             if target.exists():
                 continue

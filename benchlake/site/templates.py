@@ -11,6 +11,7 @@ from markupsafe import Markup
 from benchlake.errors import BenchlakeError
 from benchlake.site import charts, formats, links
 from benchlake.site.escaping import plain, prose
+from benchlake.site.explore import sql_query
 from benchlake.site.page import Build
 
 BUILT_IN = Path(__file__).parent.parent / "templates"
@@ -52,6 +53,7 @@ class Templates:
             run_url=links.run_url,
             suite_url=links.suite_url,
             sql_url=links.sql_url,
+            sql_query=sql_query,
             cases_url=build.cases_url,
             has_sql_page=build.ctx.config.site.sql,
             run_marks={name: run["marks"] for name, run in build.runs.items()},

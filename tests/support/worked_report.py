@@ -1,4 +1,4 @@
-"""Cases and predictions built to have the counts of a published report: BarunAction-35M against Qwen2.5-0.5B."""
+"""Cases and predictions built to have the counts of the published BarunAction-35M benchmark report."""
 
 import json
 
