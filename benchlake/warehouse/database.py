@@ -51,7 +51,7 @@ def write_database(warehouse: Warehouse, path: Path, *, with_prompts: bool = Tru
 
 
 def _is_data(relation: Relation) -> bool:
-    return relation.sql is None or relation.kind == "summaries"
+    return relation.kind not in ("views", "macros", "staging")
 
 
 def _fill(
@@ -78,14 +78,14 @@ def _copy(relation: Relation, with_prompts: bool) -> str:
     columns = "*"
     if relation.name == "stored_outputs" and not with_prompts:
         columns += f" replace ({', '.join(f'null::{OUTPUTS.columns[name]} as {name}' for name in _PROMPTS)})"
-    order = " order by all" if _is_cached_by_run(relation) else ""
+    order = " order by all" if _has_no_fixed_order(relation) else ""
     return f"create table {relation.name} as select {columns} from memory.{relation.name}{order}"
 
 
-def _is_cached_by_run(relation: Relation) -> bool:
-    """Such a table's rows lie in the order in which the cache met them, which differs between clones."""
+def _has_no_fixed_order(relation: Relation) -> bool:
+    """Whether its rows lie as threads finished them or as the cache met them, which differs between clones."""
     if relation.kind != "provided":
-        return relation.kind == "summaries"
+        return relation.kind != "stored"
     provider = importlib.import_module(f"benchlake.warehouse.provided.{relation.name}")
     return bool(getattr(provider, "IS_PER_RUN", False))
 

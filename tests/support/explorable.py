@@ -2,6 +2,7 @@
 
 import json
 
+from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
@@ -9,7 +10,10 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.provenance import Provenance, RunSpec
 from benchlake.warehouse.runs import store_run
 from benchlake.warehouse.suites import store_suite
+from tests.support.bfcl_files import CATEGORIES, scoring, write_data, write_results
+from tests.support.boards import add_row
 from tests.support.builders import add_run, add_suite
+from tests.support.scripted_patches import add_evaluation
 
 N = 60
 """Cases in `phone`. `base` is wrong on each multiple of 3 (20), `tuned` on each multiple of 10 (6)."""
@@ -45,6 +49,20 @@ def explorable_workspace(folder):
     with (folder / "benchlake.toml").open("a", encoding="utf-8") as config:
         config.write(_REPORTS.format(hostile=json.dumps(HOSTILE_NAME)))
     return Context.open(folder)
+
+
+def add_benchmarks(workspace, scratch):
+    """A leaderboard, speeds, a patch and BFCL results, so that every kind of page and view has rows.
+
+    Composites: steady 0.6, quick 0.4 × 2 × 2 = 1.6, careful 0.8 × 0.5 × 0.5 = 0.2.
+    """
+    add_row(workspace, "steady", tok_s=50, mib=2048, tau=0.5, unhappy=0.7)
+    add_row(workspace, "quick", tok_s=100, mib=1024, tau=0.6, unhappy=0.2)
+    add_row(workspace, "careful", tok_s=25, mib=4096, tau=0.7, unhappy=0.9)
+    add_evaluation(workspace)
+    write_data(scratch / "data")
+    replies = {category: scoring(category, 1, 2) for category in CATEGORIES}
+    import_paths(workspace, [write_results(scratch / "result" / "caller", replies)])
 
 
 def add_phone(workspace):

@@ -1,22 +1,24 @@
 """The SQL page, with the database and the engine that it loads when a query is run."""
 
-import functools
 import json
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 
 from benchlake import console
-from benchlake.hashing import compact_json, sha256_file, sha256_text
+from benchlake.hashing import compact_json, sha256_text
 from benchlake.site import engine, sql_schema
 from benchlake.site.file_cache import FileCache
 from benchlake.site.page import Asset, Build, Page, Piece
 from benchlake.site.queries import read_query
 from benchlake.warehouse.database import write_database
 from benchlake.warehouse.relations import code_stamp
+from benchlake.warehouse.warehouse import Warehouse
 
 DATABASE = "benchlake.duckdb"
+LARGE_MEGABYTES = 100
 MOST_PROMPT_TOKENS = 5_000_000
 """A reader downloads the whole database, so past this it leaves the rendered prompts out, and says so."""
 
@@ -26,20 +28,23 @@ def pages(build: Build) -> Iterator[Piece]:
     if not build.ctx.config.site.sql or not build.warehouse.catalogue.entries:
         cache.drop_unused()
         return
-    inputs = (
-        f"{code_stamp()} {duckdb.__version__} {build.warehouse.catalogue.fingerprint} {build.ctx.config!r}"
-    )
-    database, contents = cache.files(sha256_text(inputs)[:16], functools.partial(_publish, build))
-    cache.drop_unused()
+    with_prompts = (build.warehouse.query(read_query("prompt_tokens")).one()["n"] or 0) <= MOST_PROMPT_TOKENS
+    database = _start_database(build, cache, with_prompts)
     yield Asset(f"assets/{DATABASE}", database)
 
-    # The hash in the address keeps a browser from querying an earlier build's database.
-    files = {"database": {"url": f"{DATABASE}?{sha256_file(database)[:16]}"}}
+    def describe(folder: Path) -> None:
+        (folder / "schema.json").write_text(compact_json(sql_schema.describe(database.result())), "utf-8")
+
+    schemas = FileCache(build.ctx.cache / "schema")
+    (schema,) = schemas.files(code_stamp()[:16], describe)
+    schemas.drop_unused()
+
+    files = {"database": {"url": DATABASE, "cache": "no-cache"}}
+    cdn = None
     try:
         for pin, path in engine.fetch_engine().items():
             files[pin.role] = {"url": f"duckdb/{pin.sha256[:8]}-{pin.name}"}
             yield Asset(f"assets/{files[pin.role]['url']}", path)
-        cdn = None
     except engine.EngineUnavailableError as reason:
         files |= {pin.role: {"url": pin.cdn_url, "integrity": pin.integrity} for pin in engine.PINS}
         cdn = engine.CDN
@@ -51,15 +56,42 @@ def pages(build: Build) -> Iterator[Piece]:
         "files": compact_json(files),
         "cdn": cdn,
         "database": f"assets/{DATABASE}",
-        "megabytes": database.stat().st_size / 1e6,
-        **json.loads(contents.read_text(encoding="utf-8")),
+        "has_prompts": with_prompts,
+        "schema": json.loads(schema.read_text(encoding="utf-8")),
         "examples": sql_schema.examples(build.warehouse),
     }
     yield Page("sql/", "SQL", "sql.md", context, nav=("SQL",), is_searchable=False)
 
 
-def _publish(build: Build, folder: Path) -> None:
-    with_prompts = (build.warehouse.query(read_query("prompt_tokens")).one()["n"] or 0) <= MOST_PROMPT_TOKENS
-    write_database(build.warehouse, folder / DATABASE, with_prompts=with_prompts)
-    contents = {"has_prompts": with_prompts, "schema": sql_schema.describe(folder / DATABASE)}
-    (folder / "contents.json").write_text(compact_json(contents), encoding="utf-8")
+def _start_database(build: Build, cache: FileCache, with_prompts: bool) -> Future[Path]:
+    """Write the database on another core, through a warehouse of its own, while the pages are rendered."""
+    fingerprint = build.warehouse.catalogue.fingerprint
+    key = sha256_text(f"{code_stamp()} {duckdb.__version__} {fingerprint} {build.ctx.config!r}")[:16]
+
+    def publish(warehouse: Warehouse) -> Path:
+        (path,) = cache.files(
+            key, lambda folder: write_database(warehouse, folder / DATABASE, with_prompts=with_prompts)
+        )
+        cache.drop_unused()
+        if (megabytes := path.stat().st_size / 1e6) > LARGE_MEGABYTES:
+            console.warn(
+                f"The SQL page's database is {megabytes:,.0f} MB, which readers must download and some hosts "
+                "refuse. To leave the page out, set `sql = false` under [site] in benchlake.toml."
+            )
+        return path
+
+    def publish_and_close(warehouse: Warehouse) -> Path:
+        with warehouse:
+            return publish(warehouse)
+
+    own = build.ctx.warehouse()
+    if own.catalogue.fingerprint != fingerprint:
+        # A run has landed since the build began, and the database must hold what the pages show.
+        own.connection.close()
+        finished: Future[Path] = Future()
+        finished.set_result(publish(build.warehouse))
+        return finished
+    executor = ThreadPoolExecutor(max_workers=1)
+    started = executor.submit(publish_and_close, own)
+    executor.shutdown(wait=False)
+    return started

@@ -2,13 +2,14 @@ import pytest
 
 from benchlake.site.build import build_site
 from tests.support.browser import Visit, chromium, served
-from tests.support.explorable import explorable_workspace
+from tests.support.explorable import add_benchmarks, explorable_workspace
 
 
 @pytest.fixture(scope="session")
 def explored(tmp_path_factory):
     """One built workspace for all of these tests, which only read it."""
     workspace = explorable_workspace(tmp_path_factory.mktemp("explored") / "workspace")
+    add_benchmarks(workspace, tmp_path_factory.mktemp("bfcl"))
     build_site(workspace)
     return workspace
 

@@ -20,7 +20,14 @@ from tests.support.explorable import HOSTILE
 
 pytestmark = pytest.mark.slow
 
-ARGUMENTS = {"baseline": "'base'", "candidate": "'tuned'", "scores": "[0.5, 0.7, 0.6]"}
+ARGUMENTS = {
+    "baseline": "'base'",
+    "candidate": "'tuned'",
+    "scores": "[0.5, 0.7, 0.6]",
+    "reference_run": "'base'",
+    "derivative_run": "'tuned'",
+    "margin_pp": "2",
+}
 """What each table macro is called with, by the name of its parameter."""
 
 START_ENGINE = """async () => {

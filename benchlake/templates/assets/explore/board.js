@@ -39,10 +39,11 @@ function isWithinLimits(row) {
 /** The weighted mean of the accuracy parts, times each term raised to its weight. Missing stays missing. */
 function ownScore(row, terms) {
   if (row.hasAttribute("data-unranked")) return null;
+  const published = new Map(Object.entries(JSON.parse(row.dataset.partWeights ?? "{}")));
   let sum = 0;
   let weights = 0;
   for (const [part, fraction] of accuracyParts(row)) {
-    const weight = setting(partParameter(part)) ?? 1;
+    const weight = (setting(partParameter(part)) ?? 1) * (published.get(part) ?? 1);
     sum += weight * fraction;
     weights += weight;
   }

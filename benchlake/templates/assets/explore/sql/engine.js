@@ -23,11 +23,11 @@ function runScript(src) {
   });
 }
 
-/** Downloads the engine and the database. `files` gives each a `url`, and an `integrity` if it is on a CDN. */
+/** Downloads the engine and the database. `files` gives each its `url` and any options of `fetch`. */
 export async function loadFiles(files, onBytes) {
   const roles = ["arrow", "client", "worker", "wasm", "database"];
   const [arrow, client, worker, wasm, database] = await Promise.all(
-    roles.map((role) => download(assetUrl(files[role].url), { integrity: files[role].integrity, onBytes })),
+    roles.map((role) => download(assetUrl(files[role].url), { ...files[role], onBytes })),
   );
   await runScript(blobUrl(arrow));
   // The client names Arrow by its npm name. Rewriting that needs no import map, which a theme could preempt.
