@@ -83,7 +83,7 @@ def _copy(relation: Relation, with_prompts: bool) -> str:
 
 
 def _has_no_fixed_order(relation: Relation) -> bool:
-    """Whether its rows lie as threads finished them or as the cache met them, which differs between clones."""
+    """Whether its rows lie as threads or the cache happened to meet them, which differs between clones."""
     if relation.kind != "provided":
         return relation.kind != "stored"
     provider = importlib.import_module(f"benchlake.warehouse.provided.{relation.name}")

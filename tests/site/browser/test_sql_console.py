@@ -66,7 +66,7 @@ def result_of(page):
 
 
 def comparable(value):
-    """The two engines' mathematics libraries differ in the last bits, and JavaScript has one kind of number."""
+    """The engines' mathematics differ in the last bits, and JavaScript has one kind of number."""
     if isinstance(value, dict):
         return {key: comparable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
