@@ -21,7 +21,7 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.result import Row
 from benchlake.warehouse.speeds import SpeedSpec, store_speed
 
-MAX_REQUESTS = 10_000
+MAX_REQUESTS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,19 +103,15 @@ def _spec(subject: Subject, measurement: Measurement, decoding: Decoding, option
 
 def _warn_of_doubts(speed: Row) -> None:
     if speed["n_failed"]:
-        warn(
-            f"{speed['n_failed']} request(s) failed and are left out. The `speed_requests` view has their errors."
-        )
+        warn(f"{speed['n_failed']} request(s) failed and are left out. `speed_requests` has their errors.")
     if speed["is_buffered"]:
         warn("The server sent replies in a burst, which hides their decode rate. See end_to_end_tok_s.")
     if speed["token_source"] is None:
-        warn(
-            "The server reports no usage and no tokenizer was found, so there is no rate: a chunk is not a token."
-        )
+        warn("There is no usage and no tokenizer, so there is no rate: a chunk is not a token.")
     if speed["is_memory_implausible"]:
         warn(
-            f"{speed['memory_mib']:,.0f} MiB is far below the size of the model's weights. They may be in another "
-            "process or on a GPU that cannot be read: give that process's --pid, or --declared-memory-mib."
+            f"{speed['memory_mib']:,.0f} MiB is far below the size of the model's weights. They may be in "
+            "another process, or on a GPU that cannot be read. Give --pid or --declared-memory-mib."
         )
     if speed["is_busy"]:
         warn(

@@ -104,9 +104,7 @@ def run_tau(context: Context, agent: Endpoint, options: TauOptions) -> StoredRun
         for task in tasks.tasks.values()
     )
     if has_judge:
-        note(
-            f"Some tasks need a language model as judge. {options.user.model} takes the place of the hosted one."
-        )
+        note(f"Some tasks need a judge. {options.user.model} takes the place of the hosted one.")
     runner = TauRunner(
         program,
         agent_runner,

@@ -81,7 +81,7 @@ def test_toolorchestra_gives_its_submissions_figure(cli, shared_data):
 def test_the_unfinished_qwen_run_has_no_score(cli, shared_data):
     result = cli("import", shared_data / "tau/tau1/qwen3-4b-act-airline-incomplete.json")
     assert "8 of 50 episodes" in result.err
-    assert rows_of(cli, "select status, n, rate from run_scores") == [
+    assert rows_of(cli, "select status, runs.n, rate from run_scores join runs using (run_id)") == [
         {"status": "incomplete", "n": 50, "rate": None}
     ]
     assert pass_k(cli) == []
@@ -96,6 +96,13 @@ def test_a_crash_stays_in_the_denominator_and_success_is_within_a_millionth(cli,
     assert pass_k(cli) == [39 / 100, 19 / 50]
     assert rows_of(cli, "select domain, do_nothing_rate from tau_runs") == [
         {"domain": "airline", "do_nothing_rate": 0.2}
+    ]
+
+
+def test_ids_may_have_a_decimal_point_and_errors_lose_their_home_folder(cli, load):
+    load([{**tau1_episode(3.0, 0.0), "info": {"error": "No such file: /home/ann/db.json"}}])
+    assert rows_of(cli, "select case_id, error from outputs where fault = 'generation'") == [
+        {"case_id": "3", "error": "No such file: ~/db.json"}
     ]
 
 

@@ -1,4 +1,4 @@
-"""SmolLM2 behind a real llama-server on loopback. conda-forge ships no converter, so the GGUF is made here."""
+"""SmolLM2 behind a real llama-server on loopback. conda-forge ships no converter, so one is here."""
 
 import json
 import shutil

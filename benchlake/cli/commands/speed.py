@@ -10,8 +10,8 @@ from benchlake.cli.model_flags import AdapterOption, ModelArgument, ModelFlags
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_object
 
-_BRIEF = """label decode_tok_s end_to_end_tok_s ttft_p50_ms ttft_p99_ms cold_ttft_ms peak_rss_mib peak_gpu_mib n
-    marks host speed_id"""
+_BRIEF = """label decode_tok_s end_to_end_tok_s ttft_p50_ms ttft_p99_ms cold_ttft_ms peak_rss_mib
+    peak_gpu_mib n marks host speed_id"""
 
 
 @with_groups

@@ -34,12 +34,14 @@ class Results:
 
 
 def task_id(value: Json, where: str) -> str:
+    value = _whole(value)
     if type(value) not in (int, str) or value == "":
         raise BenchlakeError(f"{where}: the task's id is {_shown(value)}. It must be a whole number or text.")
     return str(value)
 
 
 def trial_number(value: Json, where: str) -> int:
+    value = _whole(value)
     if value is not None and not (type(value) is int and 0 <= value < MAX_TRIALS):
         raise BenchlakeError(
             f"{where}: the trial is {_shown(value)}. It must be a whole number below {MAX_TRIALS:,}."
@@ -110,6 +112,11 @@ def _openai_call(call: dict[str, Json]) -> dict[str, Json]:
         "type": "function",
         "function": {"name": as_text(function.get("name")), "arguments": as_text(function.get("arguments"))},
     }
+
+
+def _whole(value: Json) -> Json:
+    """A file that went through a data frame has 12.0 for 12."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _shown(value: Json) -> str:

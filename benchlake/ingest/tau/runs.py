@@ -62,7 +62,8 @@ def _check_episodes(results: Results) -> None:
     (task, trial), count = Counter((each.case_id, each.trial) for each in results.episodes).most_common(1)[0]
     if count > 1:
         raise BenchlakeError(
-            f"{results.path} has {count} episodes of task {task!r}, trial {trial}. Keep one, or renumber the trials."
+            f"{results.path} has {count} episodes of task {task!r}, trial {trial}. "
+            "Keep one, or renumber the trials."
         )
 
 

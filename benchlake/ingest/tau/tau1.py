@@ -8,6 +8,7 @@ from pathlib import Path
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.ingest.files.json_stream import stream_array
+from benchlake.ingest.redaction import redact_text
 from benchlake.ingest.tau.results import (
     Results,
     as_text,
@@ -76,7 +77,7 @@ def _with_names(results: Results) -> Results:
 
 def _episode(record: dict[str, Json], where: str) -> Output:
     messages, info = openai_messages(record.get("traj")), mapping(record.get("info"))
-    error = as_text(info["error"])[:400] if info.get("error") else None
+    error = redact_text(as_text(info["error"]))[:400] if info.get("error") else None
     # The reward is computed only when the conversation ends, so an episode without one ran out of steps.
     ending = "crash" if error else "max_steps" if info.get("reward_info", True) is None else "stop"
     return Output(

@@ -6,6 +6,7 @@ from pathlib import Path
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.ingest.files.json_stream import stream_object
+from benchlake.ingest.redaction import redact_name, redact_text
 from benchlake.ingest.tau.results import (
     MAX_TRIALS,
     Results,
@@ -93,7 +94,7 @@ def _version(domain: str | None, tasks: list[Case], marks: set[str]) -> tuple[st
 
 
 def _name(value: Json) -> str | None:
-    return value if isinstance(value, str) and value.strip() and value != "unknown" else None
+    return redact_name(value) if isinstance(value, str) and value.strip() and value != "unknown" else None
 
 
 def _episode(simulation: dict[str, Json], where: str) -> Output:
@@ -110,7 +111,7 @@ def _episode(simulation: dict[str, Json], where: str) -> Output:
         trial=trial_number(simulation.get("trial"), where),
         finish_reason=ending,
         fault=fault,
-        error=as_text(reason)[:400] if fault else None,
+        error=redact_text(as_text(reason))[:400] if fault else None,
         transcript=json.dumps(messages, ensure_ascii=False) if messages else None,
         latency_ms=seconds and seconds * 1000.0,
         reported_score=success(mapping(simulation.get("reward_info")).get("reward"), where),

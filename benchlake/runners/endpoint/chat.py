@@ -101,7 +101,7 @@ class Chat:
 
     def _has_adapters(self) -> bool:
         try:
-            with self.client.open(f"{self.served.api_root.removesuffix('/v1')}/lora-adapters") as (_, pieces):
+            with self.client.open(f"{self.served.api_root.removesuffix('/v1')}/lora-adapters") as pieces:
                 return b"".join(pieces).strip() != b"[]"
         except (RequestFailed, ServerUnusable):
             return True

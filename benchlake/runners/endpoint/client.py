@@ -87,12 +87,12 @@ class Client:
 
     def fetch(self, url: str, body: Json = None) -> dict[str, Json]:
         """One attempt at a JSON object: a POST if there is a body, or else a GET."""
-        with self.open(url, body) as (_, pieces):
+        with self.open(url, body) as pieces:
             return self.parse(b"".join(pieces))
 
     @contextmanager
-    def open(self, url: str, body: Json = None) -> Iterator[tuple[str, Iterator[bytes]]]:
-        """One attempt, giving the content type and the body's pieces as they arrive."""
+    def open(self, url: str, body: Json = None) -> Iterator[Iterator[bytes]]:
+        """One attempt, giving the body's pieces as they arrive."""
         deadline = time.monotonic() + self.endpoint.timeout_s
         try:
             with self._http.stream(
@@ -104,7 +104,7 @@ class Client:
                 pieces = self._bounded(response, deadline)
                 if not response.is_success:
                     raise self._refusal(url, response, self._said(b"".join(pieces)))
-                yield response.headers.get("content-type", ""), pieces
+                yield pieces
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise Unreachable(f"no connection ({self.redact(str(error)) or 'timed out'})") from None
         except httpx.TimeoutException:

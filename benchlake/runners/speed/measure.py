@@ -40,9 +40,7 @@ def measure(subject: Subject, decoding: Decoding, requests: int) -> Measurement:
         share_before = load.others_share()
         is_here = subject.provenance.host is not None
         if is_here and share_before > BUSY_SHARE:
-            warn(
-                f"The machine is busy: other programs use {share_before:.0%} of its processors. Speed will suffer."
-            )
+            warn(f"The machine is busy: other programs use {share_before:.0%} of its processors.")
         for index in range(WARMUPS + requests):
             if index == WARMUPS:
                 load = _Load(watch)

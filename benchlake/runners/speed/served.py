@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from itertools import chain
 
 from benchlake.console import warn
 from benchlake.runners.endpoint.chat import Chat
@@ -31,9 +32,7 @@ class ServedSubject:
         if pid is None and is_here:
             self.pid, is_here, obstacle = find_server(endpoint.port)
             if obstacle and wants_memory:
-                warn(
-                    f"{obstacle}, so memory is not measured. Give the server's --pid, or --declared-memory-mib."
-                )
+                warn(f"{obstacle}, so memory is not measured. Give --pid or --declared-memory-mib.")
         self.provenance = replace(
             describe_served(endpoint, served), host=describe_host() if is_here else None
         )
@@ -62,11 +61,11 @@ class ServedSubject:
         stream, is_done = Stream(), False
         started = time.perf_counter()
         try:
-            with self._client.open(self._chat.url, body) as (content_type, pieces):
-                if "json" in content_type:
-                    self._client.parse(b"".join(pieces))
+            with self._client.open(self._chat.url, body) as pieces:
+                if (first := next(pieces, b"")).startswith(b"{"):
+                    self._client.parse(first + b"".join(pieces))
                     raise Rejected("the server did not stream its reply")
-                for arrived, data in read_events(pieces):
+                for arrived, data in read_events(chain([first], pieces)):
                     if is_done := data == b"[DONE]":
                         break
                     stream.add((arrived - started) * 1000, self._client.parse(data))

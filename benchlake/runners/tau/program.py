@@ -32,8 +32,8 @@ def find_tau(executable: str | None) -> Path:
     if found is None:
         problem = f"{executable} is not a program" if executable else "There is no `tau2` program on PATH"
         raise BenchlakeError(
-            f"{problem}. Install Sierra's release (git clone https://github.com/sierra-research/tau2-bench, "
-            "then `uv sync` in it) and give --tau2 tau2-bench/.venv/bin/tau2. PyPI's `tau2` is another project."
+            f"{problem}. Clone https://github.com/sierra-research/tau2-bench, `pip install -e` it in an "
+            "environment of its own, and give --tau2 that environment's bin/tau2. PyPI's `tau2` is unrelated."
         )
     return Path(found).absolute()
 
@@ -112,7 +112,7 @@ class Program:
                 _kill(process)
 
     def _environment(self, url: str) -> dict[str, str]:
-        """No key, and no way out: the default API and every proxy are the relay, which forwards to no one else."""
+        """No key, and no hosted model: the default API and the proxy are both the relay."""
         kept = {
             name: value
             for name, value in os.environ.items()

@@ -8,6 +8,7 @@ intact, and `settle` turns the marker back into the failure.
 
 import json
 import secrets
+import sys
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -51,6 +52,7 @@ class Relay(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}"
         self.requests_answered = 0
         self._halt = halt
+        self._is_closed = False
         self._failures: dict[str, _Failure] = {}
 
     def __enter__(self) -> Self:
@@ -58,8 +60,14 @@ class Relay(ThreadingHTTPServer):
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._is_closed = True
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A request that was in flight when the program or the run stopped has no one to answer."""
+        if not (self._is_closed or isinstance(sys.exception(), ConnectionError)):
+            super().handle_error(request, client_address)
 
     def answer(self, role: str, body: dict[str, Json]) -> Message | None:
         """The next message. None for a judge that failed, since no verdict can stand in for its own."""

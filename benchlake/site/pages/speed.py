@@ -1,12 +1,12 @@
 """The page of speed measurements, a page for each, and the speed section of a run's page."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchlake.site import charts, links
 from benchlake.site.formats import day, number
+from benchlake.site.grouping import Groups
 from benchlake.site.page import Build, Page, Part
-from benchlake.warehouse.result import Row, sql_literal
+from benchlake.warehouse.result import Row
 
 _CHARTED = 30
 
@@ -14,29 +14,24 @@ _CHARTED = 30
 def pages(build: Build) -> Iterator[Page | Part]:
     if not build.warehouse.catalogue.of_kind("speed"):
         return
-    speeds, all_requests = build.warehouse.select("speeds"), build.warehouse.select("speed_requests")
-    requests: dict[str, list[Row]] = defaultdict(list)
-    for row in all_requests:
-        requests[row["speed_id"]].append(row)
+    speeds = build.warehouse.select("speeds")
     newest_first = speeds.rows[::-1]
     overview = {"speeds": newest_first, "sql": speeds.sql, "chart": _latencies(newest_first[:_CHARTED])}
     yield Page("speed/", "Speed", "speeds.md", overview, nav=("Speed",))
 
+    requests = Groups(build.warehouse.select("speed_requests"), "speed_id")
     sections = {}
-    for speed in speeds:
-        own, only = requests[speed["speed_id"]], f" where speed_id = {sql_literal(speed['speed_id'])}"
-        sections[speed["speed_id"]] = section = {
-            "speed": speed,
-            "chart": _latency_by_request(own),
-            "sql": speeds.sql + only,
-        }
-        context = {**section, "requests": own, "requests_sql": all_requests.sql + only}
-        yield Page(_path(speed), f"Speed of {speed['label']}", "speed.md", context, is_searchable=False)
+    for result in Groups(speeds, "speed_id").all():
+        speed = result.one()
+        own = requests[speed["speed_id"]]
+        section = {"speed": speed, "sql": result.sql, "requests": own, "chart": _latency_by_request(own.rows)}
+        sections[speed["speed_id"]] = section
+        yield Page(_path(speed), f"Speed of {speed['label']}", "speed.md", section, is_searchable=False)
 
     # Oldest first, so each key ends with its latest measurement.
     by_label = {speed["label"]: speed for speed in speeds}
     by_invocation = {(speed["label"], speed["invocation"]): speed for speed in speeds if speed["invocation"]}
-    for run in build.warehouse.select("runs"):
+    for run in build.runs.values():
         if match := by_invocation.get((run["label"], run["invocation"])) or by_label.get(run["label"]):
             yield Part(links.run_path(run["run_name"]), "parts/speed.md", sections[match["speed_id"]])
 

@@ -1,33 +1,27 @@
 """The tau-bench section of a run's page."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from benchlake.site import charts, links
+from benchlake.site.grouping import Groups
 from benchlake.site.page import Build, Part
-from benchlake.warehouse.result import Row, sql_literal
+from benchlake.warehouse.result import Result, Row
 
 
 def pages(build: Build) -> Iterator[Part]:
-    if not any(suite["source"] == "tau-bench" for suite in build.warehouse.select("suites")):
+    if not build.warehouse.select("suites", source="tau-bench"):
         return
-    runs = build.warehouse.select("tau_runs")
-    passes: dict[str, list[Row]] = defaultdict(list)
-    every_pass = build.warehouse.select("pass_k")
-    for row in every_pass:
-        passes[row["run_id"]].append(row)
-    for run in runs:
-        own = passes[run["run_id"]]
-        bars = [charts.Bar(f"pass^{row['k']}", row["pass_k"]) for row in own]
-        if own and run["do_nothing_rate"] is not None:
-            bars.append(charts.Bar("Doing nothing", run["do_nothing_rate"], series=1))
-        only = f" where run_name = {sql_literal(run['run_name'])}"
-        context = {
-            "run": run,
-            "passes": own,
-            "chart": charts.bars("pass^k against an agent that does nothing", bars, "percent")
-            if bars
-            else None,
-            "queries": [runs.sql + only, every_pass.sql + only],
-        }
+    passes = Groups(build.warehouse.select("pass_k"), "run_name")
+    for result in Groups(build.warehouse.select("tau_runs"), "run_name").all():
+        run = result.one()
+        own = passes[run["run_name"]]
+        context = {"run": run, "sql": result.sql, "passes": own, "chart": _chart(run, own) if own else None}
+        context["is_imported"] = build.runs[run["run_name"]]["runner"] == "tau"
         yield Part(links.run_path(run["run_name"]), "parts/tau.md", context)
+
+
+def _chart(run: Row, passes: Result) -> charts.Chart:
+    bars = [charts.Bar(f"pass^{row['k']}", row["pass_k"]) for row in passes]
+    if run["do_nothing_rate"] is not None:
+        bars.append(charts.Bar("Doing nothing", run["do_nothing_rate"], series=1))
+    return charts.bars("pass^k", bars, "percent")
