@@ -15,7 +15,7 @@ from benchlake.runners.local.loading import Model
 def check_base(adapter: ModelFiles, base: ModelFiles) -> None:
     """Refuse an adapter that is known to be trained on other weights. Hashes decide before names do."""
     named = str(adapter.config.get("base_model_name_or_path") or "")
-    short_name = Path(named).name
+    short_name = Path(named).name or "unnamed"
     revision = str(adapter.config.get("revision") or "")
     if expected := adapter.recipe.get("base_weights_sha256"):
         is_same = expected == base.weights_sha256
@@ -28,13 +28,11 @@ def check_base(adapter: ModelFiles, base: ModelFiles) -> None:
     elif base.revision and re.fullmatch(r"\w[\w.-]*/[\w.-]+", named):
         is_same = False
     else:
-        warn(
-            f"Cannot confirm that {base.name} is the base of {adapter.name}, which names {short_name or 'none'}."
-        )
+        warn(f"Cannot confirm that {base.name} is the base of {adapter.name}, which names {short_name}.")
         return
     if not is_same:
         raise BenchlakeError(
-            f"The adapter {adapter.name} was trained on another base ({short_name or 'unnamed'}), not on these "
+            f"The adapter {adapter.name} was trained on another base ({short_name}), not on these "
             f"weights of {base.name}. Run it on the model and revision that it was trained on."
         )
 
@@ -64,8 +62,8 @@ def attach(model: Model, adapter: ModelFiles) -> Model:
         raise BenchlakeError(f"The adapter {adapter.name} gives logits that are not finite. Train it again.")
     if torch.equal(before, after):
         raise BenchlakeError(
-            f"The adapter {adapter.name} leaves the model's logits unchanged, so a run would measure the base. "
-            "Check that it was saved after training."
+            f"The adapter {adapter.name} leaves the model's logits unchanged, so a run would measure "
+            "the base. Check that it was saved after training."
         )
     return wrapped
 
@@ -78,8 +76,9 @@ def _check_vocabulary(model: Model, adapter: ModelFiles, saved: dict[str, torch.
         is_table = any(key.replace(".base_layer", "").endswith(f"{name}.weight") for name in names)
         if is_table and weight.shape[0] != size:
             raise BenchlakeError(
-                f"The adapter {adapter.name} was trained with {weight.shape[0]:,} embeddings, and this model has "
-                f"{size:,}. A resized model is a different base: save it to a folder, and run the adapter on that."
+                f"The adapter {adapter.name} was trained with {weight.shape[0]:,} embeddings, and this "
+                f"model has {size:,}. A resized model is a different base: save it to a folder, and run "
+                "the adapter on that."
             )
 
 

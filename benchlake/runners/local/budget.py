@@ -1,5 +1,8 @@
 """How much a batch may hold, and what happens when the machine has less than that."""
 
+import ctypes
+import gc
+import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -41,6 +44,17 @@ def plan_budget(device: str, memory_mib: int, bytes_per_token: int) -> Budget:
     return Budget(max(1, memory_mib * MIB // bytes_per_token), 512 if device == "cpu" else 4096, 128)
 
 
+def release_memory() -> None:
+    """Hand what is no longer used back to the system, which allocators do not do by themselves."""
+    gc.collect()
+    if torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+    if torch.backends.mps.is_available():
+        torch.mps.empty_cache()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def generate_within(
     budget: Budget, replies: Sequence[Reply], generate: Callable[[list[Reply], Budget], None]
 ) -> None:
@@ -60,8 +74,7 @@ def generate_within(
                 "Out of memory with one request at a time. Free some memory, or try --dtype bfloat16 "
                 "or a smaller model."
             )
-        if torch.cuda.is_initialized():
-            torch.cuda.empty_cache()
+        release_memory()
         budget = budget.halved()
         warn(f"Out of memory. The rest of this shard goes on with at most {budget.rows} requests at a time.")
         for reply in unfinished:

@@ -110,7 +110,7 @@ def find_files(source: str, revision: str | None = None, kind: Kind = "model") -
         files = ModelFiles(kind, path.resolve().name, path.resolve(), None)
     elif path.is_file():
         raise BenchlakeError(
-            f"{source} is a file. Give the {kind}'s folder; for a GGUF file, start a server and pass --endpoint."
+            f"{source} is a file. Give the {kind}'s folder; for GGUF, start a server and pass --endpoint."
         )
     elif re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", source):
         folder = _download(kind, source, revision, _SMALL)

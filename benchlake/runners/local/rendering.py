@@ -1,6 +1,7 @@
 """From messages to the exact token ids that a model sees, and from its tokens back to text."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -19,7 +20,8 @@ from benchlake.suites.case import Message, Tool
 from benchlake.text import read_text
 
 # Some templates print today's date, which would give the same command another prompt each day.
-_TEMPLATE_DATE = datetime(2025, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
+_FIXED_DATE = datetime(2025, 1, 1)
 _PROBE_TOOL: Tool = {
     "type": "function",
     "function": {
@@ -117,12 +119,14 @@ class Renderer:
 
     def _apply(self, messages: Sequence[Message], tools: Sequence[Tool], ask: bool) -> str:
         with explained(f"The chat template of {self._name} cannot render the messages"):
+            template = self.tokenizer.get_chat_template(tools=list(tools) or None)
             text = self.tokenizer.apply_chat_template(
                 [_for_template(message) for message in messages],
                 tools=list(tools) or None,
+                chat_template=_TODAY.sub(lambda call: f"{call[1]}{_FIXED_DATE:{call[2]}}{call[1]}", template),
                 add_generation_prompt=ask,
                 tokenize=False,
-                **{"strftime_now": _TEMPLATE_DATE.strftime, **self._arguments},
+                **self._arguments,
             )
         return str(text)
 

@@ -1,4 +1,4 @@
-"""One reply as it grows. Both engines choose tokens and stop through it, so they cannot disagree on either."""
+"""One reply as it grows. Both engines choose tokens and stop through it, so they cannot disagree."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -45,6 +45,10 @@ class LocalRunner:
         """Load the weights now, not at the first request."""
         self.session.load()
 
+    def unload(self) -> None:
+        """Give back the weights' memory. The next request loads them again."""
+        self.session.unload()
+
     def attach_adapter(self, source: str) -> None:
         """Attach an adapter to the loaded base. Later outputs and `describe` are those of the pair."""
         self.session.attach(source)

@@ -86,7 +86,12 @@ class Session:
                 packing.pack(_without_wrapper(model))
                 self._unready.callback(packing.unpack, _without_wrapper(model))
             self._readied_for = self.is_adapter_enabled
+            budget.release_memory()
         return model
+
+    def unload(self) -> None:
+        self._model, self._readied_for, self._unready = None, None, ExitStack()
+        budget.release_memory()
 
     def attach(self, source: str) -> None:
         if self.adapter:
