@@ -39,7 +39,7 @@ def read_cases(source: str | Path, mapping: Mapping[str, str] | None = None) -> 
         case = reader.read(number, _with_plain_line_ends(row) if table.is_text else row)
         if case.id in lines:
             raise BenchlakeError(
-                f"{table.place(number)}: the id {case.id!r} was already used at {lines[case.id]}. "
+                f"{table.place(number)}: the id {case.id!r} was already used, on {table.unit} {lines[case.id]}. "
                 "Give each case its own id."
             )
         lines[case.id] = number

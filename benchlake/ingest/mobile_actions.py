@@ -46,9 +46,8 @@ def load(name: str, source: str, seed: str | None) -> list[Suite]:
     wanted = ("train", "eval") if source.endswith(WITH_EVAL) else ("train",)
     path, is_pinned = _locate(source.removesuffix(WITH_EVAL))
     cases = list(_cases(path, wanted))
-    families = group_requests([_masked(case) for case in cases])
     splits: dict[str, list[Case]] = {"train": [], "dev": [], "eval": []}
-    for case, family in zip(cases, families, strict=True):
+    for case, family in zip(cases, _families(cases), strict=True):
         is_dev = int(sha256_json([seed or "", family]), 16) % _FAMILIES_PER_DEV_FAMILY == 0
         splits["eval" if case.split == "eval" else "dev" if is_dev else "train"].append(
             replace(case, family=family)
@@ -130,6 +129,19 @@ def _with_json_schema_types(value: Json) -> Json:
         key: item.lower() if key == "type" and isinstance(item, str) else _with_json_schema_types(item)
         for key, item in value.items()
     }
+
+
+def _families(cases: list[Case]) -> list[str]:
+    """Eval rows never change a train row's family. One that is like a train row joins it, to show the leak."""
+    masked = [_masked(case) for case in cases]
+    train = [text for text, case in zip(masked, cases, strict=True) if case.split == "train"]
+    own = dict(zip(train, group_requests(train), strict=True))
+    joint = dict(zip(masked, group_requests(masked), strict=True)) if len(train) < len(cases) else own
+    adopted = {joint[text]: own[text] for text in sorted(own)}
+    return [
+        own[text] if case.split == "train" else adopted.get(joint[text], joint[text])
+        for text, case in zip(masked, cases, strict=True)
+    ]
 
 
 def _masked(case: Case) -> str:

@@ -115,13 +115,14 @@ def _error(cell: Json) -> str | None:
 
 def check_coverage(
     table: Table, suite: str, ids: Collection[str], outputs: Sequence[Output], allow_missing: bool
-) -> tuple[list[Output], int, int]:
-    """Refuse repeated, unknown and missing ids. Gives the outputs, the trials and the number missing."""
+) -> tuple[list[Output], int]:
+    """Refuse repeated, unknown and missing ids. Gives the outputs, with trials from 0, and their trials."""
     numbers = sorted({output.trial for output in outputs})
     first, trials = numbers[0], len(numbers)
     if first > 1 or numbers[-1] - first >= trials:
         raise BenchlakeError(
-            f"{table.path}: the trials are numbered {first_few(numbers, 8)}. Number them from 0 or 1, with no gap."
+            f"{table.path}: the trials are numbered {first_few(numbers, 8)}. "
+            "Number them from 0 or 1, with no gap."
         )
     seen: list[set[str]] = [set() for _ in numbers]
     repeated: dict[str, None] = {}
@@ -152,7 +153,7 @@ def check_coverage(
         )
     if problems:
         raise BenchlakeError(f"{table.path} has {' It also has '.join(problems)}")
-    return [replace(o, trial=o.trial - 1) if first else o for o in outputs], trials, missing
+    return [replace(o, trial=o.trial - 1) if first else o for o in outputs], trials
 
 
 def _lost_zeros(unknown: Sequence[str], known: Collection[str]) -> str | None:

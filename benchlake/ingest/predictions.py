@@ -65,11 +65,10 @@ def _only_suite(context: Context, path: Path, options: ImportOptions) -> StoredS
     suites = list_suites(context)
     if len(suites) == 1:
         return suites[0]
-    remedy = f"Name one with --suite: {first_few([suite.name for suite in suites], 12)}"
-    raise BenchlakeError(
-        f"{path} holds predictions but no gold, so it needs a suite. "
-        f"{remedy if suites else 'Add one with `benchlake suite add`, or name the gold with --map target=COLUMN'}."
-    )
+    remedy = "Add one with `benchlake suite add`, or name the gold with --map target=COLUMN"
+    if suites:
+        remedy = f"Name one with --suite: {first_few([suite.name for suite in suites], 12)}"
+    raise BenchlakeError(f"{path} has no gold answers, so it needs a suite. {remedy}.")
 
 
 def _holds_gold(row: Row, stored: StoredSuite | None, options: ImportOptions) -> bool:
@@ -160,9 +159,8 @@ def _run(
             f"The suite {suite.name!r} is scored with {suite.facts.scorer!r}. Leave out --scorer, "
             "or add its cases under another name with the scorer that you want."
         )
-    outputs, trials, missing = check_coverage(table, suite.name, ids, outputs, options.missing_as_wrong)
-    caveats = [f"{missing:,} missing, counted as wrong"] if missing else []
-    spec = replace(spec, trials=trials, caveats=caveats)
+    outputs, trials = check_coverage(table, suite.name, ids, outputs, options.missing_as_wrong)
+    spec = replace(spec, trials=trials)
     return ImportedRun(
         table.path, suite if isinstance(suite, Suite) else suite.id, spec, outputs, is_named=True
     )

@@ -47,8 +47,8 @@ def _require_verified(context: Context, folder: Path, manifest: Manifest) -> Non
             )
         if finding.status == "differs" and manifest.benchlake == metadata.version("benchlake"):
             raise BenchlakeError(
-                f"{folder} does not verify: {finding.name}: {finding.detail}. To score its outputs yourself, "
-                "import the files runs/*/predictions.jsonl in it."
+                f"{folder} does not verify: {finding.name}: {finding.detail}. "
+                "To score its outputs yourself, import the files runs/*/predictions.jsonl in it."
             )
     # Another version may have other scorers and views, and its bundles must stay readable.
     if unconfirmed := sorted({finding.name for finding in findings if finding.kind == "run"}):
@@ -66,8 +66,8 @@ def _refuse_disclosure(context: Context, suites: list[StoredSuite], folder: Path
             held.facts.disclosure
         ):
             raise BenchlakeError(
-                f"{folder} holds the cases of {held.name!r} at the level {suite.facts.disclosure!r}, and this lake "
-                f"keeps them {held.facts.disclosure!r}. Import it into another workspace."
+                f"{folder} holds the cases of {held.name!r} at the level {suite.facts.disclosure!r}, "
+                f"and this lake keeps them {held.facts.disclosure!r}. Import it into another workspace."
             )
 
 

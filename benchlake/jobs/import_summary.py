@@ -13,6 +13,7 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.result import Result, Row
 
 _FIGURE_COLUMNS = ("model", "benchmark", "metric", "value", "marks")
+_LEADERBOARD_FORMATS = ("bfcl", "tau", "reported")
 
 
 class ImportSummary(NamedTuple):
@@ -36,7 +37,7 @@ def summarise_import(context: Context, imported: Sequence[Imported]) -> ImportSu
             reported_rate=item.reported_rate, source=item.source.name, format=item.format, is_new=item.is_new
         )
     scores = Result([*scores.columns, "reported_rate", "source", "format", "is_new"], scores.rows)
-    steps = [*_comparison(finished, set(by_run), tasks), *_other_steps(scores, figures)]
+    steps = [*_comparison(finished, set(by_run), tasks), *_other_steps(scores, figures, imported)]
     return ImportSummary(scores, figures, [_what_was_found(imported, len(figures)), *steps])
 
 
@@ -75,9 +76,11 @@ def _comparison(finished: Sequence[Row], ids: set[str], tasks: dict[str, str]) -
         yield f"Next: {shlex.join(['benchlake', 'compare', first['run_name'], second['run_name'], *flags])}"
 
 
-def _other_steps(scores: Result, figures: Result) -> Iterator[str]:
+def _other_steps(scores: Result, figures: Result, imported: Sequence[Imported]) -> Iterator[str]:
     if scores.rows:
         yield f"Next: {shlex.join(['benchlake', 'show', scores.rows[0]['run_name']])}"
         yield "Next: benchlake build"
-    if figures.rows:
+    if any(item.format in _LEADERBOARD_FORMATS for item in imported):
+        yield "Next: benchlake leaderboard"
+    elif figures.rows:
         yield "Next: benchlake sql 'select * from reported_figures'"

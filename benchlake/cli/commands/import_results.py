@@ -45,7 +45,7 @@ def import_results(
         Option(
             "--from",
             metavar="FORMAT",
-            help="predictions, inspect, lm-eval, eee, bfcl, tau, reported or bundle. By default it is detected.",
+            help="predictions, inspect, lm-eval, eee, bfcl, tau, reported or bundle. By default, detected.",
         ),
     ] = None,
     mapping: Annotated[

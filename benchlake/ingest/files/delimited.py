@@ -1,6 +1,7 @@
 """CSV with commas, semicolons, tabs or bars. Every cell stays text."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,8 @@ def read_delimited(path: Path, expected: Collection[str]) -> Iterator[tuple[int,
     start = [line[:65536] for line in islice(read_lines(path), HEADER_SEARCH_LINES)]
     separator, header_line = _find_layout(start, expected)
     if header_line:
-        yield from name_cells(path, _records(path, separator, header_line), "line")
+        is_spaced = _is_spaced(start[header_line - 1 :], separator)
+        yield from name_cells(path, _records(path, separator, header_line, is_spaced), "line")
 
 
 def _find_layout(start: list[str], expected: Collection[str]) -> tuple[str, int]:
@@ -33,8 +35,17 @@ def _find_layout(start: list[str], expected: Collection[str]) -> tuple[str, int]
     return separator, number
 
 
-def _records(path: Path, separator: str, header_line: int) -> Iterator[Line]:
-    reader = csv.reader(islice(read_lines(path), header_line - 1, None), delimiter=separator, strict=True)
+def _is_spaced(lines: list[str], separator: str) -> bool:
+    """Whether a space follows every separator, in the header and the rows alike, and so is part of it."""
+    unquoted = re.sub(r'"[^"]*"', '""', "".join(lines))
+    unspaced = re.search(rf"{re.escape(separator)}[^ \r\n]", unquoted)
+    names = lines[0].rstrip("\r\n").split(f"{separator} ")
+    return not unspaced and len(names) > 1 and all(name == name.strip() for name in names)
+
+
+def _records(path: Path, separator: str, header_line: int, is_spaced: bool) -> Iterator[Line]:
+    lines = islice(read_lines(path), header_line - 1, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced, strict=True)
     number = header_line
     try:
         for cells in reader:

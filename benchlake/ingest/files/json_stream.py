@@ -171,7 +171,8 @@ class _Cursor:
         held = len(self._text) - self._at
         if held > MAX_RECORD:
             raise BenchlakeError(
-                f"{self._path}, line {self.line}: one JSON record is over the limit of {MAX_RECORD // MIB} MiB."
+                f"{self._path}, line {self.line}: one JSON record is over the limit of "
+                f"{MAX_RECORD // MIB} MiB."
             )
         # Doubling keeps the cost of parsing a long value again in proportion to its size.
         block = self._file.read(max(MIB, min(held, MAX_RECORD + 1 - held)))

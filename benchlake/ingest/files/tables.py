@@ -33,8 +33,12 @@ class Table:
         """Whether every cell is text, so that a list or an object must be written as JSON."""
         return self.kind in ("csv", "xlsx")
 
+    @property
+    def unit(self) -> str:
+        return "row" if self.kind in ("xlsx", "parquet") else "line"
+
     def place(self, number: int) -> str:
-        return f"{self.path}, {'row' if self.kind in ('xlsx', 'parquet') else 'line'} {number}"
+        return f"{self.path}, {self.unit} {number}"
 
     def rows(self) -> Iterator[tuple[int, Row]]:
         """Each row with its number, under `column_name` keys. It can be called again."""
@@ -124,4 +128,4 @@ def _is_indented(path: Path, start: str) -> bool:
     lines = list(islice((line.strip() for line in read_lines(path) if line.strip()), 2))
     if lines[0] == "{":
         return True
-    return len(lines) == 2 and lines[0].endswith(("[", ",", "{")) and not lines[0].endswith("},")
+    return lines[0].endswith(("[", "{")) or (lines[0].endswith(",") and lines[-1].startswith('"'))

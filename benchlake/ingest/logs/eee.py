@@ -81,9 +81,7 @@ def _logs_of_record(path: Path, record: Json, instances: Path | None) -> Iterato
     tasks = _read_instances(instances) if instances else {}
     caveats = [] if instances is None or _matches_checksum(instances, record) else ["checksum mismatch"]
     if caveats:
-        warn(
-            f"{instances} does not match the checksum in {path.name}: it was changed after the record was made."
-        )
+        warn(f"{instances} does not match the checksum in {path.name}: it has been changed since.")
     results, source = record["evaluation_results"], record.get("source_metadata") or {}
     for result in results:
         config, details = result.get("metric_config") or {}, result["score_details"]

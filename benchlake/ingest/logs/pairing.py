@@ -39,11 +39,11 @@ def place_in_own_suite(context: Context, log: Log, stored: StoredSuite) -> Place
     if unknown := [case_id for case_id, held_id in ids.items() if held_id not in known]:
         raise BenchlakeError(
             f"{log.source}: {len(unknown):,} of {len(ids):,} samples match no case of the suite "
-            f"{stored.name!r}, by request or by id: {first_few(unknown)}. Leave out --suite to make a new one."
+            f"{stored.name!r}, by request or by id: {first_few(unknown)}. Name another --suite."
         )
     if by_id := [case.id for case in cases if _last_turn(case) not in by_request]:
         warn(
-            f"{log.source}: {len(by_id):,} of {len(ids):,} samples are paired with {stored.name!r} by id alone, "
+            f"{log.source}: {len(by_id):,} of {len(ids):,} samples pair with {stored.name!r} by id alone, "
             f"since their text differs: {first_few(by_id)}. Check that they are the same cases."
         )
     return Placement(stored.name, ids)
@@ -69,8 +69,9 @@ def place(context: Context, log: Log, suite: Suite, options: ImportOptions) -> P
     if comparable := [(shared, stored) for stored, shared, is_wanted in overlaps if is_wanted]:
         shared, stored = max(comparable, key=lambda overlap: overlap[0])
         warn(
-            f"{log.source.name}: unequal coverage: its suite, {name!r}, shares {shared:,} of its {len(cases):,} "
-            f"cases with {stored.name!r}, which has {stored.n:,}. `compare --overlap` compares the shared ones."
+            f"{log.source.name}: unequal coverage: its suite, {name!r}, shares {shared:,} of its "
+            f"{len(cases):,} cases with {stored.name!r}, which has {stored.n:,}. "
+            "`benchlake compare --overlap` compares runs on the shared ones."
         )
     elif name != suite.name:
         warn(

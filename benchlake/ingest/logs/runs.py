@@ -61,8 +61,8 @@ def _found_in_log(context: Context, log: Log, metrics: list[str], options: Impor
         yield _run(context, log, None, "", options, own_suite)
     elif log.samples and not rates and options.metric is None:
         warn(
-            f"{log.source}: no sample of {log.task} has a score from 0 to 1, so the run is stored unscored, with "
-            "no rate. Import it with --scorer, such as --scorer exact, to score its outputs."
+            f"{log.source}: no sample of {log.task} has a score from 0 to 1, so the run is stored "
+            "unscored, with no rate. To score its outputs, import it with a scorer, such as --scorer exact."
         )
         unscored = replace(log, caveats=[*log.caveats, "no scores in the log"], is_complete=False)
         yield _run(context, unscored, None, "", options)

@@ -1,0 +1,96 @@
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from benchlake.errors import BenchlakeError
+from benchlake.ingest import mobile_actions
+from benchlake.ingest.hub import resolve
+from tests.support.phone_rows import phone_row
+from tests.support.results import select
+
+COMMIT = "ab" * 20
+DATASET = (json.dumps(phone_row("Find Elm Park", "Elm Park")) + "\n").encode()
+
+
+def listing(commit, *files):
+    facts = {
+        "sha": commit,
+        "cardData": {"license": "mit"},
+        "siblings": [{"rfilename": name} for name in files],
+    }
+    return json.dumps(facts).encode()
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A stand-in for the hub on loopback. Gives the requests that it saw."""
+    pinned = mobile_actions.REVISION
+    pages = {
+        "/api/datasets/acme/quiz/revision/main": listing(COMMIT, "README.md", "data/test.csv"),
+        f"/datasets/acme/quiz/resolve/{COMMIT}/data/test.csv": "/storage/1",
+        "/storage/1": b"question,answer\nTwo and two?,4\n",
+        f"/api/datasets/google/mobile-actions/revision/{pinned}": listing(pinned, "dataset.jsonl"),
+        f"/datasets/google/mobile-actions/resolve/{pinned}/dataset.jsonl": DATASET,
+    }
+    seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append((self.path, self.headers["Authorization"]))
+            page = pages.get(self.path)
+            self.send_response(404 if page is None else 302 if isinstance(page, str) else 200)
+            if isinstance(page, str):
+                self.send_header("Location", page)
+            self.end_headers()
+            self.wfile.write(page if isinstance(page, bytes) else b"")
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+        monkeypatch.setenv("HF_TOKEN", "made-up")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        yield seen
+        server.shutdown()
+
+
+def test_a_hub_file_becomes_a_suite_at_its_resolved_commit(hub, cli, workspace):
+    source = "hf://datasets/acme/quiz/data/test.csv"
+    assert cli("suite", "add", "quiz", source, "--map", "input=question,target=answer").code == 0
+    (suite,) = select(workspace, "suites")
+    assert (suite["n"], suite["source"], suite["revision"], suite["licence"]) == (1, source, COMMIT, "mit")
+    assert {token for _, token in hub} == {"Bearer made-up"}
+
+
+def test_a_pinned_file_that_is_cached_needs_no_request(hub):
+    first = resolve("hf://datasets/acme/quiz/data/test.csv")
+    hub.clear()
+    assert (resolve(f"hf://datasets/acme/quiz@{COMMIT}/data/test.csv"), hub) == (first, [])
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("acme/quiz", "It has 'data/test.csv'"),
+        ("acme/nothing/test.csv", "answered 404"),
+        ("acme/quiz/../../secret", "is not a hub dataset file"),
+    ],
+)
+def test_a_wrong_address_is_explained(hub, source, message):
+    with pytest.raises(BenchlakeError, match=message):
+        resolve(f"hf://datasets/{source}")
+
+
+def test_mobile_actions_is_fetched_at_its_pinned_revision_and_must_have_its_hash(hub, monkeypatch):
+    with pytest.raises(BenchlakeError, match="does not have the hash of the pinned revision"):
+        mobile_actions.load("mobile", "google/mobile-actions", None)
+    monkeypatch.setattr(mobile_actions, "SHA256", hashlib.sha256(DATASET).hexdigest())
+    (suite,) = mobile_actions.load("mobile", "google/mobile-actions", None)
+    assert suite.facts.revision == "e920309bc2acbc2e99a5e3201cf37df2b9fd9151"
