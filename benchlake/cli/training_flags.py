@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from benchlake.cli.model_flags import ModelFlags
-from benchlake.errors import BenchlakeError
+from benchlake.cli.model_flags import parse_template_args, read_system
 
 if TYPE_CHECKING:
     from benchlake.runners.prompts import Prompting
@@ -33,7 +32,7 @@ class LoadingFlags:
         """The fields of `LocalModel` that were given."""
         given = {name: value for name, value in {**dataclasses.asdict(self), **more}.items() if value}
         if "template_args" in given:
-            given["template_args"] = ModelFlags(template_args=given["template_args"]).parsed_template_args()
+            given["template_args"] = parse_template_args(given["template_args"])
         return given
 
 
@@ -50,12 +49,8 @@ class PromptFlags:
 
     def prompting(self) -> "Prompting":
         from benchlake.runners.prompts import Prompting
-        from benchlake.text import read_text
 
-        if self.system is not None and self.system_file:
-            raise BenchlakeError("Give --system or --system-file, not both.")
-        system = read_text(self.system_file).removesuffix("\n") if self.system_file else self.system
-        return Prompting(system, self.tool_mode)
+        return Prompting(read_system(self.system, self.system_file), self.tool_mode)
 
 
 RevisionOption = Annotated[

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_text
 from benchlake.jobs.folders import new_folder, require_unused
-from benchlake.jobs.split_roles import find_split, role_of, task_of
+from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
 from benchlake.runners.gold_text import gold_text, gold_turn
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.prompts import Prompting, Prompts, build_prompts
@@ -22,12 +22,12 @@ from benchlake.warehouse.suites import load_suite
 @dataclass(frozen=True, slots=True)
 class Trained:
     folder: Path
-    task: str
-    """The suite's name without its split."""
     cases: int
     steps: int
     first_loss: float
     last_loss: float
+    next_suite: str
+    """The split to try it on first."""
 
 
 def train_model(
@@ -63,7 +63,10 @@ def train_model(
         losses = train(
             runner.session, list(zip(prompts.requests, answers, strict=True)), training, facts, draft
         )
-    return Trained(folder, task_of(stored), stored.n, len(losses), losses[0], losses[-1])
+    task = task_of(stored)
+    unseen = split_of(ctx, task, "validation") or split_of(ctx, task, "held-out")
+    next_suite = unseen.name if unseen else f"{task}/validation"
+    return Trained(folder, stored.n, len(losses), losses[0], losses[-1], next_suite)
 
 
 def _free_folder(ctx: Context, task: str, training: Training) -> Path:

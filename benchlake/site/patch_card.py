@@ -34,6 +34,7 @@ def loading_code(plan: Plan, folder: str | None = None) -> str:
     base = json.dumps(subject.base_model)
     if subject.base_revision:
         base += f", revision={json.dumps(subject.base_revision)}"
+    adapter = json.dumps(folder or f"packages/{slug(plan.title)}")
     return "\n".join(
         [
             "from peft import PeftModel",
@@ -41,6 +42,6 @@ def loading_code(plan: Plan, folder: str | None = None) -> str:
             "",
             f"tokenizer = AutoTokenizer.from_pretrained({base})",
             f"base = AutoModelForCausalLM.from_pretrained({base}, dtype={json.dumps(plan.protocol.dtype)})",
-            f"model = PeftModel.from_pretrained(base, {json.dumps(folder or f'packages/{slug(plan.title)}')})",
+            f"model = PeftModel.from_pretrained(base, {adapter})",
         ]
     )

@@ -73,7 +73,7 @@ class PatchEvidence:
     def _limits_of_protocol(self) -> Iterator[str]:
         row, run = self.row, self.run
         size = f" ({compact(run['parameters'])} parameters)" if run and run["parameters"] else ""
-        yield f"One adapter was tested on one base, {row['base_model']}{size}. Nothing here transfers to another."
+        yield f"One adapter was tested on one base, {row['base_model']}{size}. Others may differ."
         yield (
             f"Only greedy decoding was evaluated, with at most {row['max_new_tokens']} new tokens. "
             "Neither sampling nor another training seed was measured."

@@ -59,7 +59,7 @@ def append_event(context: Context, evaluation: Evaluation, action: str, event: M
 
 
 def withdraw(context: Context, evaluation: Evaluation, runs: Sequence[StoredRun]) -> None:
-    """Take an evaluation that cannot go on, and its runs, out of the views. Its use of the split still counts."""
+    """Take an evaluation that cannot go on, and its runs, out of the views. Its use still counts."""
     with context.lake.transaction():
         for entry in (_latest(context, evaluation), *(run.entry for run in runs)):
             context.lake.amend(entry, "remove", is_removed=True)

@@ -139,7 +139,7 @@ def verify(
 
     Only this moves a version from IMPROVED_ON_SCOPE to VERIFIED_FOR_SCOPE.
 
-    Example: benchlake patch verify payments --operator NAME --rights "Apache-2.0 base" --regressions "Read all"
+    Example: benchlake patch verify payments --operator Me --rights "Apache base" --regressions "Read all"
     """
     from benchlake.jobs.patch.sources import Mismatch
     from benchlake.jobs.patch.verify import Attestation, verify_patch
@@ -194,9 +194,8 @@ def _print_evidence(evidence: "PatchEvidence", format: Format) -> None:
         lines.append(f"- This was use {row['use_number']} of {row['suite']}, which has had {row['n_uses']}.")
     for event in evidence.verifications:
         outcome = "Reproduced" if event["is_reproduced"] else "Not reproduced"
-        lines.append(
-            f"- {outcome} by {event['operator']}: {event['verdicts_changed']} of {event['n_verdicts']} verdicts changed."
-        )
+        changed = f"{event['verdicts_changed']} of {event['n_verdicts']} verdicts changed"
+        lines.append(f"- {outcome} by {event['operator']}: {changed}.")
     state = f"{'is' if row['version'] else 'would be'} {row['state']}" if row["state"] else "has no state"
     lines += [
         "",

@@ -57,10 +57,8 @@ def train(
     base = LocalModel(model, **loading.settings(revision=revision, template_args=prompt.template_args))
     trained = train_model(open_context(context), base, suite, out, training, prompt.prompting())
     print_object(dataclasses.asdict(trained), format)
-    command = ["run"] if full else ["patch", "eval"]
-    note(
-        f"Next: benchlake {shlex.join([*command, str(trained.folder), '--suite', f'{trained.task}/validation'])}"
-    )
+    command = ["benchlake", "run"] if full else ["benchlake", "patch", "eval"]
+    note(f"Next: {shlex.join([*command, str(trained.folder), '--suite', trained.next_suite])}")
 
 
 def register(app: typer.Typer) -> None:

@@ -57,7 +57,7 @@ class Arms:
             label=f"{plan.title} {arm}" if arm in ("control", "rollback") else None,
             invocation=self.invocation,
             arm=arm,
-            # These enter the run's identity, so no arm can be served from another's outputs or an older run's.
+            # These enter the run's identity, so no arm can reuse another's outputs or an older run's.
             details={"plan_sha256": plan.sha256, "arm": arm, "attempt": self.attempt},
         )
         execute(self.ctx, suite, self.runner, options)

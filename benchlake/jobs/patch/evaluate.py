@@ -42,9 +42,7 @@ def evaluate_patch(
     remember(ctx, runner.session.files)
     evaluation = None if options.fresh else find_declared(ctx, draft)
     if evaluation and record_state(ctx, evaluation):
-        note(
-            f"{evaluation.plan.title} is already this evaluation. --fresh makes another, and uses the split again."
-        )
+        note(f"{evaluation.plan.title} is already this evaluation. --fresh uses the split again.")
         return describe_evaluation(ctx, evaluation)
     runner.load()
     evaluation = evaluation or declare(ctx, draft)

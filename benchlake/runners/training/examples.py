@@ -21,7 +21,7 @@ class Example(NamedTuple):
 
 def encode_example(renderer: Renderer, request: Request, answer: str, end_of_turn: int) -> Example:
     prompt = renderer.render(request.messages, request.tools)
-    # Encoded alone, an answer gains a leading space from some tokenizers, so it is encoded in place if it can be.
+    # Some tokenizers give a lone answer a leading space, so it is encoded in place where it can be.
     whole = renderer.tokenizer.encode(prompt.text + answer, add_special_tokens=False, verbose=False)
     if whole[: len(prompt.ids)] == prompt.ids:
         response = whole[len(prompt.ids) :]
