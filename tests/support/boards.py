@@ -54,7 +54,7 @@ def add_speed(workspace, label, tok_s, mib, *, provenance=None, host="a laptop")
 
 
 def add_row(workspace, label, *, tok_s=50, mib=2048, host="a laptop", **scores):
-    """`scores` has a rate for any of `bfcl`, `tau` and `unhappy`. The default speed and memory give terms of 1."""
+    """`scores` has a rate for any of `bfcl`, `tau` and `unhappy`. The defaults give terms of 1."""
     for benchmark, rate in scores.items():
         for name in ("airline", "retail") if benchmark == "tau" else (benchmark,):
             add_benchmark_run(workspace, label, name, [rate] * len(CATEGORIES[name]))

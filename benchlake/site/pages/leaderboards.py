@@ -41,7 +41,7 @@ def readme_table(build: Build, name: str | None) -> str:
 
 
 def _published(build: Build) -> list[str]:
-    """The boards worth computing. One that is not declared and has one suite would repeat that suite's page."""
+    """The boards worth computing. An undeclared one of one suite would repeat that suite's page."""
     warehouse = build.warehouse
     has_agentic = any(warehouse.catalogue.of_kind(kind) for kind in ("speed", "figure")) or any(
         suite["benchmark"] for suite in warehouse.select("suites")
@@ -68,7 +68,7 @@ def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece
     }
     drawings = _charts(board, path, groups[0]) if groups else []
     attributes = {row["row_id"]: _attributes(board, row) for row in rows}
-    nav = ("Leaderboards", board["title"])
+    nav = (board["title"],)
     yield Page(
         path, board["title"], "leaderboard.md", {**context, "charts": drawings, "attributes": attributes}, nav
     )
@@ -114,13 +114,13 @@ def _attributes(board: Row, row: Row) -> Mapping[str, object]:
 def _charts(board: Row, path: str, rows: Sequence[Row]) -> list[charts.Chart]:
     """Only the first group is drawn, since the others' figures are not comparable with its own."""
 
-    def scatter(title: str, column: str, axis: str) -> charts.Chart | None:
+    def scatter(title: str, column: str, front: str, axis: str) -> charts.Chart | None:
         points = [
             charts.Point(
                 row["label"],
                 row[column],
                 row["accuracy"],
-                is_front=bool(row["is_pareto"]),
+                is_front=bool(row[front]),
                 href=links.url(f"{path}{row['row_id']}/"),
             )
             for row in rows
@@ -146,10 +146,12 @@ def _charts(board: Row, path: str, rows: Sequence[Row]) -> list[charts.Chart]:
         else None
     ]
     if board["needs_speed"]:
-        drawings.append(scatter("Accuracy against speed", "decode_tok_s", "Decode tok/s"))
-        drawings.append(scatter("Accuracy against memory", "memory_mib", "Peak memory (MiB)"))
+        drawings.append(scatter("Accuracy against speed", "decode_tok_s", "is_speed_front", "Decode tok/s"))
+        drawings.append(
+            scatter("Accuracy against memory", "memory_mib", "is_size_front", "Peak memory (MiB)")
+        )
     else:
-        drawings.append(scatter("Accuracy against size", "parameters", "Parameters"))
+        drawings.append(scatter("Accuracy against size", "parameters", "is_size_front", "Parameters"))
     return [drawing for drawing in drawings if drawing]
 
 

@@ -3,6 +3,7 @@
 -- fractions, and what is missing is NULL. `ci_*` and `rank_low` to `rank_high` are approximate, from a seeded
 -- bootstrap. `pass_ci_*` is the composite's t interval over repeated passes. `marks` must be shown with a row.
 -- The composite is `accuracy` times the two factors, each of which is its term raised to the board's weight.
+-- `is_pareto` weighs accuracy, speed and size together, and the other two fronts accuracy against one of them.
 create view leaderboard as
 select
     entry.board,
@@ -33,6 +34,8 @@ select
     entry.composite - entry.pass_half_width as pass_ci_low,
     entry.composite + entry.pass_half_width as pass_ci_high,
     board_ranks.is_pareto,
+    board_ranks.is_speed_front,
+    board_ranks.is_size_front,
     entry.figure_id is not null as is_reported_only,
     entry.unranked_reason,
     entry.marks,

@@ -1,0 +1,43 @@
+"""The leaderboard's page, the pages behind its cells, and its table in a README."""
+
+from benchlake.site.build import build_site
+from tests.support.boards import add_row
+from tests.support.built_site import broken_links, configure, read_page
+
+HOSTILE = "<script>x</script> | *m*"
+
+
+def test_the_page_prints_its_declared_formula_and_each_cell_leads_to_its_categories(workspace, cli):
+    add_row(workspace, HOSTILE, bfcl=0.8, unhappy=0.6, tok_s=40)
+    add_row(workspace, "other", bfcl=0.4, unhappy=0.4, tok_s=40)
+    workspace = configure(workspace, '[[board]]\nname = "agentic"\nunit_tok_s = 20\ncost_cap = 1.5')
+    readme = workspace.root / "README.md"
+    readme.write_text("Mine\n<!-- benchlake:leaderboard -->\n<!-- /benchlake:leaderboard -->\n")
+    site = build_site(workspace).folder
+    page = read_page(site, "leaderboard/agentic/")
+    assert (
+        "speed = decode tok/s / 20" in page.text and "detectably ahead of every comparable row" in page.text
+    )
+    assert page.rows[1][:9] == [
+        "1",
+        f"{HOSTILE} Pareto front",
+        "–",
+        "40.0",
+        "100.0",
+        "2,048",
+        "80.0",
+        "–",
+        "60.0",
+    ]
+    assert page.rows[1][9].startswith("1.400 ")
+    assert all(heading in page.text for heading in ("What each column measures", "Protocol", "Caveats"))
+
+    link = next(link for link in page.links if link.endswith("#suite-3"))
+    details = read_page(site, f"leaderboard/agentic/{link.partition('#')[0]}")
+    assert ["out_of_scope", "20", "60.00%", "33%"] in [row[:4] for row in details.rows]
+    assert any("cases/" in link and "value=destructive" in link for link in details.links)
+    assert broken_links(site) == []
+
+    assert cli("build").code == 0
+    (line,) = [line for line in readme.read_text().splitlines() if line.startswith("| 1 |")]
+    assert "<script>" not in line and "| 80.0 | — | 60.0 | 1.400 |" in line
