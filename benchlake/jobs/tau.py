@@ -99,6 +99,11 @@ def run_tau(context: Context, agent: Endpoint, options: TauOptions) -> StoredRun
     user_runner.describe()
     tasks = _list_tasks(program)
     suite = suite_for(tasks, known_suites(context), [stored.name for stored in list_suites(context)])
+    if len(tasks.tasks) < len(suite.cases) or not suite.cases:
+        raise BenchlakeError(
+            f"{program.executable} defines {len(tasks.tasks)} of the {len(suite.cases)} {options.domain} tasks. "
+            "Install it again, with its data."
+        )
     has_judge = any(
         task.target["nl_assertions"] and "NL_ASSERTION" in task.target["reward_basis"]
         for task in tasks.tasks.values()

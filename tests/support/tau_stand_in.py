@@ -41,8 +41,10 @@ def main():
     parser = argparse.ArgumentParser()
     for flag in ("domain", "agent-llm", "agent-llm-args", "user-llm", "user-llm-args", "save-to", "seed"):
         parser.add_argument(f"--{flag}")
-    parser.add_argument("--task-ids", nargs="+", default=[str(number) for number in range(50)])
+    parser.add_argument("--task-ids", nargs="+")
     arguments, _ = parser.parse_known_args()
+    count = int(os.environ.get("STAND_IN_TASKS", {"airline": 50, "retail": 114}[arguments.domain]))
+    arguments.task_ids = arguments.task_ids or [str(number) for number in range(count)]
     with Path(os.environ["STAND_IN_LOG"]).open("a") as log:
         print(json.dumps({"arguments": sys.argv, "environment": dict(os.environ)}), file=log)
     criteria = {"reward_basis": ["NL_ASSERTION"], "nl_assertions": ["The agent is kind."]}
