@@ -47,7 +47,7 @@ def train_adapter(model: str) -> str:
         for words in (
             ["init", workspace],
             ["-C", workspace, "suite", "add", "payments", "payments"],
-            ["-C", workspace, "train", model, "--suite", "payments", "--steps", "40", "--output", adapter],
+            ["-C", workspace, "train", model, "--suite", "payments", "--steps", "40", "--out", adapter],
         ):
             subprocess.run([*benchlake, *words], check=True, stdout=sys.stderr)
     return str(adapter)

@@ -211,7 +211,8 @@ def test_a_missing_extra_is_named(llama, monkeypatch):
 
 
 def test_making_a_runner_is_cheap_and_its_settings_travel():
-    code = "import sys, benchlake.runners.local.runner as r; r.LocalRunner(r.LocalModel('x')); print(*sys.modules)"
+    code = "from benchlake.runners.local.runner import *; LocalRunner(LocalModel('x')); import sys"
+    code += "; print(*sys.modules)"
     assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
     settings = LocalModel("x", template_args={"think": False})
     assert pickle.loads(pickle.dumps(settings)) == settings

@@ -12,6 +12,13 @@ from benchlake.runners.local.reply import Reply
 
 _CONTEXT_LENGTHS = (8, 4, 2, 1)
 _LONGEST_STREAK = 4
+_LONGEST_DRAFT = 10
+
+# Costs in units of one token's computation, profiled on two CPU cores. A right guess saves its reply's
+# share of the first two. The third is for each token of the step's longest draft, to which all are padded.
+_STEP_COST = 35
+_PAGE_COST = 0.08
+_DEPTH_COST = 0.025
 
 Table: TypeAlias = dict[tuple[int, ...], tuple[int, int]]
 """For some tokens: the token that last followed them, and how many times running it did."""
@@ -41,26 +48,34 @@ class Drafter:
         if reply.finish_reason:
             del self._own[reply]
             return
-        *before, token = _tail(reply, _CONTEXT_LENGTHS[0] + 1)
+        *before, token = _tail(reply)
         for guess in self._guesses(reply, tuple(before)):
             self._tried[guess.kind] += 1
             self._right[guess.kind] += guess.token == token
         _remember(self._own[reply], tuple(before), token)
         _remember(self._shared, tuple(before), token)
 
-    def draft(self, reply: Reply, most: int, least_chance: float) -> list[int]:
-        """Up to `most` tokens, for as long as the chance that all are right stays high enough."""
-        context = tuple(_tail(reply, _CONTEXT_LENGTHS[0]))
-        tokens: list[int] = []
-        chance = 1.0
-        while len(tokens) < most and (guesses := self._guesses(reply, context)):
-            best = max(guesses, key=self._chance)
-            chance *= self._chance(best)
-            if chance < least_chance:
+    def draft(self, replies: Sequence[Reply], n_pages: int, most: int) -> list[list[int]]:
+        """Drafts for the replies of one step, `most` tokens in all, as deep as is likely to pay."""
+        worth = 1 + (_STEP_COST + _PAGE_COST * n_pages) / len(replies)
+        drafts: list[list[int]] = [[] for _ in replies]
+        chances = dict.fromkeys(range(len(replies)), 1.0)
+        for depth in range(1, _LONGEST_DRAFT + 1):
+            likely: dict[int, tuple[int, float]] = {}
+            for row, chance in chances.items():
+                reply = replies[row]
+                guesses = self._guesses(reply, tuple(_tail(reply) + drafts[row]))
+                if guesses and len(reply.tokens) + depth < reply.limit and len(likely) < most:
+                    best = max(guesses, key=self._chance)
+                    if (all_right := chance * self._chance(best)) * worth > 1:
+                        likely[row] = best.token, all_right
+            chances = {row: chance for row, (_, chance) in likely.items()}
+            if sum(chance * worth - 1 for chance in chances.values()) <= _DEPTH_COST * n_pages:
                 break
-            tokens.append(best.token)
-            context = (*context, best.token)[-_CONTEXT_LENGTHS[0] :]
-        return tokens
+            for row, (token, _) in likely.items():
+                drafts[row].append(token)
+            most -= len(likely)
+        return drafts
 
     def _chance(self, guess: Guess) -> float:
         return (self._right[guess.kind] + 1) / (self._tried[guess.kind] + 2)
@@ -77,7 +92,8 @@ class Drafter:
         return [Guess(token, (is_own, length, streak, agree)) for is_own, length, token, streak in found]
 
 
-def _tail(reply: Reply, length: int) -> list[int]:
+def _tail(reply: Reply) -> list[int]:
+    length = _CONTEXT_LENGTHS[0] + 1
     return (reply.prompt[-length:] + reply.tokens[-length:])[-length:]
 
 

@@ -12,7 +12,7 @@ from benchlake.runners.local.loading import Model
 _TYPICAL_TOKENS = 128
 
 
-class PackedLinear(torch.nn.Module):
+class PackedLinear(torch.nn.Module):  # type: ignore[misc]
     """Stands in for a linear layer, or a LoRA layer around one, and holds the weights while it does."""
 
     def __init__(self, layer: torch.nn.Module, is_tied: bool) -> None:

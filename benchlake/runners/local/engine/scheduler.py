@@ -12,9 +12,6 @@ from benchlake.runners.local.engine.tree import PAGE, Span, build_spans, common_
 from benchlake.runners.local.reply import Reply
 
 _FIRST_GUESS_AT_REPLY_TOKENS = 64
-_LONGEST_DRAFT = 7
-# What a step costs before its first token, in tokens: on two CPU cores, mostly reading the weights.
-_STEP_COST = 40
 
 
 class Chunk(NamedTuple):
@@ -54,13 +51,7 @@ class Scheduler:
     def plan(self) -> Plan:
         plan = Plan()
         self._make_room_to_decode()
-        decoding = [span for span in self._active if span.is_decoding]
-        # Half of a step at most, since each of these tokens needs logits over the whole vocabulary.
-        spare = self._budget.step_tokens // 2 - len(decoding)
-        for span in decoding:
-            draft = self._draft(span, spare, len(decoding))
-            spare -= len(draft)
-            plan.decoding.append(Chunk(span, [span.tokens[-1], *draft]))
+        plan.decoding = self._decode([span for span in self._active if span.is_decoding])
         room = self._budget.step_tokens - sum(len(chunk.tokens) for chunk in plan.decoding)
         unread = deque(
             span for span in self._active if span.n_cached < len(span.tokens) and not span.is_decoding
@@ -92,13 +83,17 @@ class Scheduler:
                 self._waiting.appendleft(self._active[-1])
                 self._release(self._active[-1])
 
-    def _draft(self, span: Span, spare: int, n_decoding: int) -> list[int]:
-        if not (self._drafter and span.reply):
-            return []
-        most = min(_LONGEST_DRAFT, spare, span.reply.limit - len(span.reply.tokens) - 1)
-        # A right guess saves this reply's share of a step, and a wrong one wastes a token.
-        draft = self._drafter.draft(span.reply, most, least_chance=1 / (1.2 + _STEP_COST / n_decoding))
-        return draft if self._grow(span, len(span.tokens) + len(draft)) else []
+    def _decode(self, spans: Sequence[Span]) -> list[Chunk]:
+        chunks = [Chunk(span, span.tokens[-1:]) for span in spans]
+        if self._drafter and spans:
+            replies = [span.reply for span in spans if span.reply]
+            # Half of a step at most, since each of these tokens needs logits over the whole vocabulary.
+            most = self._budget.step_tokens // 2 - len(spans)
+            drafts = self._drafter.draft(replies, sum(len(span.pages) for span in spans), most)
+            for (span, tokens), draft in zip(chunks, drafts, strict=True):
+                if self._grow(span, len(span.tokens) + len(draft)):
+                    tokens += draft
+        return chunks
 
     def _admit(self, plan: Plan) -> Span | None:
         """Start the next span if it fits beside the pages that the active replies are likely to need."""

@@ -44,7 +44,8 @@ class Step:
         placed = [
             (chunk, slice(end - len(chunk.tokens), end)) for chunk, end in zip(chunks, ends, strict=True)
         ]
-        positions, slots = [], []
+        positions: list[int] = []
+        slots: list[int] = []
         for span, tokens in chunks:
             first = span.start + span.n_cached
             positions += range(first, first + len(tokens))
