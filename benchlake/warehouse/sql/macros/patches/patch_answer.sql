@@ -5,7 +5,7 @@ case
     when state = 'DEGRADED' then 'No. It does not help, or it breaks too much.'
     when state = 'EXPERIMENTAL' then 'Not yet. It helps, but falls short of what the plan declared.'
     when not is_held_out then 'It looks promising, but only a held-out evaluation can say.'
-    when not is_reproduced then 'Not yet. It met its thresholds, but the last attempt to reproduce that failed.'
+    when not is_reproduced then 'Not yet. It met its thresholds, but the latest reproduction failed.'
     else concat(
         'Yes, for requests like those in ',
         suite,

@@ -4,6 +4,8 @@ create view patch_cases as
 with results as (
     select
         patch_runs.evaluation_id,
+        patch_runs.patch,
+        patch_runs.version,
         patch_runs.attempt,
         patch_runs.role,
         patch_runs.suite_id,
@@ -21,6 +23,8 @@ with results as (
 
 select
     evaluation_id,
+    patch,
+    version,
     attempt,
     role,
     suite_id,
@@ -37,4 +41,4 @@ select
     min(output) filter (where arm = 'rollback') as rollback_output,
     count(*) filter (where fault = 'infrastructure') as n_infrastructure
 from results
-group by evaluation_id, attempt, role, suite_id, case_id;
+group by evaluation_id, patch, version, attempt, role, suite_id, case_id;

@@ -3,6 +3,8 @@
 create view patch_runs as
 select
     lake_plans.evaluation_id,
+    lake_plans.patch,
+    lake_plans.version,
     coalesce(try_cast(split_part(run.invocation, '/', 2) as integer), 0) as attempt,
     run.arm,
     case run.suite_id
@@ -20,4 +22,5 @@ from lake_plans
 inner join lake_runs as run on lake_plans.plan_sha256 = split_part(run.invocation, '/', 1)
 where run.status = 'finished' and run.arm is not null
 -- Two merged lakes can each hold the same arm.
-qualify row_number() over (partition by evaluation_id, attempt, arm, role order by run.run_id) = 1;
+qualify
+    row_number() over (partition by lake_plans.evaluation_id, attempt, run.arm, role order by run.run_id) = 1;

@@ -2,8 +2,8 @@
 -- rollback): correct over eligible, with its 95% Wilson interval. Only a full score counts as correct.
 create view patch_arms as
 select
-    lake_plans.patch,
-    lake_plans.version,
+    patch_runs.patch,
+    patch_runs.version,
     patch_runs.role,
     patch_runs.arm,
     runs.suite,
@@ -17,8 +17,9 @@ select
     patch_runs.run_id,
     patch_runs.evaluation_id
 from patch_runs
-inner join lake_plans on patch_runs.evaluation_id = lake_plans.evaluation_id
 inner join runs on patch_runs.run_id = runs.run_id
 inner join run_totals on patch_runs.run_id = run_totals.run_id
 where patch_runs.attempt = 0 and patch_runs.role != 'examples'
-order by lake_plans.patch asc, lake_plans.version asc, patch_runs.evaluation_id asc, patch_runs.role desc, patch_runs.arm asc;
+order by
+    patch_runs.patch asc, patch_runs.version asc, patch_runs.evaluation_id asc,
+    patch_runs.role desc, patch_runs.arm asc;

@@ -3,9 +3,7 @@
 -- or VERIFIED_FOR_SCOPE. Both are NULL, with the counts, while `reason` says that the state is withheld.
 -- `n_uses` counts every command that has scored the target's cases, and `use_number` is this one's place.
 create view patch_evaluations as
-with counts as materialized (select * from patch_counts),
-
-flagged as (
+with flagged as (
     select
         evaluation_id,
         string_agg(caution, ', ' order by caution) filter (where is_binding) as blocking,
@@ -32,36 +30,46 @@ earlier_uses as (
     group by lake_plans.evaluation_id
 ),
 
-ruled as (
+gathered as (
     select
-        counts.*,
+        patch_counts.*,
         flagged.blocking,
-        flagged.n_warnings,
+        -- A regression suite that leaves open one case in four, or rules out nothing, is worth a warning too.
+        coalesce(flagged.n_warnings, 0) > 0 or coalesce(patch_counts.regression_bound, 1) > 0.25
+            as has_cautions,
         verifications.operator,
         verifications.is_reproduced,
-        100 * counts.net_gain / counts.n as gain_pp,
+        suite_uses.n_uses,
+        coalesce(earlier_uses.n_earlier, 0) + 1 as use_number
+    from patch_counts
+    left join flagged on patch_counts.evaluation_id = flagged.evaluation_id
+    left join verifications on patch_counts.evaluation_id = verifications.evaluation_id
+    left join suite_uses on patch_counts.suite_id = suite_uses.suite_id
+    left join earlier_uses on patch_counts.evaluation_id = earlier_uses.evaluation_id
+),
+
+ruled as (
+    select
+        *,
+        100 * net_gain / n as gain_pp,
         evidence_state(net_gain, n, introduced, net_drop, min_gain_pp, allowance) as ruling,
         if(ruling = 'IMPROVED_ON_SCOPE' and blocking is not null, 'EXPERIMENTAL', ruling) as starting_state,
         starting_state = 'IMPROVED_ON_SCOPE' and version is not null and is_reproduced as is_verified
-    from counts
-    left join flagged on counts.evaluation_id = flagged.evaluation_id
-    left join verifications on counts.evaluation_id = verifications.evaluation_id
+    from gathered
 )
 
 select
-    ruled.patch,
-    ruled.version,
+    patch,
+    version,
     if(is_verified, 'VERIFIED_FOR_SCOPE', starting_state) as state,
     starting_state,
-    patch_answer(
-        state, ruled.version is not null, coalesce(n_warnings, 0) > 0, is_reproduced, ruled.suite
-    ) as answer,
+    patch_answer(state, version is not null, has_cautions, is_reproduced, suite) as answer,
     coalesce(
         'The state is withheld: ' || withheld || '.',
-        patch_reason(net_gain, ruled.n, introduced, net_drop, min_gain_pp, allowance, blocking)
+        patch_reason(net_gain, n, introduced, net_drop, min_gain_pp, allowance, blocking)
     ) as reason,
-    ruled.suite,
-    ruled.n,
+    suite,
+    n,
     n_families,
     base_correct,
     control_correct,
@@ -83,8 +91,8 @@ select
     binding,
     max_regression_rate,
     if(is_verified, operator, null) as verified_by,
-    suite_uses.n_uses,
-    coalesce(earlier_uses.n_earlier, 0) + 1 as use_number,
+    n_uses,
+    use_number,
     base_model,
     base_revision,
     base_sha256,
@@ -101,9 +109,7 @@ select
     regression_suite_sha256,
     plan_sha256,
     declared_at,
-    ruled.suite_id,
-    ruled.evaluation_id
+    suite_id,
+    evaluation_id
 from ruled
-left join suite_uses on ruled.suite_id = suite_uses.suite_id
-left join earlier_uses on ruled.evaluation_id = earlier_uses.evaluation_id
-order by ruled.patch, ruled.version, declared_at, ruled.evaluation_id;
+order by patch, version, declared_at, evaluation_id;

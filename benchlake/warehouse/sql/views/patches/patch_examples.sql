@@ -15,8 +15,8 @@ with listed as (
 )
 
 select
-    lake_plans.patch,
-    lake_plans.version,
+    listed.patch,
+    listed.version,
     listed.kind,
     listed.case_id,
     stored_cases.messages,
@@ -27,8 +27,7 @@ select
     if(listed.kind = 'rollback', null, listed.is_patched_correct) as is_correct,
     listed.evaluation_id
 from listed
-inner join lake_plans on listed.evaluation_id = lake_plans.evaluation_id
 inner join stored_cases on listed.suite_id = stored_cases.suite_id and listed.case_id = stored_cases.case_id
 where listed.kind is not null and stored_cases.messages is not null
 qualify row_number() over (partition by listed.evaluation_id, listed.kind order by listed.case_id) <= 10
-order by lake_plans.patch, lake_plans.version, listed.evaluation_id, listed.kind, listed.case_id;
+order by listed.patch, listed.version, listed.evaluation_id, listed.kind, listed.case_id;

@@ -2,17 +2,16 @@
 -- base passed a case that the patched model fails, and `fixed` the other way round.
 create view patch_regressions as
 select
-    lake_plans.patch,
-    lake_plans.version,
-    patch_cases.family,
+    patch,
+    version,
+    family,
     count(*) as n,
     count(*) filter (where is_base_correct) as base_correct,
     count(*) filter (where is_patched_correct) as patched_correct,
     count(*) filter (where is_base_correct and not is_patched_correct) as introduced,
     count(*) filter (where is_patched_correct and not is_base_correct) as fixed,
-    patch_cases.evaluation_id
+    evaluation_id
 from patch_cases
-inner join lake_plans on patch_cases.evaluation_id = lake_plans.evaluation_id
 where attempt = 0 and role = 'regression' and is_base_correct is not null and is_patched_correct is not null
-group by lake_plans.patch, lake_plans.version, patch_cases.evaluation_id, patch_cases.family
-order by lake_plans.patch, lake_plans.version, patch_cases.evaluation_id, patch_cases.family;
+group by patch, version, evaluation_id, family
+order by patch, version, evaluation_id, family;
