@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -141,3 +142,7 @@ def test_a_sample_of_chosen_bfcl_categories_runs_in_either_mode(cli, tmp_path, m
         ("parallel", 0, None),
         ("irrelevance", 2, 0),
     ]
+
+
+def test_the_manual_shows_the_default_prompt_as_it_is():
+    assert ACTION_IR in (Path(__file__).parents[2] / "docs" / "prompts.md").read_text(encoding="utf-8")

@@ -23,7 +23,8 @@ class BfclFile(NamedTuple):
     @property
     def model_folder(self) -> Path:
         """v4 sorts a model's files into subfolders; v3 keeps them flat."""
-        return next(folder for folder in self.path.resolve().parents if folder.name not in _GROUPS)
+        parent = self.path.parent.resolve()
+        return next(folder for folder in (parent, *parent.parents) if folder.name not in _GROUPS)
 
 
 def recognise(path: Path) -> BfclFile | None:

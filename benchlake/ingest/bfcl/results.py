@@ -172,8 +172,10 @@ def _run(
             "so it is marked as a partial run. With --missing-as-wrong the others count as wrong."
         )
         declared, selection = sorted(answered), f"partial run: {len(answered):,} of {len(category):,} cases"
-    content = sorted((out.case_id, out.text, out.tool_calls, out.latency_ms) for out in outputs)
-    verdicts = [out.reported_score for out in outputs] if suite.facts.scorer == "imported" else None
+    content = {out.case_id: (out.text, out.tool_calls, out.latency_ms) for out in outputs}
+    verdicts = (
+        {out.case_id: out.reported_score for out in outputs} if suite.facts.scorer == "imported" else None
+    )
     spec = RunSpec(
         name=folder.path.name,
         provenance=Provenance("bfcl", model=folder.path.name),

@@ -88,7 +88,7 @@ def _questions(path: Path) -> list[BfclFile]:
 
 
 def _answers(question: BfclFile) -> dict[str, BfclFile]:
-    folder = question.path.resolve().parent
+    folder = question.path.parent.resolve()
     files = _files_in(folder / "possible_answer", "answer") or _files_in(
         folder.parent / "possible_answer", "answer"
     )
@@ -112,7 +112,14 @@ def _cases(file: BfclFile, answer: BfclFile | None) -> Iterator[Case]:
         functions = row["function"] if isinstance(row["function"], list) else [row["function"]]
         tools = [{"type": "function", "function": function} for function in functions]
         is_empty = False
-        yield Case(row["id"], _messages(place, row["question"]), target, tools, scenario=file.category)
+        case = Case(row["id"], _messages(place, row["question"]), target, tools, scenario=file.category)
+        try:
+            case.canonical().encode()
+        except ValueError:
+            raise BenchlakeError(
+                f"{place}: the case or its answer holds NaN, an infinity or a lone surrogate. Mend the value."
+            ) from None
+        yield case
     if is_empty or truths:
         lacked = f"the question for the answers {first_few(truths)}" if truths else "any question"
         raise BenchlakeError(f"{file.path} lacks {lacked}. Restore the file, or remove the category.")

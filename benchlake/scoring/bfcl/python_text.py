@@ -11,6 +11,7 @@ from benchlake.scoring.strict_json import MAX_DEPTH
 
 _MAX_BITS = 4096
 _MAX_ITEMS = 10_000
+_REFUSED = (TypeError, ValueError, ArithmeticError, RecursionError)
 _OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -46,7 +47,7 @@ def python_calls(text: str, version: str) -> list[ToolCall]:
     nodes = tree.elts if isinstance(tree, ast.List | ast.Tuple | ast.Set) else [tree]
     try:
         return [_call(node) for node in nodes]
-    except (TypeError, ValueError, ArithmeticError) as error:
+    except _REFUSED as error:
         raise MalformedCall(str(error)) from None
 
 
@@ -54,15 +55,14 @@ def python_literal(text: str) -> Any:
     """What `eval` gives for a text that holds only literals and arithmetic."""
     try:
         return _compute(_tree(text.lstrip(" \t")))
-    except (TypeError, ValueError, ArithmeticError) as error:
+    except _REFUSED as error:
         raise MalformedCall(str(error)) from None
 
 
 def _tree(source: str) -> ast.expr:
     """Operators nest without brackets, so the depth is checked on the tree before anything recurses."""
     tree = parse_expression(source)
-    # Each level of nesting costs at least one of these characters.
-    if sum(map(source.count, "([{.+-*/%&|^<>~@=: ")) > 2 * MAX_DEPTH:
+    if len(source) > 2 * MAX_DEPTH:
         level: list[ast.AST] = [tree]
         for _ in range(2 * MAX_DEPTH):
             if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):

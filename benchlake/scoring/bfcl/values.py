@@ -52,7 +52,7 @@ def _first_type(accepted: Sequence[Json]) -> type | None:
     return next((type(one) for one in accepted if one != OMITTED), None)
 
 
-def _items_fit(value: list[Any], declared: type, accepted: Json) -> bool:
+def _items_fit(value: Any, declared: type, accepted: Json) -> bool:
     if not isinstance(accepted, list):
         return True
     allowed = (declared, _first_type(accepted))

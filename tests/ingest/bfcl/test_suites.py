@@ -28,6 +28,7 @@ def test_v3_keeps_its_own_category_names(tmp_path):
 @pytest.mark.parametrize(
     ("file", "edit", "message"),
     [
+        ("BFCL_v4_parallel.json", lambda text: text.replace('"Does it."', "NaN"), "line 1.*NaN"),
         ("BFCL_v4_parallel.json", lambda text: text[:-9], "parallel.json, line 2"),
         (
             "BFCL_v4_parallel.json",

@@ -105,7 +105,7 @@ def test_any_text_repeated_as_by_a_looping_model_gets_a_verdict(frame, text, len
         "9" * 5000,
         "1" + "+1" * 3000,
         "g()" + ".h()" * 1000,
-        "g(" + "not " * 500 + "1)",
+        "g(" + "not\t" * 500 + "1)",
         "[" * 63 + "1 2" + "]" * 63,
         "{" * 60 + "1:" + "}" * 60,
         "[" * 5000 + "]" * 5000,
