@@ -101,7 +101,7 @@ def run_tau(context: Context, agent: Endpoint, options: TauOptions) -> StoredRun
     suite = suite_for(tasks, known_suites(context), [stored.name for stored in list_suites(context)])
     if len(tasks.tasks) < len(suite.cases) or not suite.cases:
         raise BenchlakeError(
-            f"{program.executable} defines {len(tasks.tasks)} of the {len(suite.cases)} {options.domain} tasks. "
+            f"{program.executable} defines {len(tasks.tasks)} of the {len(suite.cases)} tasks. "
             "Install it again, with its data."
         )
     has_judge = any(

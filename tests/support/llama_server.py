@@ -32,7 +32,7 @@ def find_llama_server() -> str:
 
 def smollm2_gguf() -> Path:
     """Converted once, and kept beside the server."""
-    target = TOOLS.parent / "gguf" / "smollm2-135m.gguf"
+    target = TOOLS.parent / "gguf" / "smollm2-135m-f32.gguf"
     if not target.exists():
         from huggingface_hub import snapshot_download
 
@@ -44,6 +44,7 @@ def smollm2_gguf() -> Path:
 
 
 def convert(source: Path, target: Path) -> None:
+    """In float32: conda-forge's build uses only SSE3, and converts half floats slowly."""
     import gguf
     from safetensors.torch import load_file
 
@@ -85,8 +86,7 @@ def convert(source: Path, target: Path) -> None:
         if count := {"q_proj": heads, "k_proj": kv_heads}.get(name.split(".")[-2]):
             # transformers rotates the two halves of a head, and llama.cpp rotates neighbouring pairs.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        stored = weights.astype("float16") if weights.ndim == 2 else weights
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -53,10 +53,10 @@ def _latencies(speeds: Sequence[Row]) -> charts.Chart:
         )
         for speed in speeds
     ]
-    return charts.intervals("Time to first token, from the median to the 99th percentile", estimates, "ms")
+    return charts.intervals("Time to first token (ms), from p50 to p99", estimates, "ms")
 
 
 def _latency_by_request(requests: Sequence[Row]) -> charts.Chart:
     measured = (row for row in requests if not row["is_warmup"] and row["error"] is None)
     points = [charts.Point("", row["request"], row["ttft_ms"]) for row in measured]
-    return charts.scatter("Time to first token of each measured request", points, "Request", "ms")
+    return charts.scatter("Time to first token (ms) of each measured request", points, "Request", "ms")

@@ -42,7 +42,7 @@ def test_a_suite_runs_and_an_overflow_is_the_models_failure(cli, workspace, serv
 
 
 def test_speed_agrees_with_the_servers_timings_and_memory_with_the_systems(cli, server):
-    flags = ("--requests", 5, "--max-new-tokens", 48, "--format", "json")
+    flags = ("--requests", 5, "--max-new-tokens", 32, "--format", "json")
     row = cli("speed", "smollm2", "--endpoint", f"{server.url}/v1", *flags).json
     logged = re.findall(r"(?<!prompt) eval time =.*?([\d.]+) tokens per second", server.log.read_text())
     assert row["decode_tok_s"] == pytest.approx(statistics.median(map(float, logged[-5:])), rel=0.1)
