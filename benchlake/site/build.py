@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import duckdb
+
 from benchlake.errors import BenchlakeError
 from benchlake.site import folder
 from benchlake.site.markers import stale_files
@@ -42,10 +44,9 @@ def build_site(ctx: Context) -> BuiltSite:
                 return _build(Build(ctx, warehouse), settings, stage, folder.clear(scratch))
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
-    except OSError as error:
-        place = f" ({error.filename})" if error.filename else ""
+    except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
         raise BenchlakeError(
-            f"The site could not be written: {error.strerror or error}{place}. "
+            f"The site could not be written: {_cause(error)}. "
             "The last site is unchanged; mend the cause and build again."
         ) from error
 
@@ -61,27 +62,32 @@ def stale_markdown(ctx: Context) -> list[Path]:
 def _build(build: Build, settings: Settings, stage: Path, scratch: Path) -> BuiltSite:
     generated = build.ctx.config.site.folder
     templates = Templates(build)
-    pieces = collect(build)
     refreshes = stale_files(build, templates, settings.docs)
-
     docs = folder.clear(stage / "docs")
-    pages = Stage(build, templates, settings, docs)
-    own_pages = pages.add_own_files({refresh.path: refresh.content for refresh in refreshes})
-    pages.add_pages(pieces, own_pages)
-    styles = templates.assets()
-    add_assets([Asset(path, file) for path, file in styles.items()], docs / generated)
-    nav = navigation(settings.values.get("nav"), own_pages, pieces.pages, generated)
-    write_settings(settings, merged(settings, nav, generated, list(styles)), stage)
+    staged = Stage(build, templates, settings, docs)
+    own_pages = staged.add_own_files({refresh.path: refresh.content for refresh in refreshes})
 
-    write_html(settings, stage, scratch, _evidence_time(build))
-    # Data files can number thousands. Linking them now spares MkDocs from copying each.
-    add_assets(pieces.assets, docs / generated, scratch / generated)
+    with collect(build) as pieces:
+        staged.add_pages(pieces, own_pages)
+        styles = templates.assets()
+        add_assets([Asset(path, file) for path, file in styles.items()], docs / generated)
+        nav = navigation(settings.values.get("nav"), own_pages, pieces.pages, generated)
+        write_settings(settings, merged(settings, nav, generated, list(styles)), stage)
+        write_html(settings, stage, scratch, _evidence_time(build))
+        # Data files can number thousands. Linking them now spares MkDocs from copying each.
+        add_assets(pieces.assets, docs / generated, scratch / generated)
+
     for refresh in refreshes:
         refresh.write()
     folder.replace(settings.site, scratch, generated)
-    return BuiltSite(
-        settings.site, len(pieces.pages) + len(own_pages), tuple(each.path for each in refreshes)
-    )
+    refreshed = tuple(refresh.path for refresh in refreshes)
+    return BuiltSite(settings.site, len(pieces.pages) + len(own_pages), refreshed)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror} ({error.filename})" if error.filename else error.strerror
+    return str(error)
 
 
 def _evidence_time(build: Build) -> int:

@@ -9,7 +9,7 @@ import re
 from markdown import Extension, Markdown
 from markdown.preprocessors import Preprocessor
 
-_OURS = re.compile(r'<(div|figure|details) class="bl-[^"]*"(?: data-[^>]*)?>')
+_OURS = re.compile(r'(?<=\n\n)<(div|figure|details|p) class="bl-')
 _AFTER_FENCES_BEFORE_HTML = 22
 
 
@@ -20,24 +20,23 @@ class SetAsideBlocks(Extension):
 
 class _SetAside(Preprocessor):
     def run(self, lines: list[str]) -> list[str]:
-        chunks, depth = [], 0
-        for chunk in re.split(r"(\n\n+)", "\n".join(lines)):
-            if depth == 0 and _is_whole_block(chunk):
-                chunks.append(self.md.htmlStash.store(chunk + "\n"))
-            else:
-                depth += chunk.count("<div") - chunk.count("</div>")
-                chunks.append(chunk)
-        return "".join(chunks).split("\n")
+        text, pieces, done = "\n".join(lines), [], 0
+        for opening in _OURS.finditer(text):
+            before = text[done : opening.start()]
+            is_outermost = opening.start() >= done and before.count("<div") == before.count("</div>")
+            if is_outermost and (block := _whole_block(text, opening)):
+                pieces += [before, self.md.htmlStash.store(block + "\n")]
+                done = opening.start() + len(block)
+        return "".join([*pieces, text[done:]]).split("\n")
 
 
-def _is_whole_block(chunk: str) -> bool:
-    opening = _OURS.match(chunk)
-    # MkDocs must see each id, to check the links that lead to it.
-    if not opening or ' id="' in chunk or " markdown" in chunk:
-        return False
+def _whole_block(text: str, opening: re.Match[str]) -> str | None:
     depth = 0
-    for tag in re.finditer(f"<{opening[1]}|</{opening[1]}>", chunk):
+    for tag in re.compile(rf"<{opening[1]}\b|</{opening[1]}>").finditer(text, opening.start()):
         depth += -1 if tag[0].startswith("</") else 1
         if depth == 0:
-            return tag.end() == len(chunk)
-    return False
+            block = text[opening.start() : tag.end()]
+            # MkDocs must see each id, to check the links that lead to it.
+            needs_parsing = ' id="' in block or ' markdown="' in block
+            return block if text.startswith("\n\n", tag.end()) and not needs_parsing else None
+    return None

@@ -11,6 +11,7 @@ from benchlake.site.code_spans import line_of, outside_code
 from benchlake.site.embeds import is_numeric, single_value, table_rows
 from benchlake.site.escaping import plain
 from benchlake.site.page import Build
+from benchlake.site.pages.leaderboards import readme_table
 from benchlake.site.templates import Templates
 
 _MARKER = r"""
@@ -82,8 +83,6 @@ def _content(build: Build, templates: Templates, kind: str, argument: str) -> st
     if kind not in _KINDS:
         raise BenchlakeError(f"There is no marker {kind!r}.{suggest(kind, _KINDS)}")
     if kind == "leaderboard":
-        from benchlake.site.pages.leaderboards import readme_table
-
         table = readme_table(build, argument or None)
     elif not argument:
         raise BenchlakeError(f"This marker needs a query: <!-- benchlake:{kind} select ... -->.")

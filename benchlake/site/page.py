@@ -17,7 +17,7 @@ from markupsafe import Markup
 from benchlake.site import links
 from benchlake.warehouse.catalogue import Entry
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Row
+from benchlake.warehouse.result import Result, Row
 from benchlake.warehouse.warehouse import Warehouse
 
 
@@ -26,17 +26,24 @@ class Build:
     ctx: Context
     warehouse: Warehouse
     """Reads the public part of the lake only."""
+    _views: dict[str, Result] = field(default_factory=dict)
+
+    def view(self, name: str) -> Result:
+        """A whole view, read once however many modules ask for it."""
+        if name not in self._views:
+            with self.warehouse.only(None):
+                self._views[name] = self.warehouse.select(name)
+        return self._views[name]
 
     @cached_property
     def runs(self) -> dict[str, Row]:
         """The rows of `runs`, by name."""
-        with self.warehouse.only(None):
-            return {row["run_name"]: row for row in self.warehouse.select("runs")}
+        return {row["run_name"]: row for row in self.view("runs")}
 
     @cached_property
     def sealed_ids(self) -> set[str]:
         """The sealed suites and their runs, whose cases no page shows."""
-        suites = {row["suite_id"] for row in self.warehouse.select("suites", disclosure="sealed")}
+        suites = {row["suite_id"] for row in self.view("suites") if row["disclosure"] == "sealed"}
         return suites | {run["run_id"] for run in self.runs.values() if run["suite_id"] in suites}
 
     def has_figures(self, run: Entry) -> bool:

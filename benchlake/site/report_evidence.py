@@ -74,7 +74,7 @@ def _gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportE
 
     summary = select("report_summary", *pair)
     scores, failures, argument_f1 = of_both("run_scores"), of_both("failures"), of_both("argument_f1")
-    suites = select("suites")
+    suites = build.view("suites")
     suite = next(row for row in suites if row["suite_id"] == candidate.facts["suite_id"])
     by_dimension = Groups(select("paired_slices", *pair), "dimension").all()
     dimensions = [_dimension(build, slices, summary.one()) for slices in by_dimension]
@@ -107,7 +107,7 @@ def _gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportE
         other_splits=[
             row for row in suites if row is not suite and _stem(row) and _stem(row) == _stem(suite)
         ],
-        uses={row["suite_id"]: row for row in select("suite_uses")},
+        uses={row["suite_id"]: row for row in build.view("suite_uses")},
         facts=Groups(select("provenance_diff", *pair), "status"),
         candidates=select("report_candidates", report=report.title),
         checks=[

@@ -39,7 +39,7 @@ class _Dumper(yaml.SafeDumper):
     pass
 
 
-_Loader.add_multi_constructor("", lambda loader, tag, node: Tagged(node))  # type: ignore[no-untyped-call]
+_Loader.add_multi_constructor("", lambda loader, tag, node: Tagged(node))
 _Dumper.add_representer(Tagged, lambda dumper, tagged: tagged.node)
 
 
@@ -139,7 +139,7 @@ def _read(path: Path, generated: Path, seen: tuple[Path, ...]) -> Values:
         raise BenchlakeError(
             f"{path.name}: INHERIT names {parent.name}, which is missing or leads back here."
         )
-    return _overlay(_read(parent, generated, (*seen, parent)), values)
+    return dict(_overlay(_read(parent, generated, (*seen, parent)), values))
 
 
 def _overlay(under: Any, over: Any) -> Any:

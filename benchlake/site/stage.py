@@ -3,8 +3,9 @@
 import importlib
 import os
 import posixpath
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from benchlake.site import links
 from benchlake.site.embeds import Embeds
 from benchlake.site.folder import place
 from benchlake.site.navigation import HOME_FILES
-from benchlake.site.page import Asset, Build, Page, Part
+from benchlake.site.page import Asset, Build, Page, Part, Piece
 from benchlake.site.pages import MODULES
 from benchlake.site.settings import Settings
 from benchlake.site.templates import Templates
@@ -29,22 +30,28 @@ class Pieces:
     parts: dict[str, list[Part]] = field(default_factory=dict)
     assets: list[Asset] = field(default_factory=list)
 
+    def add(self, piece: Piece) -> None:
+        if ".." in piece.path.split("/") or piece.path.startswith("/"):
+            raise ValueError(f"{piece.path!r} leaves the site")
+        if isinstance(piece, Page):
+            self.pages.append(piece)
+        elif isinstance(piece, Part):
+            self.parts.setdefault(piece.path, []).append(piece)
+        else:
+            self.assets.append(piece)
 
-def collect(build: Build) -> Pieces:
+
+@contextmanager
+def collect(build: Build) -> Iterator[Pieces]:
+    """What every page module gives. Files still being written are waited for, even if the build fails."""
     pieces = Pieces()
-    for name in MODULES:
-        if not (Path(__file__).parent / "pages" / f"{name}.py").exists():
-            continue
-        for piece in importlib.import_module(f"benchlake.site.pages.{name}").pages(build):
-            if ".." in piece.path.split("/") or piece.path.startswith("/"):
-                raise ValueError(f"{name} made the path {piece.path!r}, which leaves the site")
-            if isinstance(piece, Page):
-                pieces.pages.append(piece)
-            elif isinstance(piece, Part):
-                pieces.parts.setdefault(piece.path, []).append(piece)
-            else:
-                pieces.assets.append(piece)
-    return pieces
+    try:
+        for name in MODULES:
+            for piece in importlib.import_module(f"benchlake.site.pages.{name}").pages(build):
+                pieces.add(piece)
+        yield pieces
+    finally:
+        wait([asset.content for asset in pieces.assets if isinstance(asset.content, Future)])
 
 
 class Stage:

@@ -171,7 +171,7 @@ def test_a_copy_of_the_workspace_builds_the_same_bytes_dated_by_the_evidence(wor
 @pytest.mark.slow
 def test_a_manual_keeps_its_own_home_pages_and_overrides(workspace, two_runs):
     own = {
-        "mkdocs.yml": "site_name: Manual\nsite_dir: public\nuse_directory_urls: false\nnav: [index.md, runs.md]",
+        "mkdocs.yml": "site_dir: public\nuse_directory_urls: false\nnav: [index.md, runs.md]",
         "docs/index.md": "# My manual",
         "docs/runs.md": "# About runs",
         "templates/home.md": '{% extends "benchlake/home.md" %}{% block answers %}Ours.\n{% endblock %}',

@@ -27,11 +27,10 @@ _PER_RUN_VIEWS = (
 def pages(build: Build) -> Iterator[Piece]:
     if not build.runs:
         return
-    select = build.warehouse.select
-    scores = select("run_scores")
-    views = {view: Groups(select(view), "run_name") for view in _PER_RUN_VIEWS}
-    slices = Groups(select("largest_slices"), "run_name")
-    files = Groups(select("evidence_files", kind="run"), "subject_id")
+    scores = build.view("run_scores")
+    views = {view: Groups(build.view(view), "run_name") for view in _PER_RUN_VIEWS}
+    slices = Groups(build.view("largest_slices"), "run_name")
+    files = Groups(build.warehouse.select("evidence_files", kind="run"), "subject_id")
     own_score = Groups(scores, "run_name")
     histories = _histories(build, scores.rows)
     for score in scores:
@@ -54,8 +53,8 @@ def pages(build: Build) -> Iterator[Piece]:
         yield Page(links.run_path(name), name, "run.md", context, has_contents=True, is_searchable=False)
     sheets = paginate("runs/", replace(scores, rows=scores.rows[::-1]))
     for number, (path, sheet) in enumerate(sheets.items(), 1):
-        context = {"scores": sheet, "runs": build.runs, "sheets": list(sheets), "number": number}
-        yield Page(path, "Runs", "runs.md", context, nav=("Runs",) if number == 1 else ())
+        listing = {"scores": sheet, "runs": build.runs, "sheets": list(sheets), "number": number}
+        yield Page(path, "Runs", "runs.md", listing, nav=("Runs",) if number == 1 else ())
 
 
 def _histories(build: Build, scores: Sequence[Row]) -> dict[str, charts.Chart]:

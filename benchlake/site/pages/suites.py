@@ -15,13 +15,12 @@ POINTS_IN_CHART = 80
 
 
 def pages(build: Build) -> Iterator[Piece]:
-    select = build.warehouse.select
-    suites = select("suites")
+    suites = build.view("suites")
     if not suites:
         return
-    rankings = Groups(select("rankings"), "suite")
-    sizes = Groups(select("size_tradeoffs"), "suite")
-    uses = {row["suite_id"]: row for row in select("suite_uses")}
+    rankings = Groups(build.view("rankings"), "suite")
+    sizes = Groups(build.view("size_tradeoffs"), "suite")
+    uses = {row["suite_id"]: row for row in build.view("suite_uses")}
     leaders = {}
     for suite in suites:
         name = suite["suite"]

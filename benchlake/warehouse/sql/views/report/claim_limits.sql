@@ -2,11 +2,11 @@
 -- `kind` names the limit, and `statement` says it in words.
 create macro claim_limits(baseline, candidate) as table
 with one as (
-    select chosen.run_id from named_run(baseline) as chosen
+    select run_id from named_run(baseline)
 ),
 
 other as (
-    select chosen.run_id from named_run(candidate) as chosen
+    select run_id from named_run(candidate)
 ),
 
 sides as (
@@ -41,11 +41,11 @@ pool as (
 ),
 
 unmatched as (
-    select string_agg(diff.fact, ', ' order by diff.fact) as conditions
-    from provenance_diff(baseline, candidate) as diff
+    select string_agg(fact, ', ' order by fact) as conditions
+    from provenance_diff(baseline, candidate)
     where
-        diff.status = 'different'
-        and (diff.fact like 'decoding.%' or diff.fact in ('system_prompt_sha256', 'trials', 'dtype'))
+        status = 'different'
+        and (fact like 'decoding.%' or fact in ('system_prompt_sha256', 'trials', 'dtype'))
 ),
 
 limits as (

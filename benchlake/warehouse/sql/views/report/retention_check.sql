@@ -2,23 +2,27 @@
 -- regressed, and the difference as a fraction. `is_within_margin` says whether the interval's lower bound
 -- is above a loss of `margin_pp` points, and is NULL where no margin is given.
 create macro retention_check(reference_run, derivative_run, margin_pp) as table
+with compared as (
+    select * from comparison(reference_run, derivative_run)
+)
+
 select
-    compared.candidate as derivative,
-    compared.baseline as reference,
-    compared.n,
-    compared.candidate_correct as derivative_correct,
-    compared.baseline_correct as reference_correct,
-    compared.candidate_rate as derivative_rate,
-    compared.baseline_rate as reference_rate,
-    compared.candidate_only as fixed,
-    compared.baseline_only as regressed,
-    compared.difference,
-    compared.ci_low,
-    compared.ci_high,
-    compared.p_value,
-    compared.method,
+    candidate as derivative,
+    baseline as reference,
+    n,
+    candidate_correct as derivative_correct,
+    baseline_correct as reference_correct,
+    candidate_rate as derivative_rate,
+    baseline_rate as reference_rate,
+    candidate_only as fixed,
+    baseline_only as regressed,
+    difference,
+    ci_low,
+    ci_high,
+    p_value,
+    method,
     margin_pp::double / 100 as margin,
-    if(margin_pp is null, null, is_no_worse(compared.ci_low, margin_pp::double / 100)) as is_within_margin,
-    compared.candidate_id as derivative_id,
-    compared.baseline_id as reference_id
-from comparison(reference_run, derivative_run) as compared;
+    if(margin_pp is null, null, is_no_worse(ci_low, margin_pp::double / 100)) as is_within_margin,
+    candidate_id as derivative_id,
+    baseline_id as reference_id
+from compared;
