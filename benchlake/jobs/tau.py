@@ -1,7 +1,6 @@
 """`benchlake tau`: play one domain of tau-bench against a served model, and store the episodes as a run."""
 
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,12 +18,11 @@ from benchlake.runners.tau.program import Program, find_tau
 from benchlake.runners.tau.runner import TauRunner
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.lake import new_id
 from benchlake.warehouse.names import check_name
 from benchlake.warehouse.runs import StoredRun
 from benchlake.warehouse.suites import list_suites, store_suite
 
-__all__ = ["DOMAINS", "TauOptions", "find_tau", "run_domains", "run_tau", "user_simulator"]
+__all__ = ["DOMAINS", "TauOptions", "find_tau", "run_tau", "user_simulator"]
 
 DOMAINS = ("airline", "retail")
 # Each shard starts the program anew, and an interruption loses the shard in progress.
@@ -64,15 +62,6 @@ def user_simulator(
     return replace(
         agent, model=model, url=url or agent.url, api_key_env=api_key_env or own_variable, template_args={}
     )
-
-
-def run_domains(context: Context, agent: Endpoint, domains: Sequence[TauOptions]) -> list[StoredRun]:
-    """One run a domain. Where they share a name, each run's ends with its domain."""
-    runs, invocation = [], new_id()
-    for options in domains:
-        name = f"{options.name}.{options.domain}" if options.name and len(domains) > 1 else options.name
-        runs.append(run_tau(context, agent, replace(options, name=name, invocation=invocation)))
-    return runs
 
 
 def run_tau(context: Context, agent: Endpoint, options: TauOptions) -> StoredRun:

@@ -200,5 +200,6 @@ def test_the_run_page_names_the_version_and_the_user_and_shows_the_floor(cli, lo
     (page,) = (workspace.root / "site/results/runs").glob("*/index.html")
     html = page.read_text()
     assert all(
-        text in html for text in ("<dd>tau1</dd>", "<dd>big</dd>", "does nothing scores <strong>20.00")
+        text in html
+        for text in ("<dd>tau1</dd>", "<dd>big</dd>", "does nothing scores at least <strong>20.00")
     )

@@ -106,8 +106,9 @@ def test_a_missing_or_broken_program_is_a_plain_error(cli, tmp_path):
 
 def test_there_is_no_default_user_simulator(cli, stand_in):
     with ScriptedServer(scripted({}), models=MODELS) as server:
-        result = cli("tau", "agent", "--endpoint", server.url, "--tau2", stand_in)
+        result = cli("tau", "agent", "--endpoint", server.url, "--tau2", stand_in, "--domain", "airline")
     assert (result.code, server.calls) == (2, [])
+    assert "--user-model" in result.err
 
 
 def customer(call):

@@ -9,6 +9,8 @@ from benchlake.cli.groups import with_groups
 from benchlake.cli.model_flags import AdapterOption, ModelArgument, ModelFlags
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_object
+from benchlake.cli.speed_flags import DeclaredMemoryOption, PidOption
+from benchlake.errors import BenchlakeError
 
 _BRIEF = """label decode_tok_s end_to_end_tok_s ttft_p50_ms ttft_p99_ms cold_ttft_ms peak_rss_mib
     peak_gpu_mib n marks host speed_id"""
@@ -22,14 +24,8 @@ def speed(
     adapter: AdapterOption = None,
     requests: Annotated[int, Option(metavar="N", help="Measured requests, after three warm-ups.")] = 20,
     max_new_tokens: Annotated[int, Option(metavar="N", help="The tokens asked for in each request.")] = 128,
-    pid: Annotated[
-        int | None,
-        Option("--pid", metavar="PID", help="The serving process. By default, the one on the port."),
-    ] = None,
-    declared_memory_mib: Annotated[
-        float | None,
-        Option(metavar="MIB", help="A remote server's memory, GPU included. Marked as declared."),
-    ] = None,
+    pid: PidOption = None,
+    declared_memory_mib: DeclaredMemoryOption = None,
     label: Annotated[
         str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
     ] = None,
@@ -42,6 +38,8 @@ def speed(
     """
     from benchlake.jobs.speed import SpeedOptions, measure_speed, read_speed
 
+    if model_flags.concurrency not in (None, 1):
+        raise BenchlakeError("speed sends one request at a time. Leave out --concurrency.")
     workspace = open_context(context)
     options = SpeedOptions(requests, max_new_tokens, pid, declared_memory_mib, label)
     row = read_speed(workspace, measure_speed(workspace, model_flags.choose(model, adapter), options))

@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from benchlake.cli.groups import with_groups
+from benchlake.cli.model_flags import ModelFlags
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
 
@@ -42,13 +43,11 @@ def tau(
         str, typer.Argument(metavar="MODEL", help="The agent, by the name that its server knows.")
     ],
     *,
+    domain: Annotated[str, Option(metavar="NAME", help="airline or retail.")],
     endpoint: Annotated[str, Option(metavar="URL", help="The agent's server. It must return tool calls.")],
     user_model: Annotated[str, Option(metavar="MODEL", help="The model that plays the customer.")],
     user_endpoint: Annotated[
         str | None, Option(metavar="URL", help="Its server. By default the agent's.")
-    ] = None,
-    domain: Annotated[
-        list[str] | None, Option(metavar="NAME", help="airline or retail. By default both, as a run each.")
     ] = None,
     episodes: EpisodeFlags,
     api_key_env: Annotated[
@@ -60,6 +59,9 @@ def tau(
     concurrency: Annotated[int, Option(metavar="N", help="Episodes at a time.")] = 4,
     timeout: Annotated[float, Option(metavar="SECONDS", help="The limit for one request.")] = 300,
     retries: Annotated[int, Option(metavar="N", help="Further tries of a request after an outage.")] = 4,
+    template_args: Annotated[
+        str | None, Option(metavar="JSON", help="Arguments of the agent's chat template.")
+    ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Play tau-bench with its makers' program, against served models. The same command resumes.
@@ -67,16 +69,23 @@ def tau(
     Example: benchlake tau qwen3-4b --endpoint http://127.0.0.1:8080 --user-model qwen3-32b --domain airline
     """
     from benchlake.jobs.run import scores_of
-    from benchlake.jobs.tau import DOMAINS, TauOptions, run_domains, user_simulator
+    from benchlake.jobs.tau import TauOptions, run_tau, user_simulator
     from benchlake.runners.endpoint.server import Endpoint
 
     workspace = open_context(context)
-    agent = Endpoint(model, endpoint, api_key_env, concurrency, timeout, retries)
+    flags = ModelFlags(
+        url=endpoint,
+        api_key_env=api_key_env,
+        concurrency=concurrency,
+        timeout_s=timeout,
+        retries=retries,
+        template_args=template_args,
+    )
+    agent = flags.choose(model)
+    assert isinstance(agent, Endpoint)
     user = user_simulator(agent, user_model, user_endpoint, user_api_key_env)
-    options = [
-        TauOptions(name, user, **dataclasses.asdict(episodes)) for name in dict.fromkeys(domain or DOMAINS)
-    ]
-    print_rows(scores_of(workspace, run_domains(workspace, agent, options)), format, SCORE_COLUMNS)
+    run = run_tau(workspace, agent, TauOptions(domain, user, **dataclasses.asdict(episodes)))
+    print_rows(scores_of(workspace, [run]), format, SCORE_COLUMNS)
 
 
 def register(app: typer.Typer) -> None:

@@ -80,6 +80,8 @@ class Client:
                 self._honour(outage)
                 if failures in (retries, self.endpoint.retries):
                     raise
+                if isinstance(outage, TimedOut):
+                    note(f"A request {outage}; trying again. --timeout sets the limit.")
                 # Jitter keeps parallel requests from all coming back at once.
                 wait_s = min(FIRST_BACKOFF_S * 2 ** min(failures, 16), LONGEST_BACKOFF_S)
                 wait_s *= random.uniform(0.75, 1)

@@ -1,7 +1,6 @@
 """Where a served model is, and how hard to press its server."""
 
 import ipaddress
-import math
 import os
 import re
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from benchlake.hashing import Json, sha256_text
 
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 MAX_CONCURRENCY = 256
+MAX_TIMEOUT_S = 86_400
 _EXAMPLE = "Give one such as http://127.0.0.1:8080 or https://api.example.com/v1."
 _PRIVATE_SUFFIXES = (".local", ".localdomain", ".lan", ".home", ".internal", ".arpa", ".ts.net")
 
@@ -40,8 +40,10 @@ class Endpoint:
             raise BenchlakeError(
                 f"--concurrency must be from 1 to {MAX_CONCURRENCY}, not {self.concurrency}."
             )
-        if not (math.isfinite(self.timeout_s) and self.timeout_s > 0):
-            raise BenchlakeError(f"--timeout must be a number of seconds above 0, not {self.timeout_s}.")
+        if not 0 < self.timeout_s <= MAX_TIMEOUT_S:
+            raise BenchlakeError(
+                f"--timeout must be above 0 and at most {MAX_TIMEOUT_S:,} s, not {self.timeout_s}."
+            )
         if self.retries < 0:
             raise BenchlakeError(f"--retries must be 0 or more, not {self.retries}.")
 
