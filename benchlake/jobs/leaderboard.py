@@ -1,8 +1,10 @@
 """A leaderboard as the terminal shows it, and what a user could do next to fill it."""
 
 import json
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from benchlake.config.board import BENCHMARKS
 from benchlake.errors import suggest
@@ -12,11 +14,15 @@ from benchlake.warehouse.boards import read_board
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.result import Result, Row
 
+_GAPS_NAMED = 3
 _EMPTY = """\
 This leaderboard has no rows yet. Any of these adds one:
   benchlake bench MODEL --quick       speed, BFCL and the unhappy paths; add --endpoint URL for a server
   benchlake run MODEL --suite NAME    a suite of your own
   benchlake import PATH               lm-eval or Inspect logs, BFCL or tau-bench results"""
+_ONLY_FIGURES = """\
+The figures imported so far have no cases behind them, so nothing says that they are comparable. lm-eval
+keeps its cases with --log_samples. To list the figures: benchlake sql 'select * from reported_figures'"""
 _REMEDIES = {
     "no speed": "A composite needs a speed: `benchlake speed MODEL --label LABEL` measures one for a row.",
     "no memory": "A composite needs memory: for a server that cannot be measured, give `benchlake speed` "
@@ -63,18 +69,21 @@ def read_standings(context: Context, name: str | None = None) -> Standings:
             for size in warehouse.select("board_sizes")
             if size["n_rows"] and size["board"] != board["board"]
         ]
-        suites = [row["suite"] for row in warehouse.select("suites")]
-    return Standings(board, rows, list(_advice(board, rows, others, suites)))
+        scorers = {row["suite"]: row["scorer"] for row in warehouse.select("suites")}
+        has_figures = bool(warehouse.catalogue.of_kind("figure"))
+    advice = list(_advice(board, rows, others, scorers))
+    return Standings(board, rows, [*advice, _ONLY_FIGURES] if has_figures and not rows else advice)
 
 
-def _advice(board: Row, rows: Result, others: Sequence[Row], suites: Sequence[str]) -> Iterator[str]:
+def _advice(board: Row, rows: Result, others: Sequence[Row], scorers: Mapping[str, str]) -> Iterator[str]:
     components = [component["suite"] for component in board["components"]]
     for suite in components:
-        if suite not in suites and suite not in BENCHMARKS:
-            hint = suggest(suite, [*suites, *BENCHMARKS])
+        if suite not in scorers and suite not in BENCHMARKS:
+            hint = suggest(suite, [*scorers, *BENCHMARKS])
             yield f"Warning: this board names {suite!r}, and no suite has that name.{hint}"
     if not rows:
         yield _EMPTY
+    yield from islice(_gaps(rows, scorers), _GAPS_NAMED)
     reasons = {row["unranked_reason"] for row in rows}
     yield from (remedy for reason, remedy in _REMEDIES.items() if reason in reasons)
     if rows and not board["is_declared"] and not set(components) & set(BENCHMARKS):
@@ -86,6 +95,23 @@ def _advice(board: Row, rows: Result, others: Sequence[Row], suites: Sequence[st
         )
     for other in others:
         yield f"`benchlake leaderboard --board {other['board']}` shows {plural(other['n_rows'], 'row')} more."
+
+
+def _gaps(rows: Result, scorers: Mapping[str, str]) -> Iterator[str]:
+    """How a row could gain a suite of the first group that keeps it out of that group."""
+    fullest = board_table.scores_of(rows.rows[0]) if rows else {}
+    for row in rows:
+        lacking = [suite for suite in fullest if suite not in board_table.scores_of(row)]
+        if not lacking or row["is_reported_only"]:
+            continue
+        suite, label = lacking[0], shlex.quote(row["label"])
+        if suite in BENCHMARKS:
+            command = f"`benchlake bench MODEL --label {label}`"
+        elif scorers[suite] == "imported":
+            command = f"run the tool that scored it, then `benchlake import LOG --label {label}`"
+        else:
+            command = f"`benchlake run MODEL --suite {shlex.quote(suite)} --label {label}`"
+        yield f"To be ranked in group 1, {row['label']} needs {suite}: {command}."
 
 
 def _aligned(table: Result) -> Result:

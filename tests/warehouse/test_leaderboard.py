@@ -136,6 +136,16 @@ def test_own_suites_give_a_board_with_no_configuration_and_a_newer_run_updates_i
     )
 
 
+def test_a_row_outside_the_fullest_group_is_told_what_it_lacks(workspace, cli):
+    logged, own = add_suite(workspace, "logged", 4, scorer="imported"), add_suite(workspace, "own", 4)
+    for label, suites in (("whole", [logged, own]), ("server", [own]), ("old model", [logged])):
+        for suite in suites:
+            add_run(workspace, suite, f"{label}.{suite.name}", [1, 0, 1, 0], label=label)
+    advice = cli("leaderboard").err
+    assert "`benchlake import LOG --label server`" in advice
+    assert "`benchlake run MODEL --suite own --label 'old model'`" in advice
+
+
 def test_families_are_resampled_whole(workspace):
     suite = add_suite(workspace, n=400, families=[f"f{index // 20}" for index in range(400)])
     add_run(workspace, suite, "model", [int(index < 200) for index in range(400)])

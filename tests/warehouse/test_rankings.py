@@ -1,14 +1,19 @@
 """Rank ranges, pass^k, repeated passes and the bootstrap."""
 
 import itertools
+import json
 
 import numpy as np
 import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from benchlake.scoring.verdict import Output
+from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.bootstrap import percentile_interval, rank_ranges, resampled_sums
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.provenance import Provenance, RunSpec
+from benchlake.warehouse.runs import store_run
+from benchlake.warehouse.suites import store_suite
 from tests.support.builders import add_run, add_suite
 
 
@@ -44,6 +49,32 @@ def test_neighbours_that_cannot_be_separated_share_a_rank_range(workspace):
     assert ranges(workspace) == {"c": (1, 1, 1), "b": (2, 2, 3), "a": (3, 2, 3)}
 
 
+def test_inspects_three_popularity_logs_give_their_p_values_and_rank_ranges(workspace, cli, shared_data):
+    assert cli("import", shared_data / "harness-logs" / "inspect" / "popularity-three-models").code == 0
+    p_values = sorted(row["p_value"] for row in select(workspace, "run_pairs"))
+    assert p_values == pytest.approx([0.00027, 0.00635, 0.10938], abs=6e-6)
+    assert list(ranges(workspace).values()) == [(1, 1, 1), (2, 2, 3), (3, 2, 3)]
+
+
+def test_an_f1_interval_agrees_with_scipys_bootstrap(workspace):
+    def call(a, b):
+        return [{"name": "pay", "arguments": {"a": int(a), "b": int(b)}}]
+
+    is_right = np.random.default_rng(5).random((200, 2)) < [0.9, 0.6]
+    schema = {"type": "object", "properties": {key: {"type": "integer"} for key in "ab"}}
+    tools = [{"type": "function", "function": {"name": "pay", "parameters": schema}}]
+    cases = [Case(f"c{i}", [{"role": "user", "content": f"Pay {i}"}], call(1, 1), tools) for i in range(200)]
+    outputs = [Output(f"c{i}", json.dumps(call(*values))) for i, values in enumerate(is_right)]
+    suite = store_suite(workspace, Suite("calls", cases, SuiteFacts("tool-calls")))
+    store_run(workspace, suite, RunSpec("model", Provenance("predictions")), outputs)
+    # With both keys always given, value micro-F1 is the share of right values.
+    expected = stats.bootstrap(
+        (is_right.mean(axis=1),), np.mean, method="percentile", rng=1
+    ).confidence_interval
+    found = select(workspace, "f1_intervals", metric="value_micro_f1").one()
+    assert (found["ci_low"], found["ci_high"]) == pytest.approx(expected, abs=0.006)
+
+
 @pytest.mark.parametrize(("n_families", "trials"), [(None, 1), (None, 2), (7, 1), (20, 1)])
 def test_all_pairs_take_the_same_test_as_a_comparison_and_holm_as_in_statsmodels(
     workspace, n_families, trials
@@ -69,6 +100,7 @@ def test_a_sample_is_ranked_apart_and_an_unfinished_run_not_at_all(workspace):
     assert found == [("whole", 1, 1), ("sample", 2, 1)]
 
 
+@pytest.mark.slow
 def test_past_a_hundred_runs_ranges_come_from_simultaneous_intervals(workspace):
     suite = add_suite(workspace, n=60)
     for index in range(101):

@@ -42,19 +42,22 @@ def run_bench(context: Context, options: BenchOptions, *, dry_run: bool = False)
     bookmark.parent.mkdir(parents=True, exist_ok=True)
     bookmark.write_text(invocation, encoding="utf-8")
     reasons = {step.title: step.work.reason for step in steps if isinstance(step.work, Unavailable)}
-    has_failed = False
+    failures = []
     for step in waiting:
         try:
             _carry_out(context, runner, options, step.work, label, invocation)
         except ServerUnusable:
             raise
         except BenchlakeError as error:
-            reasons[step.title], has_failed = str(error), True
+            reasons[step.title] = str(error)
+            failures.append(error)
+    if len(reasons) == len(steps):
+        raise BenchlakeError(f"No part of the bench could run. {next(iter(failures or reasons.values()))}")
     for title, reason in reasons.items():
         warn(f"{title} did not run, and shows as a dash. {reason}")
     if any(key.startswith("retry") for key in _finished(context, invocation)):
         warn("Some requests failed in an outage and count as wrong. The same command retries them.")
-    elif not has_failed and provenance.weights_sha256 is None:
+    elif not failures and provenance.weights_sha256 is None:
         # A server may hold other weights tomorrow, so a finished bench of one is never reused.
         bookmark.unlink(missing_ok=True)
 

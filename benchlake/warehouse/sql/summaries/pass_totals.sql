@@ -1,4 +1,4 @@
--- One row per run, trial and scenario. A pass is one trial of every case.
+-- One row per run with several trials, trial and scenario. A pass is one trial of every case.
 create view pass_totals as
 select
     run_id,
@@ -8,4 +8,5 @@ select
     round(sum(score), 8) as total,
     count(*) filter (where fault = 'infrastructure') as n_infrastructure
 from stored_verdicts
+where run_id in (select repeated.run_id from stored_verdicts as repeated where repeated.trial = 1)
 group by run_id, trial, scenario;

@@ -1,5 +1,5 @@
--- One row per run and number of successful trials: how many cases had that many, and on how many of them
--- the trials scored differently.
+-- One row per run with several trials, and number of successful ones: how many cases had that many, and on
+-- how many of them the trials scored differently.
 create view success_counts as
 with per_case as (
     select
@@ -8,6 +8,7 @@ with per_case as (
         count_if(correct)::bigint as n_successes,
         min(score) <> max(score) as is_varying
     from stored_verdicts
+    where run_id in (select repeated.run_id from stored_verdicts as repeated where repeated.trial = 1)
     group by run_id, case_id
 )
 

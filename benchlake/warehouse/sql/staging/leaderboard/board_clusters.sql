@@ -1,10 +1,9 @@
--- One row per run on a board, and scenario: a key for the family (or the case itself) and the score of each
--- output, in no order. This is what the composite's bootstrap resamples.
+-- One row per case of the one run in scope, in order of its key: its scenario, and a number for its family
+-- (or for itself, where it has none). The numbers follow the ids, so no bootstrap depends on the hash.
 create view board_clusters as
 select
-    run_id,
-    scenario,
-    list(md5_number_lower(coalesce('family ' || family, 'case ' || case_id))) as cluster_keys,
-    list(score) as scores
+    coalesce(scenario, '') as scenario,
+    dense_rank() over (order by family, if(family is null, case_id, null)) as cluster
 from stored_verdicts
-group by run_id, scenario;
+where trial = 0
+order by hash(case_id);

@@ -9,23 +9,32 @@ with per_k as (
         n_cases,
         unnest(range(1, n_trials + 1)) as k
     from success_counts
+),
+
+chances as (
+    select
+        run_id,
+        k,
+        sum(
+            n_cases * list_product(
+                list_transform(range(k), lambda _i: greatest(n_successes - _i, 0) / (n_trials - _i))
+            )
+        ) as expected_cases
+    from per_k
+    group by run_id, k
+    union all
+    select run_id, 1 as k, n_correct_outputs as expected_cases
+    from run_totals
+    where trials = 1
 )
 
 select
     runs.run_id,
     runs.run_name,
-    per_k.k,
-    round(
-        sum(
-            per_k.n_cases * list_product(
-                list_transform(range(per_k.k), lambda _i: greatest(n_successes - _i, 0) / (n_trials - _i))
-            )
-        ) / sum(per_k.n_cases),
-        12
-    ) as pass_k,
-    sum(per_k.n_cases)::bigint as n
-from per_k
-inner join runs on per_k.run_id = runs.run_id
+    chances.k,
+    round(chances.expected_cases / runs.n, 12) as pass_k,
+    runs.n
+from chances
+inner join runs on chances.run_id = runs.run_id
 where runs.status = 'finished'
-group by runs.run_id, runs.run_name, per_k.k
-order by runs.run_name, runs.run_id, per_k.k;
+order by runs.run_name, runs.run_id, chances.k;

@@ -1,0 +1,115 @@
+"""The bootstrap of leaderboard composites: each row's interval, and its range of ranks.
+
+Cases, or families, are resampled within each category, with the same draws for all rows of a group, so that
+rows stay paired. The timed requests are resampled too. Memory is taken as measured.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchlake.warehouse import bootstrap
+from benchlake.warehouse.bootstrap import Floats
+from benchlake.warehouse.result import Row
+from benchlake.warehouse.warehouse import Warehouse
+
+_CASES_AT_ONCE = 1_000_000
+
+
+class _Cases(NamedTuple):
+    scenarios: Any
+    clusters: Any
+    scores: Floats
+    """A row for each case. The first column is all ones, to count cases, and each other is one run's."""
+
+
+def composite_intervals(warehouse: Warehouse) -> Iterator[Row]:
+    groups = defaultdict(list)
+    for row in warehouse.select("board_rows", figure_id=None):
+        if row["composite"] is not None:
+            groups[row["board"], row["group_key"]].append(row)
+    cells = defaultdict(list)
+    for cell in warehouse.select("leaderboard_cells", is_complete=True):
+        cells[cell["board"], cell["row_id"]].append(cell)
+    rates = defaultdict(list)
+    for request in warehouse.select("speed_requests", is_warmup=False, error=None):
+        if request["decode_tok_s"] is not None:
+            rates[request["speed_id"]].append(request["decode_tok_s"])
+    for (board, _), members in groups.items():
+        members.sort(key=lambda row: row["row_id"])
+        weights = {component["suite"]: component["weight"] for component in members[0]["components"]}
+        accuracy, n_clusters = _accuracy(warehouse, [cells[board, row["row_id"]] for row in members], weights)
+        efficiency = np.column_stack([_efficiency(row, rates[row["speed_id"]]) for row in members])
+        yield from _summarise(members, accuracy, efficiency, n_clusters)
+
+
+def _accuracy(
+    warehouse: Warehouse, cells: Sequence[Sequence[Row]], weights: Mapping[str, float]
+) -> tuple[Floats, int]:
+    """Replicates with a column for each row, and the number of clusters drawn from."""
+    accuracy, total_weight, n_clusters = np.zeros((bootstrap.REPLICATES, len(cells))), 0.0, 0
+    loaded: list[str] = []
+    # Comparable rows have the same categories in the same order.
+    for category in zip(*cells, strict=True):
+        if (run_ids := [cell["run_id"] for cell in category]) != loaded:
+            loaded, cases = run_ids, _load_cases(warehouse, run_ids)
+        first = category[0]
+        sums = _cluster_sums(cases, first["scenario"])
+        resampled = bootstrap.resampled_sums(sums, f"{first['suite']} {first['category']}")
+        weight = weights[first["suite"]] * first["share"]
+        accuracy += weight * resampled[:, 1:] / resampled[:, :1]
+        total_weight += weight
+        n_clusters += len(sums)
+    return accuracy / total_weight, n_clusters
+
+
+def _load_cases(warehouse: Warehouse, run_ids: Sequence[str]) -> _Cases:
+    """The runs are comparable, so the first one's cases describe all."""
+    with warehouse.only(run_ids[:1]):
+        cases = bootstrap.fetch_columns(warehouse, "board_clusters")
+    n = len(cases["cluster"])
+    columns = {run_id: column for column, run_id in enumerate(run_ids, 1)}
+    scores = np.ones((n, 1 + len(run_ids)), order="F")
+    step = max(_CASES_AT_ONCE // n, 1)
+    for start in range(0, len(run_ids), step):
+        with warehouse.only(run_ids[start : start + step]):
+            outputs = bootstrap.fetch_columns(warehouse, "board_outputs")
+        for run_id, keys, own in zip(*outputs.values(), strict=True):
+            scores[:, columns[run_id]] = own[np.argsort(keys)].reshape(n, -1).mean(axis=1)
+    return _Cases(cases["scenario"], cases["cluster"], scores)
+
+
+def _cluster_sums(cases: _Cases, scenario: str | None) -> Floats:
+    """A row for each cluster of the scenario, or of the whole run."""
+    chosen = np.arange(len(cases.scores)) if scenario is None else np.flatnonzero(cases.scenarios == scenario)
+    chosen = chosen[np.argsort(cases.clusters[chosen])]
+    _, starts = np.unique(cases.clusters[chosen], return_index=True)
+    return np.add.reduceat(cases.scores[chosen], starts)
+
+
+def _efficiency(row: Row, rates: Sequence[float]) -> Floats:
+    """Replicates of the product of the speed and cost terms."""
+    if not rates or not row["speed_weight"]:
+        return np.full(bootstrap.REPLICATES, row["efficiency"])
+    drawn = bootstrap.seeded(row["row_id"]).choice(rates, (bootstrap.REPLICATES, len(rates)))
+    speed = np.minimum(np.median(drawn, axis=1) / row["unit_tok_s"], row["speed_cap"] or np.inf)
+    return np.asarray(speed ** row["speed_weight"] * row["cost_term"] ** row["cost_weight"])
+
+
+def _summarise(
+    members: Sequence[Row], accuracy: Floats, efficiency: Floats, n_clusters: int
+) -> Iterator[Row]:
+    replicates = accuracy * efficiency
+    ranked = [index for index, row in enumerate(members) if row["unranked_reason"] is None]
+    estimates = np.array([members[index]["composite"] for index in ranked])
+    ranges = dict(
+        zip(ranked, bootstrap.rank_ranges(estimates, replicates[:, ranked], n_clusters), strict=True)
+    )
+    for index, row in enumerate(members):
+        # Where all cases score alike they show no spread, and speed alone would give a false precision.
+        is_informative = np.ptp(accuracy[:, index]) > 1e-12
+        low, high = bootstrap.percentile_interval(replicates[:, index]) if is_informative else (None, None)
+        best, worst = ranges.get(index, (None, None))
+        yield {**row, "ci_low": low, "ci_high": high, "rank_low": best, "rank_high": worst}
