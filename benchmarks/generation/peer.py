@@ -21,18 +21,20 @@ def generate(
 
 
 def search(model: HFLM, prompts: list[str], max_new_tokens: int) -> dict[int, float]:
-    """Seconds a case at batch sizes from 16 up, and then down, for as long as each is the best so far.
+    """Seconds a case at batch sizes from 8 up, or else down, for as long as each is the best so far.
 
     lm-eval batches prompts by length, so the batch around the median length stands for the rest.
     """
     by_length = sorted(prompts, key=lambda prompt: len(model.tok_encode(prompt)))
     timings: dict[int, float] = {}
-    for sizes in ((16, 32, 64, 128), (8, 4, 2, 1)):
+    for sizes in ((8, 16, 32, 64, 128), (4, 2, 1)):
         for size in (size for size in sizes if size <= len(prompts)):
             first = (len(prompts) - size) // 2
             timings[size] = generate(model, by_length[first : first + size], size, max_new_tokens)[1] / size
             if timings[size] > min(timings.values()):
                 break
+        if timings and min(timings, key=timings.__getitem__) > 8:
+            break
     return timings
 
 

@@ -48,7 +48,7 @@ def attach(model: Model, adapter: ModelFiles) -> Model:
         config = peft.PeftConfig.from_pretrained(str(adapter.folder))
         config.inference_mode = True
         saved = peft.load_peft_weights(str(adapter.weights[0].parent), device="cpu")
-        _check_vocabulary(model, adapter, saved)
+        check_vocabulary(model, adapter, saved)
         wrapped = peft.PeftModelForCausalLM(model, config)
         report = wrapped.load_adapter(str(adapter.folder), "default", torch_device=str(model.device))
     for problem, keys in (("lacks", report.missing_keys), ("has unused", report.unexpected_keys)):
@@ -68,7 +68,8 @@ def attach(model: Model, adapter: ModelFiles) -> Model:
     return wrapped
 
 
-def _check_vocabulary(model: Model, adapter: ModelFiles, saved: dict[str, torch.Tensor]) -> None:
+def check_vocabulary(model: Model, adapter: ModelFiles, saved: dict[str, torch.Tensor]) -> None:
+    """Refuse an adapter that was saved with embeddings of another size."""
     layers = (model.get_input_embeddings(), model.get_output_embeddings())
     names = [name for name, module in model.named_modules() if module in layers]
     size = layers[0].weight.shape[0]

@@ -35,8 +35,8 @@ def default_memory_mib(device: str, weight_bytes: int) -> int:
     if device.startswith("cuda"):
         allowed = (torch.cuda.get_device_properties(device).total_memory - weight_bytes) // 2
     else:
-        # Once the cache outweighs the weights, reading it dominates a step, and more rows gain little.
-        allowed = min(max(weight_bytes, 256 * MIB), (total_memory() - weight_bytes) // 4)
+        # As the cache nears the size of the weights, reading it dominates a step and more rows gain little.
+        allowed = min(max(weight_bytes * 3 // 4, 256 * MIB), (total_memory() - weight_bytes) // 4)
     return int(max(1, allowed // (64 * MIB)) * 64)
 
 
@@ -51,6 +51,10 @@ def release_memory() -> None:
         torch.cuda.empty_cache()
     if torch.backends.mps.is_available():
         torch.mps.empty_cache()
+    trim_heap()
+
+
+def trim_heap() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

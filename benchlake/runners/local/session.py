@@ -1,6 +1,7 @@
 """A model that has been found: what is known of it, and its weights once they are needed."""
 
 import importlib.metadata
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -77,13 +78,19 @@ class Session:
 
     def load(self) -> loading.Model:
         """The model, ready to generate with its adapter on or off as was last asked."""
+        # An adapter that is given at the start is seldom switched off, so its base is not kept beside it.
+        keep_base = self.settings.adapter is None
+        if not keep_base and self._readied_for not in (None, self.is_adapter_enabled):
+            self.unload()
         model = self._weights()
         if self._readied_for != self.is_adapter_enabled:
             self._unready.close()
             if self.adapter and not self.is_adapter_enabled:
-                self._unready.enter_context(model.disable_adapter())
+                # PEFT warns that trained biases stay; a patch evaluation reports that with its evidence.
+                with warnings.catch_warnings(action="ignore"):
+                    self._unready.enter_context(model.disable_adapter())
             if not self.why_plain:
-                packing.pack(_without_wrapper(model))
+                packing.pack(_without_wrapper(model), keep_base=keep_base)
                 self._unready.callback(packing.unpack, _without_wrapper(model))
             self._readied_for = self.is_adapter_enabled
             budget.release_memory()

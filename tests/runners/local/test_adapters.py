@@ -111,3 +111,10 @@ def test_the_hash_in_a_recipe_decides_before_the_name(base, adapter, tmp_path):
 def test_an_adapter_given_as_the_model_says_how_to_pass_it(adapter):
     with pytest.raises(BenchlakeError, match="--adapter"):
         run(adapter, REQUESTS, DECODING)
+
+
+def test_an_adapter_given_at_the_start_can_be_switched_off(base, adapter):
+    runner = LocalRunner(LocalModel(str(base), adapter=str(adapter)))
+    assert texts(run(runner, REQUESTS, DECODING)) == one_at_a_time(base, REQUESTS, 8, adapter)
+    runner.set_adapter_enabled(False)
+    assert texts(run(runner, REQUESTS, DECODING)) == one_at_a_time(base, REQUESTS, 8)

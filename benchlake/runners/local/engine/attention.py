@@ -10,6 +10,7 @@ Tensors here have the heads of keys first, and the query heads that share one ar
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.functional import embedding_bag
 from transformers import AttentionInterface
 
 from benchlake.runners.local.engine.step import Block, Pages, Step
@@ -89,10 +90,16 @@ def _attend_to_pages(queries: torch.Tensor, cache: torch.Tensor, layout: Pages, 
     asking = queries.index_select(1, layout.queries).view(n_heads, keys.shape[1], -1, width)
     output, log_total = attend(asking, keys, values, layout.mask[None], scale)
 
-    output = output.reshape(n_heads, -1, group_size, width)[:, layout.by_token]
-    log_total = log_total.reshape(n_heads, -1, group_size)[:, layout.by_token]
-    log_total.masked_fill_(layout.is_padding[..., None], -torch.inf)
-    return Partial((output * log_total.softmax(2)[..., None]).sum(2), log_total.logsumexp(2))
+    totals = log_total.reshape(-1)[layout.parts].add_(layout.padding)
+    shares = totals.softmax(-1)
+    # A weighted sum of scattered rows in one pass, and in a fixed order on every device.
+    merged = embedding_bag(
+        layout.parts.flatten(0, 2),
+        output.reshape(-1, width),
+        per_sample_weights=shares.flatten(0, 2),
+        mode="sum",
+    )
+    return Partial(merged.view(n_heads, -1, group_size, width), totals.logsumexp(-1))
 
 
 def _take(cache: torch.Tensor, index: torch.Tensor | slice) -> torch.Tensor:

@@ -18,11 +18,11 @@ def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, use_draf
     scheduler = Scheduler(replies, budget, Drafter() if use_drafts else None)
     cache = attention.PagedCache(scheduler.n_pages)
     n_heads = model.config.num_attention_heads
-    group_size = n_heads // (getattr(model.config, "num_key_value_heads", None) or n_heads)
+    n_key_heads = getattr(model.config, "num_key_value_heads", None) or n_heads
     with torch.inference_mode(), _packed_attention(model):
         while not scheduler.is_done:
             plan = scheduler.plan()
-            step = Step(plan, group_size, model.device)
+            step = Step(plan, n_key_heads, n_heads // n_key_heads, model.device)
             logits = model(
                 input_ids=step.token_ids[None],
                 position_ids=step.positions[None],

@@ -7,6 +7,7 @@ from collections import Counter
 
 import torch
 
+from benchlake.runners.local.budget import trim_heap
 from benchlake.runners.local.loading import Model
 
 _TYPICAL_TOKENS = 128
@@ -15,7 +16,7 @@ _TYPICAL_TOKENS = 128
 class PackedLinear(torch.nn.Module):  # type: ignore[misc]
     """Stands in for a linear layer, or a LoRA layer around one, and holds the weights while it does."""
 
-    def __init__(self, layer: torch.nn.Module, is_tied: bool) -> None:
+    def __init__(self, layer: torch.nn.Module, is_tied: bool, keep_base: bool) -> None:
         super().__init__()
         base = getattr(layer, "base_layer", layer)
         weight = base.weight.data
@@ -26,7 +27,7 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
         self._replaced = (layer, base)
         if is_tied:
             return
-        if not is_adapted:
+        if not (is_adapted and keep_base):
             base.weight.data = weight.new_empty(0)
         elif torch.equal(halved := weight.bfloat16(), weight):
             # Subtracting the update would not give back the same bits, so the base's weights are kept:
@@ -42,8 +43,11 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
         return layer
 
 
-def pack(model: Model) -> None:
-    """Pack what can be packed, with the adapter on or off as it now is. Other layers stay as they are."""
+def pack(model: Model, *, keep_base: bool = True) -> None:
+    """Pack what can be packed, with the adapter on or off as it now is. Other layers stay as they are.
+
+    Without `keep_base` an adapter's update replaces the base's weights, and the model cannot be unpacked.
+    """
     if model.device.type != "cpu" or model.dtype != torch.float32 or not torch.backends.mkldnn.is_available():
         return
     uses = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
@@ -53,7 +57,8 @@ def pack(model: Model) -> None:
             base = getattr(layer, "base_layer", layer)
             is_simple = not getattr(layer, "lora_variant", None)
             if is_simple and type(base) is torch.nn.Linear and type(base.weight) is torch.nn.Parameter:
-                setattr(parent, name, PackedLinear(layer, is_tied=uses[base.weight.data_ptr()] > 1))
+                setattr(parent, name, PackedLinear(layer, uses[base.weight.data_ptr()] > 1, keep_base))
+                trim_heap()
             elif not type(layer).__module__.startswith("peft."):
                 visit(layer)
 

@@ -30,15 +30,16 @@ class Pages:
     queries: torch.Tensor
     """For each page, its owner's tokens in the step, padded to one width."""
     mask: torch.Tensor
-    by_token: torch.Tensor
-    """For each decoding token, its cells in `queries`, flattened and padded to the longest reply."""
-    is_padding: torch.Tensor
+    parts: torch.Tensor
+    """For each [head of keys, token, query head of its group]: its rows in the results of all the pages."""
+    padding: torch.Tensor
+    """Minus infinity where `parts` only fills up to the reply with the most pages."""
 
 
 class Step:
-    def __init__(self, plan: Plan, group_size: int, device: torch.device) -> None:
+    def __init__(self, plan: Plan, n_key_heads: int, group_size: int, device: torch.device) -> None:
         """`group_size` is the number of query heads that share one head of keys."""
-        self._group_size, self._device = group_size, device
+        self._n_key_heads, self._group_size, self._device = n_key_heads, group_size, device
         chunks = [*plan.decoding, *plan.reading]
         ends = list(accumulate(len(chunk.tokens) for chunk in chunks))
         placed = [
@@ -115,13 +116,15 @@ class Step:
             padding = [-1] * (most_pages - len(pages))
             cells += [[place[page] * width + i for page in pages] + padding for i in range(len(chunk.tokens))]
         offsets = torch.arange(width, device=self._device)
-        by_token = torch.tensor(cells, device=self._device)
+        by_token = torch.tensor(cells, device=self._device)[:, None]
+        rows = torch.arange(self._n_key_heads * len(used) * width * self._group_size, device=self._device)
+        rows = rows.view(self._n_key_heads, -1, self._group_size)
         return Pages(
             pages=self._index(used),
             queries=(self._tensor(first_query)[:, None] + offsets).clamp(max=len(cells) - 1).flatten(),
             mask=self._mask(self._tensor(n_visible)[:, None] + offsets, PAGE),
-            by_token=by_token.clamp(min=0),
-            is_padding=by_token < 0,
+            parts=rows[:, by_token[:, 0]].transpose(2, 3).contiguous(),
+            padding=torch.where(by_token < 0, -torch.inf, 0.0),
         )
 
 
