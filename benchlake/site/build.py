@@ -65,7 +65,7 @@ def _build(build: Build, settings: Settings, stage: Path, scratch: Path) -> Buil
     refreshes = stale_files(build, templates, settings.docs)
     docs = folder.clear(stage / "docs")
     staged = Stage(build, templates, settings, docs)
-    own_pages = staged.add_own_files({refresh.path: refresh.content for refresh in refreshes})
+    own_pages = staged.add_own_files({refresh.path: refresh.text for refresh in refreshes})
 
     with collect(build) as pieces:
         staged.add_pages(pieces, own_pages)

@@ -1,5 +1,6 @@
 """Tables between marker comments in the user's own Markdown, such as a README."""
 
+import codecs
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,6 +29,10 @@ class Refresh:
     path: Path
     content: bytes
 
+    @property
+    def text(self) -> str:
+        return self.content.decode(_codec(self.content)[0], "replace").removeprefix("\ufeff")
+
     def write(self) -> None:
         target = self.path.resolve()
         partial = target.with_name(f".{target.name}.benchlake")
@@ -42,13 +47,19 @@ class Refresh:
 def stale_files(build: Build, templates: Templates, docs: Path) -> list[Refresh]:
     stale = []
     for path in sorted(set(_files(build, docs))):
-        # Bytes that are not UTF-8, and the file's own line ends, pass through unchanged.
-        before = path.read_bytes().decode("utf-8", "surrogateescape")
+        data = path.read_bytes()
+        before = data.decode(*_codec(data))
         if "benchlake" in before:
             name = str(path.relative_to(build.ctx.root) if path.is_relative_to(build.ctx.root) else path)
             if (after := _refreshed(build, templates, before, name)) != before:
-                stale.append(Refresh(path, after.encode("utf-8", "surrogateescape")))
+                stale.append(Refresh(path, after.encode(*_codec(data))))
     return stale
+
+
+def _codec(data: bytes) -> tuple[str, str]:
+    """An encoding and error handler that give back the same bytes, with their BOM and line ends."""
+    wide = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2])
+    return (wide, "surrogatepass") if wide and len(data) % 2 == 0 else ("utf-8", "surrogateescape")
 
 
 def _files(build: Build, docs: Path) -> Iterator[Path]:

@@ -93,7 +93,7 @@ def _gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportE
         scores=scores,
         runs=build.runs,
         score_chart=charts.intervals(
-            "Scores, with 95% intervals", [estimate(build, row, series) for series, row in enumerate(scores)]
+            "Scores, with 95% intervals", [estimate(row, series) for series, row in enumerate(scores)]
         ),
         paired_chart=_paired_chart(build, summary.one()),
         dimensions=dimensions[:DIMENSIONS],

@@ -9,15 +9,15 @@ from benchlake.warehouse.result import Row
 MOST_FAILURE_CLASSES = 12
 
 
-def estimate(build: Build, score: Row, series: int = 0) -> charts.Estimate:
+def estimate(score: Row, series: int = 0) -> charts.Estimate:
     """A row of `run_scores` or `rankings`, leading to its run's page."""
     name = score["run_name"]
     low, high = score["ci_low"], score["ci_high"]
-    return charts.Estimate(build.marked(name), score["rate"], low, high, None, links.run_url(name), series)
+    return charts.Estimate(name, score["rate"], low, high, None, links.run_url(name), series, score["marks"])
 
 
-def score_chart(build: Build, title: str, scores: Iterable[Row]) -> charts.Chart:
-    return charts.intervals(title, [estimate(build, score) for score in scores])
+def score_chart(title: str, scores: Iterable[Row]) -> charts.Chart:
+    return charts.intervals(title, [estimate(score) for score in scores])
 
 
 def failure_chart(build: Build, failures: Iterable[Row], run_names: Sequence[str]) -> charts.Chart | None:

@@ -62,7 +62,7 @@ class Stage:
         self._docs = docs
         self._folder = build.ctx.config.site.folder
 
-    def add_own_files(self, refreshed: Mapping[Path, bytes]) -> list[str]:
+    def add_own_files(self, refreshed: Mapping[Path, str]) -> list[str]:
         """Bring in the user's docs folder, with its embeds expanded, and list its pages."""
         embeds = Embeds(self._build, self._templates)
         pages = []
@@ -77,9 +77,7 @@ class Stage:
                     f"{shown} would have the address of the generated pages. "
                     "Rename it, or set another folder under [site] in benchlake.toml."
                 )
-            text = (
-                refreshed[source].decode("utf-8-sig", "replace") if source in refreshed else read_text(source)
-            )
+            text = refreshed[source] if source in refreshed else read_text(source)
             self._write(name, embeds.expand(text.replace("\r\n", "\n"), shown))
             pages.append(name)
         return pages

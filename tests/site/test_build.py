@@ -13,7 +13,7 @@ import pytest
 
 from benchlake.errors import BenchlakeError
 from benchlake.site import build as building
-from benchlake.site import links
+from benchlake.site import grouping, links
 from benchlake.site.build import build_site
 from benchlake.warehouse.provenance import Provenance
 from tests.support.builders import add_run, add_suite
@@ -120,6 +120,16 @@ def test_runs_without_figures_are_named_and_marks_follow_a_run(workspace, two_ru
 @pytest.mark.slow
 def test_an_empty_lake_builds_a_home_page_that_says_what_to_do(workspace):
     assert "benchlake suite add" in Html(build_site(workspace).folder / "index.html").text
+
+
+@pytest.mark.slow
+def test_long_lists_run_over_several_pages_and_lose_no_run(workspace, two_runs, monkeypatch):
+    monkeypatch.setattr(grouping, "ROWS_PER_PAGE", 1)
+    site = build_site(workspace).folder
+    for path, column in (("runs/", 0), ("suites/quiz/", 1)):
+        names = [row[column] for page in (path, f"{path}page/2/") for row in read_page(site, page).rows[1:]]
+        assert names == ["b", "a"]
+    assert broken_links(site) == []
 
 
 @pytest.mark.slow

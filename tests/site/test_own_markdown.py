@@ -69,6 +69,11 @@ def test_markers_are_filled_and_every_other_byte_is_kept(build):
     assert refreshed(build, fresh) == []
 
 
+def test_a_readme_saved_as_utf_16_is_refreshed_and_stays_utf_16(build):
+    text = "é <!-- benchlake:value select 7 -->{}<!-- /benchlake -->"
+    assert refreshed(build, text.format("old").encode("utf-16")) == [text.format(7).encode("utf-16")]
+
+
 def test_a_marker_shown_as_an_example_is_left_alone(build):
     assert (
         refreshed(build, b"```markdown\n<!-- benchlake:table select 1 -->\n```\n`<!-- /benchlake -->`") == []

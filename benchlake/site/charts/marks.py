@@ -21,6 +21,8 @@ class Estimate:
     href: str | None = None
     series: int = 0
     """0 is a filled disc, 1 a hollow square and 2 a diamond."""
+    note: str | None = None
+    """A run's marks. They get a line of their own, since a long label is clipped on a phone."""
 
 
 @dataclass(frozen=True, slots=True)

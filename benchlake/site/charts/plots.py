@@ -76,13 +76,13 @@ def history(title: str, estimates: Sequence[Estimate], unit: Unit = "percent") -
             round(100 * (index + 0.5) / len(known), 2),
             _down(up, value),
             _whisker(up, each.low, each.high),
-            f"{each.label}: {each.text or describe(value, unit)}",
+            f"{_noted(each)}: {each.text or describe(value, unit)}",
             each.href,
             each.series == 0,
         )
         for index, (each, value) in enumerate(known)
     ]
-    _label(dots[::-1], [each.label for each, _ in reversed(known)])
+    _label(dots[::-1], [_noted(each) for each, _ in reversed(known)])
     layout = {
         "dots": dots,
         "lines": [(a.x, a.y, b.x, b.y) for a, b in pairwise(dots)],
@@ -92,6 +92,10 @@ def history(title: str, estimates: Sequence[Estimate], unit: Unit = "percent") -
         "has_front": False,
     }
     return Chart("charts/plot.html", title, layout)
+
+
+def _noted(estimate: Estimate) -> str:
+    return f"{estimate.label} ({estimate.note})" if estimate.note else estimate.label
 
 
 def _down(scale: Scale, value: float) -> float:

@@ -2,8 +2,8 @@
 
 MODULES = (
     "home",
-    "leaderboards",
     "reports",
+    "leaderboards",
     "patches",
     "suites",
     "runs",

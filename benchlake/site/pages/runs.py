@@ -69,9 +69,7 @@ def _histories(build: Build, scores: Sequence[Row]) -> dict[str, charts.Chart]:
     for rows in series.values():
         for index, score in enumerate(rows if len(rows) > 1 else ()):
             start = max(0, min(index - RUNS_IN_HISTORY // 2, len(rows) - RUNS_IN_HISTORY))
-            marks = [
-                estimate(build, row, int(row is not score)) for row in rows[start : start + RUNS_IN_HISTORY]
-            ]
+            marks = [estimate(row, int(row is not score)) for row in rows[start : start + RUNS_IN_HISTORY]]
             drawn[score["run_name"]] = charts.history(
                 "Scores with 95% intervals; this run is the disc", marks
             )

@@ -8,7 +8,7 @@ from benchlake.site.page import Build, Page, Part, Piece
 from benchlake.site.score_charts import score_chart
 from benchlake.warehouse.result import Result
 
-SUITES_AT_HOME = 12
+SUITES_AT_HOME = 8
 RUNS_AT_HOME = 5
 RUNS_IN_CHART = 12
 POINTS_IN_CHART = 80
@@ -50,7 +50,7 @@ def pages(build: Build) -> Iterator[Piece]:
     yield Page("suites/", "Suites", "suites.md", context, nav=("Suites",))
     if leaders:
         busiest = sorted(leaders.values(), key=lambda group: -len(group))[:SUITES_AT_HOME]
-        cards = [(group, score_chart(build, "", group.rows[:RUNS_AT_HOME])) for group in busiest]
+        cards = [(group, score_chart("", group.rows[:RUNS_AT_HOME])) for group in busiest]
         yield Part("", "parts/leaders.md", {"cards": cards, "n_suites": len(suites)})
 
 
@@ -58,7 +58,7 @@ def _drawings(build: Build, leaders: Result, sizes: Result) -> list[charts.Chart
     drawings = []
     if len(leaders) > 1:
         title = "Scores" if len(leaders) <= RUNS_IN_CHART else f"The {RUNS_IN_CHART} highest scores"
-        drawings.append(score_chart(build, f"{title}, with 95% intervals", leaders.rows[:RUNS_IN_CHART]))
+        drawings.append(score_chart(f"{title}, with 95% intervals", leaders.rows[:RUNS_IN_CHART]))
     sized = [row for row in sizes if row["rank_group"] == leaders.rows[0]["rank_group"]]
     if len({row["parameters"] for row in sized}) > 1:
         shown = sorted(sized, key=lambda row: (not row["is_front"], -row["rate"]))[:POINTS_IN_CHART]
