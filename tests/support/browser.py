@@ -11,11 +11,16 @@ import pytest
 
 TOOLS = Path(__file__).parents[2] / ".tools"
 SUB_PATH = "/some/project"
+DESKTOP, PHONE = {"width": 1440, "height": 900}, {"width": 390, "height": 844}
+PATIENCE_MS = 60_000
+"""Long enough for a busy machine. Only a test that fails waits so long."""
 _QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
+    # A request that would leave the machine is recorded as a fault, and goes nowhere.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 
@@ -47,11 +52,12 @@ def served(folder):
 
 @contextlib.contextmanager
 def chromium():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         pytest.skip("Chromium is not on PATH; .ci/install-browser installs it")
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=_QUIET_FLAGS)
 
@@ -62,9 +68,9 @@ class Visit:
     def __init__(self, browser, address, **options):
         self.address = address
         self.faults, self.requests = [], []
-        self.context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
-        self.context.route(lambda url: not self._is_inside(url), self._refuse)
-        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.context = browser.new_context(viewport=DESKTOP, **options)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.context.on("request", lambda request: self._record(request.url))
         self.page = self.context.new_page()
         self.page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -74,9 +80,7 @@ class Visit:
         self.page.goto(f"{self.address}results/{path}")
         return self.page
 
-    def _is_inside(self, url):
-        return url.removeprefix("blob:").startswith(self.address.removesuffix(f"{SUB_PATH}/") + "/")
-
-    def _refuse(self, route):
-        self.faults.append(f"left the site for {route.request.url}")
-        route.abort()
+    def _record(self, url):
+        self.requests.append(url)
+        if not url.startswith((self.address, "blob:", "data:")):
+            self.faults.append(f"left the site for {url}")

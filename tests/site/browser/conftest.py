@@ -1,7 +1,7 @@
 import pytest
 
 from benchlake.site.build import build_site
-from tests.support.browser import Visit, chromium, served
+from tests.support.browser import DESKTOP, Visit, chromium, served
 from tests.support.explorable import add_benchmarks, explorable_workspace
 
 
@@ -27,10 +27,16 @@ def browser():
         yield launched
 
 
+@pytest.fixture(scope="module")
+def reader(browser, address):
+    return Visit(browser, address)
+
+
 @pytest.fixture
-def visit(browser, address):
-    """A new reader. Whatever the test did, it must cause no console error and no outside request."""
-    reader = Visit(browser, address)
+def visit(reader):
+    """Whatever a test does in this tab, it must cause no console error and no outside request."""
+    reader.faults.clear()
+    reader.requests.clear()
+    reader.page.set_viewport_size(DESKTOP)
     yield reader
-    reader.context.close()
     assert reader.faults == []

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchlake.site.explore import cases_query
+from tests.support.browser import PHONE
 from tests.support.explorable import HOSTILE, HOSTILE_NAME
 
 pytestmark = pytest.mark.slow
@@ -144,7 +145,7 @@ def test_a_link_that_names_nothing_says_so_and_never_chooses_a_path(visit):
 
 
 def test_a_phone_shows_the_list_or_one_case(visit):
-    visit.page.set_viewport_size({"width": 390, "height": 800})
+    visit.page.set_viewport_size(PHONE)
     page = visit.open(PAIR)
     page.get_by_role("button", name="phone-3 ").click()
     expect(opened(page).locator("h2")).to_be_in_viewport()

@@ -1,6 +1,9 @@
 // Loads only the scripts that this page has a use for. Without any of them the page still reads.
 
 async function start() {
+  // Material leaves its search dialog without a name for screen readers.
+  document.querySelector(".md-search[role=dialog]:not([aria-label])")?.setAttribute("aria-label", "Search");
+
   const cases = document.querySelector("[data-cases]");
   const sql = document.querySelector("[data-sql]");
   if (cases) (await import("./cases/browser.js")).startCases(cases);
