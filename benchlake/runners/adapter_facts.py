@@ -1,5 +1,6 @@
 """What can be known of an adapter before any weights are loaded."""
 
+import copy
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,13 +64,16 @@ def check_fit(adapter: ModelFiles, session: "Session") -> None:
     with explained(f"Cannot load the adapter {adapter.name}"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         saved = peft.load_peft_weights(str(adapter.weights[0].parent), device="cpu")
-        if architecture.why_not_fast(session.config, adapter.config) or rollback_risk(adapter):
+        if architecture.why_not_fast(session.config, None):
             return
         with torch.device("meta"):
-            skeleton = AutoModelForCausalLM.from_config(session.config.from_dict(session.config.to_dict()))
-            wrapped = peft.PeftModelForCausalLM(
-                skeleton, peft.PeftConfig.from_pretrained(str(adapter.folder))
-            )
+            skeleton = AutoModelForCausalLM.from_config(copy.deepcopy(session.config))
+        adapters.check_vocabulary(skeleton, adapter, saved)
+        if architecture.why_not_fast(session.config, adapter.config) or rollback_risk(adapter):
+            return
+        settings = peft.PeftConfig.from_pretrained(str(adapter.folder))
+        with torch.device("meta"):
+            wrapped = peft.PeftModelForCausalLM(skeleton, settings)
         expected = peft.get_peft_model_state_dict(wrapped, save_embedding_layers=False)
     problems = {
         "lacks weights": expected.keys() - saved.keys(),

@@ -135,7 +135,7 @@ def verify(
     loading: LoadingFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Reproduce a version's held-out result and record your checks. Exits with 1 if it does not reproduce.
+    """Reproduce a version's held-out result and record your checks. Exits with 1 unless it is verified.
 
     Only this moves a version from IMPROVED_ON_SCOPE to VERIFIED_FOR_SCOPE.
 
@@ -151,7 +151,8 @@ def verify(
         note(f"Not verified: {error}")
         raise typer.Exit(1) from None
     _print_evidence(evidence, format)
-    if not evidence.verifications[-1]["is_reproduced"]:
+    if evidence.row["state"] != "VERIFIED_FOR_SCOPE":
+        note("Not verified: that takes the state IMPROVED_ON_SCOPE, and the same verdict on every case.")
         raise typer.Exit(1)
 
 
