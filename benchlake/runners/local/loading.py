@@ -8,7 +8,7 @@ import transformers
 from huggingface_hub.utils import disable_progress_bars
 from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig
 
-from benchlake.errors import BenchlakeError, first_few, require_extra
+from benchlake.errors import BenchlakeError, first_few
 from benchlake.runners.local.files import ModelFiles, explained
 from benchlake.runners.local.settings import LocalModel
 
@@ -78,22 +78,3 @@ def load_model(files: ModelFiles, settings: LocalModel) -> Model:
 def forget_generation_defaults(model: Model) -> None:
     """`generate` fills each unset option from the model's own, such as a repetition penalty."""
     model.generation_config = GenerationConfig()
-
-
-def quantize_int8(model: Model) -> None:
-    """Int8 weights with a scale for each row, and activations with a scale for each token.
-
-    The output layer stays as it is, since it often shares its weights with the embeddings.
-    """
-    require_extra("local", "--quantize", "torchao")
-    from torchao.quantization import Int8DynamicActivationInt8WeightConfig, quantize_
-
-    head = model.get_output_embeddings()
-    layers = {layer for layer in model.modules() if type(layer) is torch.nn.Linear and layer is not head}
-    if not layers:
-        raise BenchlakeError(
-            f"A {model.config.model_type} model has no layers that --quantize int8 can convert."
-        )
-    with explained("Cannot quantize the model"):
-        recipe = Int8DynamicActivationInt8WeightConfig(set_inductor_config=False)
-        quantize_(model, recipe, filter_fn=lambda layer, _: layer in layers)

@@ -11,7 +11,7 @@ import torch
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_json, sha256_text
 from benchlake.runners.host import describe_host
-from benchlake.runners.local import adapters, architecture, budget, loading, plain
+from benchlake.runners.local import adapters, architecture, budget, loading, plain, precision
 from benchlake.runners.local.engine import loop, packing
 from benchlake.runners.local.files import ModelFiles, find_files
 from benchlake.runners.local.rendering import Renderer
@@ -132,7 +132,8 @@ class Session:
             model = loading.load_model(self.files, self.settings)
             loading.forget_generation_defaults(model)
             if self.settings.quantize:
-                loading.quantize_int8(model)
+                precision.quantize_int8(model)
+            precision.multiply_in_float32(model)
             self._model = adapters.attach(model, self.adapter) if self.adapter else model
         return self._model
 
