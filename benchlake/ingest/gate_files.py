@@ -11,7 +11,7 @@ from typing import TypeAlias
 from benchlake.config.gate import Gate, GateSuite
 from benchlake.errors import BenchlakeError, first_few, suggest
 from benchlake.hashing import Json
-from benchlake.ingest.files.json_stream import read_json, stream_values
+from benchlake.ingest.files.json_stream import read_json, stream_array, stream_values
 
 Budget: TypeAlias = Mapping[str, Json]
 
@@ -99,10 +99,14 @@ def read_spec(path: Path) -> Gate:
 
 
 def read_scores(path: Path, *, is_baseline: bool) -> list[Passes]:
-    """A `gate-result.json`, or JSON Lines in which each row is one pass over one task."""
+    """A `gate-result.json`, or JSON Lines (or an array) in which each row is one pass over one task."""
     values = list(stream_values(path))
     if len(values) == 1 and isinstance(values[0][1], dict) and "candidateStats" in values[0][1]:
         return _earlier_result(path, values[0][1])
+    if len(values) == 1 and isinstance(values[0][1], list):
+        values = list(stream_array(path))
+    if not values:
+        raise BenchlakeError(f"{path} holds no score. Check the step that should have written it.")
     rows = [_score_row(value, f"{path}, line {line}") for line, value in values]
     if len({bool(row.get("baseline")) for row in rows}) > 1:
         rows = [row for row in rows if bool(row.get("baseline")) == is_baseline]
@@ -180,6 +184,8 @@ def _checked(value: Json, types: Mapping[str, tuple[type, ...]], where: str) -> 
     for key, item in given.items():
         if key not in types:
             raise BenchlakeError(f"{where}: unknown key {key!r}.{suggest(key, types)}")
+        if types[key] == _WHOLE and isinstance(item, float) and item.is_integer():
+            given[key] = item = int(item)
         if type(item) not in types[key] or (type(item) in _REAL and not abs(item) < 1e19):
             raise BenchlakeError(f"{where}: {key} must be {_KINDS[types[key]]}, not {repr(item)[:60]}.")
     return given

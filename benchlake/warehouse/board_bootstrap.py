@@ -25,6 +25,18 @@ class _Cases(NamedTuple):
     """A row for each case. The first column is all ones, to count cases, and each other is one run's."""
 
 
+class _Accuracy(NamedTuple):
+    """Replicates, with a column for each row."""
+
+    plain: Floats
+    lower: Floats
+    """With one imagined wrong cluster, shared out over the categories, as in Clopper and Pearson's interval.
+    Without it, a small category whose cases all agree would look certain."""
+    upper: Floats
+    """The same with one imagined right cluster."""
+    n_clusters: int
+
+
 def composite_intervals(warehouse: Warehouse) -> Iterator[Row]:
     groups = defaultdict(list)
     for row in warehouse.select("board_rows", figure_id=None):
@@ -40,29 +52,35 @@ def composite_intervals(warehouse: Warehouse) -> Iterator[Row]:
     for (board, _), members in groups.items():
         members.sort(key=lambda row: row["row_id"])
         weights = {component["suite"]: component["weight"] for component in members[0]["components"]}
-        accuracy, n_clusters = _accuracy(warehouse, [cells[board, row["row_id"]] for row in members], weights)
+        accuracy = _accuracy(warehouse, [cells[board, row["row_id"]] for row in members], weights)
         efficiency = np.column_stack([_efficiency(row, rates[row["speed_id"]]) for row in members])
-        yield from _summarise(members, accuracy, efficiency, n_clusters)
+        yield from _summarise(members, accuracy, efficiency)
 
 
 def _accuracy(
     warehouse: Warehouse, cells: Sequence[Sequence[Row]], weights: Mapping[str, float]
-) -> tuple[Floats, int]:
-    """Replicates with a column for each row, and the number of clusters drawn from."""
-    accuracy, total_weight, n_clusters = np.zeros((bootstrap.REPLICATES, len(cells))), 0.0, 0
-    loaded: list[str] = []
+) -> _Accuracy:
+    plain, lower, upper = np.zeros((3, bootstrap.REPLICATES, len(cells)))
+    total_weight = sum(weights[cell["suite"]] * cell["share"] for cell in cells[0])
+    n_clusters, loaded = 0, list[str]()
     # Comparable rows have the same categories in the same order.
     for category in zip(*cells, strict=True):
         if (run_ids := [cell["run_id"] for cell in category]) != loaded:
             loaded, cases = run_ids, _load_cases(warehouse, run_ids)
         first = category[0]
+        key, portion = (
+            f"{first['suite']} {first['category']}",
+            weights[first["suite"]] * first["share"] / total_weight,
+        )
         sums = _cluster_sums(cases, first["scenario"])
-        resampled = bootstrap.resampled_sums(sums, f"{first['suite']} {first['category']}")
-        weight = weights[first["suite"]] * first["share"]
-        accuracy += weight * resampled[:, 1:] / resampled[:, :1]
-        total_weight += weight
+        resampled = bootstrap.resampled_sums(sums, key)
+        sizes, totals = resampled[:, :1], resampled[:, 1:]
+        imagined = bootstrap.seeded(f"{key} imagined").gamma(portion, sums[:, 0].mean(), sizes.shape)
+        plain += portion * totals / sizes
+        lower += portion * totals / (sizes + imagined)
+        upper += portion * (totals + imagined) / (sizes + imagined)
         n_clusters += len(sums)
-    return accuracy / total_weight, n_clusters
+    return _Accuracy(plain, lower, upper, n_clusters)
 
 
 def _load_cases(warehouse: Warehouse, run_ids: Sequence[str]) -> _Cases:
@@ -98,18 +116,14 @@ def _efficiency(row: Row, rates: Sequence[float]) -> Floats:
     return np.asarray(speed ** row["speed_weight"] * row["cost_term"] ** row["cost_weight"])
 
 
-def _summarise(
-    members: Sequence[Row], accuracy: Floats, efficiency: Floats, n_clusters: int
-) -> Iterator[Row]:
-    replicates = accuracy * efficiency
+def _summarise(members: Sequence[Row], accuracy: _Accuracy, efficiency: Floats) -> Iterator[Row]:
     ranked = [index for index, row in enumerate(members) if row["unranked_reason"] is None]
     estimates = np.array([members[index]["composite"] for index in ranked])
-    ranges = dict(
-        zip(ranked, bootstrap.rank_ranges(estimates, replicates[:, ranked], n_clusters), strict=True)
-    )
+    found = bootstrap.rank_ranges(estimates, (accuracy.plain * efficiency)[:, ranked], accuracy.n_clusters)
+    ranges = dict(zip(ranked, found, strict=True))
+    lows = np.quantile(accuracy.lower * efficiency, bootstrap.ALPHA / 2, axis=0)
+    highs = np.quantile(accuracy.upper * efficiency, 1 - bootstrap.ALPHA / 2, axis=0)
     for index, row in enumerate(members):
-        # Where all cases score alike they show no spread, and speed alone would give a false precision.
-        is_informative = np.ptp(accuracy[:, index]) > 1e-12
-        low, high = bootstrap.percentile_interval(replicates[:, index]) if is_informative else (None, None)
+        low, high = bootstrap.rounded(lows[index]), bootstrap.rounded(highs[index])
         best, worst = ranges.get(index, (None, None))
         yield {**row, "ci_low": low, "ci_high": high, "rank_low": best, "rank_high": worst}

@@ -51,7 +51,12 @@ def percentile_interval(replicates: Floats) -> tuple[float | None, float | None]
     if len(known) < REPLICATES / 2 or np.ptp(known) < 1e-12:
         return None, None
     low, high = np.quantile(known, [ALPHA / 2, 1 - ALPHA / 2])
-    return float(f"{low:.6g}"), float(f"{high:.6g}")
+    return rounded(low), rounded(high)
+
+
+def rounded(value: float) -> float:
+    """Six figures, so that the order in which a matrix product adds cannot show in a page."""
+    return float(f"{value:.6g}")
 
 
 def rank_ranges(estimates: Floats, replicates: Floats, n_clusters: int) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """The composite, who is ranked against whom, and what flags a row."""
 
 import pytest
+from statsmodels.stats.proportion import proportion_confint
 
 from benchlake.config.board import Board
 from benchlake.errors import BenchlakeError
@@ -128,11 +129,11 @@ def test_own_suites_give_a_board_with_no_configuration_and_a_newer_run_updates_i
     add_run(workspace, suite, "again", [1] * 200, label="third")
     configure(workspace, printed.err[printed.err.index("[[board]]") :])
     first = cli("leaderboard", "--format", "json").json[0]
-    assert (first["board"], first["label"], first["marks"], first["ci_low"]) == (
+    assert (first["board"], first["label"], first["marks"], first["ci_high"]) == (
         "mine",
         "third",
         "one of 2 runs",
-        None,
+        1,
     )
 
 
@@ -144,6 +145,13 @@ def test_a_row_outside_the_fullest_group_is_told_what_it_lacks(workspace, cli):
     advice = cli("leaderboard").err
     assert "`benchlake import LOG --label server`" in advice
     assert "`benchlake run MODEL --suite own --label 'old model'`" in advice
+
+
+def test_a_small_sample_with_no_right_answer_is_not_certain(workspace):
+    add_run(workspace, add_suite(workspace, n=20), "model", [0] * 20)
+    (row,) = board_of(workspace, "accuracy").values()
+    exact = proportion_confint(0, 20, method="beta")
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx(exact, abs=0.03)
 
 
 def test_families_are_resampled_whole(workspace):

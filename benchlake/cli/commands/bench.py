@@ -11,6 +11,7 @@ from benchlake.cli.model_flags import AdapterOption, ModelArgument, ModelFlags
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format
 from benchlake.cli.prose import print_standings
+from benchlake.cli.speed_flags import DeclaredMemoryOption, PidOption
 from benchlake.cli.tau_flags import TauFlags
 
 
@@ -32,14 +33,8 @@ def bench(
     tool_mode: Annotated[
         str, Option(metavar="MODE", help="How tools are offered: auto, native or prompt.")
     ] = "auto",
-    pid: Annotated[
-        int | None,
-        Option("--pid", metavar="PID", help="The serving process. By default, the one on the port."),
-    ] = None,
-    declared_memory_mib: Annotated[
-        float | None,
-        Option(metavar="MIB", help="A remote server's memory, GPU included. Marked as declared."),
-    ] = None,
+    pid: PidOption = None,
+    declared_memory_mib: DeclaredMemoryOption = None,
     tau_flags: TauFlags,
     model_flags: ModelFlags,
     fresh: Annotated[bool, Option("--fresh", help="Run everything anew: neither reuse nor resume.")] = False,

@@ -111,7 +111,7 @@ def _line(verdict: Verdict) -> Row:
         if side is None or side.statistics[key] is None:
             return None
         value = side.statistics[key]
-        return percent(value) if verdict.check.unit == "points" else number(value, 2)
+        return percent(min(max(value, 0), 1)) if verdict.check.unit == "points" else number(value, 2)
 
     low = shown(verdict.candidate, "ci_low")
     return {

@@ -21,7 +21,9 @@ passes as (
         sum(cells.portion * pass_totals.total / cells.n) as varying_part
     from cells
     inner join pass_totals
-        on cells.run_id = pass_totals.run_id and coalesce(cells.scenario = pass_totals.scenario, cells.scenario is null)
+        on
+            cells.run_id = pass_totals.run_id
+            and coalesce(cells.scenario = pass_totals.scenario, cells.scenario is null)
     where cells.n_passes > 1 and cells.trials = cells.n_passes
     group by cells.board, cells.row_id, pass_totals.trial
 )

@@ -1,4 +1,4 @@
--- One row per board and row: the terms of its composite, why it has no rank, and the rows it is comparable with.
+-- One row per board and row: the terms of its composite, why it has no rank, and whom it is comparable with.
 -- Accuracy is the weighted mean of the suites that the row has, so only rows with the same ones share a key.
 create view board_rows as
 with scored as (
@@ -49,13 +49,17 @@ select
     coalesce(board_marks.parameters, terms.speed_parameters, reported.parameters) as parameters,
     terms.accuracy * terms.efficiency as composite,
     board_passes.n_passes,
-    board_passes.half_width * terms.efficiency as pass_half_width,
+    if(board_passes.n_passes > 1, greatest(terms.accuracy - board_passes.half_width, 0), null)
+    * terms.efficiency as pass_ci_low,
+    if(board_passes.n_passes > 1, least(terms.accuracy + board_passes.half_width, 1), null)
+    * terms.efficiency as pass_ci_high,
     case
         when terms.accuracy is null then 'no complete suite'
         when terms.decode_tok_s is null and (terms.speed_weight > 0 or terms.min_tok_s > 0) then 'no speed'
         when terms.memory_mib is null and (terms.cost_weight > 0 or terms.max_memory_gib > 0) then 'no memory'
         when terms.ttft_p99_ms is null and terms.max_ttft_ms > 0 then 'no TTFT'
-        when round(terms.accuracy, 10) < terms.min_accuracy then printf('accuracy under %g%%', 100 * terms.min_accuracy)
+        when round(terms.accuracy, 10) < terms.min_accuracy
+            then printf('accuracy under %g%%', 100 * terms.min_accuracy)
         when terms.decode_tok_s < terms.min_tok_s then printf('under %g tok/s', terms.min_tok_s)
         when terms.memory_mib / 1024 > terms.max_memory_gib then printf('over %g GiB', terms.max_memory_gib)
         when terms.ttft_p99_ms > terms.max_ttft_ms then printf('TTFT over %g ms', terms.max_ttft_ms)

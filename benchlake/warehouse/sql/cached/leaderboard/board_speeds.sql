@@ -39,4 +39,6 @@ select
     board_row_id(label, figure_id) as row_id,
     * exclude (preference, measured_at)
 from offers
-qualify row_number() over (partition by label, figure_id order by preference asc, measured_at desc, speed_id asc) = 1;
+qualify row_number() over (
+    partition by label, figure_id order by preference asc, measured_at desc, speed_id asc
+) = 1;

@@ -16,11 +16,12 @@ with usable as (
     where runs.run_id in (select board_candidates.run_id from board_candidates)
 )
 
-select run_id, suite as component, '' as part, null::varchar as category, null::varchar as scenario, n, rate, 1e0 as share
+select run_id, suite as component, '' as part, null as category, null as scenario, n, rate, 1e0 as share
 from usable
 where suite not in ('bfcl', 'tau', 'unhappy')
 union all
-select run_id, 'tau' as component, domain as part, domain as category, null as scenario, n, rate, 1 / 2 as share
+select
+    run_id, 'tau' as component, domain as part, domain as category, null as scenario, n, rate, 1 / 2 as share
 from usable
 where benchmark = 'tau' and domain in ('airline', 'retail')
 union all

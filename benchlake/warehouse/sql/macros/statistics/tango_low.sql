@@ -13,7 +13,9 @@ case
                     [_cell.gain + _cell.loss - (2 - _cell.gain + _cell.loss) * _d],
                     lambda _b: if(
                         _cell.gain - _cell.loss - _d > _cell.z * sqrt(
-                            abs((sqrt(abs(_b * _b + 8 * _cell.loss * _d * (1 - _d))) + _b) / 2 + _d * (1 - _d))
+                            abs(
+                                (sqrt(abs(_b * _b + 8 * _cell.loss * _d * (1 - _d))) + _b) / 2 + _d * (1 - _d)
+                            )
                         ),
                         1, -1
                     )

@@ -6,7 +6,9 @@ union all
 select
     runs.invocation,
     if(run_totals.n_infrastructure > 0, 'retry ', '')
-    || if(suites.benchmark = 'tau', 'tau ' || named_value(suites.details, 'domain'), 'suite ' || runs.suite_id) as step
+    || if(
+        suites.benchmark = 'tau', 'tau ' || named_value(suites.details, 'domain'), 'suite ' || runs.suite_id
+    ) as step
 from runs
 inner join suites on runs.suite_id = suites.suite_id
 inner join run_totals on runs.run_id = run_totals.run_id

@@ -27,14 +27,14 @@ where
             ))
         when a.scorer <> b.scorer or a.scored_metric is distinct from b.scored_metric
             then error(printf(
-                'The scorers differ: ''%s'' was scored by %s, and ''%s'' by %s. Compare runs with one scorer.',
+                'The scorers differ: ''%s'' was scored by %s, and ''%s'' by %s. Use one scorer for both.',
                 a.run_name, concat_ws(' on ', a.scorer, a.scored_metric),
                 b.run_name, concat_ws(' on ', b.scorer, b.scored_metric)
             ))
         when a.scorer_version <> b.scorer_version or a.scorer_sha256 <> b.scorer_sha256
             then error(printf(
-                'The scorer changed: ''%s'' was scored by %s %s (source %.8s), and ''%s'' by %s (source %.8s). '
-                || 'Run `benchlake rescore` first.',
+                'The scorer changed: ''%s'' was scored by %s %s (source %.8s), and ''%s'' by %s '
+                || '(source %.8s). Run `benchlake rescore` first.',
                 a.run_name, a.scorer, a.scorer_version, a.scorer_sha256,
                 b.run_name, b.scorer_version, b.scorer_sha256
             ))

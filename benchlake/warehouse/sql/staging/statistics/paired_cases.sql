@@ -6,7 +6,10 @@ with sides as materialized (select * from compared_runs(baseline, candidate, ove
 contents as (
     select suite_id, case_id, content_sha256
     from cases
-    where suite_id in (select unnest([baseline_suite_id, candidate_suite_id]) from sides where not is_same_suite)
+    where suite_id in (
+        select unnest([sides.baseline_suite_id, sides.candidate_suite_id]) from sides
+        where not sides.is_same_suite
+    )
 ),
 
 scored as materialized (
@@ -27,7 +30,7 @@ scored as materialized (
             case_scores.case_id = contents.case_id
             and contents.suite_id
             = if(case_scores.run_id = sides.baseline_id, sides.baseline_suite_id, sides.candidate_suite_id)
-    where case_scores.run_id in (select unnest([baseline_id, candidate_id]) from sides)
+    where case_scores.run_id in (select unnest([sides.baseline_id, sides.candidate_id]) from sides)
 )
 
 select

@@ -6,7 +6,10 @@ with keyed as (
         run_id,
         suite_id,
         n,
-        concat_ws(' ', case_list_sha256, scorer, scorer_version, scorer_sha256, named_value(scorer_options, 'metric')) as group_key,
+        concat_ws(
+            ' ', case_list_sha256, scorer, scorer_version, scorer_sha256,
+            named_value(scorer_options, 'metric')
+        ) as group_key,
         count(*) over (partition by suite_id, group_key) as n_runs
     from runs
     where status = 'finished'

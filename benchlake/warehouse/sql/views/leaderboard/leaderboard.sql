@@ -1,9 +1,10 @@
--- One row per board and row. Rows are ranked only within their `rank_group`, whose members share the `basis`:
--- suites, cases, scorer, pinned prompts, user simulator and hardware. Group 1 is the fullest. Scores are
--- fractions, and what is missing is NULL. `ci_*` and `rank_low` to `rank_high` are approximate, from a seeded
--- bootstrap. `pass_ci_*` is the composite's t interval over repeated passes. `marks` must be shown with a row.
--- The composite is `accuracy` times the two factors, each of which is its term raised to the board's weight.
--- `is_pareto` weighs accuracy, speed and size together, and the other two fronts accuracy against one of them.
+-- One row per board and row. Rows are ranked only within their `rank_group`, whose members share the
+-- `basis`: suites, cases, scorer, pinned prompts, user simulator and hardware. Group 1 is the fullest.
+-- Scores are fractions, and what is missing is NULL. `ci_*` and `rank_low` to `rank_high` are approximate,
+-- from a seeded bootstrap. `pass_ci_*` is the composite's t interval over repeated passes. `marks` must be
+-- shown with a row. The composite is `accuracy` times the two factors, each of which is its term raised to
+-- the board's weight. `is_pareto` weighs accuracy, speed and size together, and the other two fronts
+-- accuracy against one of them.
 create view leaderboard as
 select
     entry.board,
@@ -31,8 +32,8 @@ select
     board_intervals.ci_low,
     board_intervals.ci_high,
     entry.n_passes,
-    entry.composite - entry.pass_half_width as pass_ci_low,
-    entry.composite + entry.pass_half_width as pass_ci_high,
+    entry.pass_ci_low,
+    entry.pass_ci_high,
     board_ranks.is_pareto,
     board_ranks.is_speed_front,
     board_ranks.is_size_front,

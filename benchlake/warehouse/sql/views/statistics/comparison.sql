@@ -69,7 +69,7 @@ select
         as detectable_difference,
     case
         when n_families <= 5
-            then printf('No difference can reach p < 0.05 with under 6 families; these cases have %d.', n_families)
+            then printf('No difference can reach p < 0.05 with under 6 families; there are %d.', n_families)
         when n_families < 10
             then printf('With only %d families the test is exact but weak, and has no interval.', n_families)
         when n_families < 30

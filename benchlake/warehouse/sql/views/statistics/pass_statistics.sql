@@ -23,8 +23,8 @@ select
     spread.mean,
     spread.standard_deviation,
     spread.standard_deviation / sqrt(spread.n_passes) as standard_error,
-    spread.mean - spread.half_width as ci_low,
-    spread.mean + spread.half_width as ci_high,
+    greatest(spread.mean - spread.half_width, 0) as ci_low,
+    least(spread.mean + spread.half_width, 1) as ci_high,
     runs.run_id not in (select varied.run_id from success_counts as varied where varied.n_varying > 0)
         as is_identical,
     runs.temperature = 0 as is_greedy
