@@ -1,4 +1,4 @@
-"""Write docs/reference/ from the commands' help, the settings' docstrings and the SQL files' head comments."""
+"""Write docs/reference/ from the commands' help, the settings' docstrings and the SQL's head comments."""
 
 import ast
 import dataclasses
@@ -18,7 +18,7 @@ from benchlake.config.load import key_of
 from benchlake.config.workspace import Config
 from benchlake.hashing import compact_json
 from benchlake.jobs.init import init_workspace
-from benchlake.warehouse.relations import Relation
+from benchlake.warehouse.relations import Relation, all_relations
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 NOTICE = "<!-- Written by scripts/write_reference.py. Change the source, then run `make docs`. -->"
@@ -56,8 +56,6 @@ def views() -> Iterator[tuple[Relation, list[tuple[str, str]]]]:
 
 
 def public_macros() -> list[Relation]:
-    from benchlake.warehouse.relations import all_relations
-
     return [relation for relation in all_relations().values() if relation.kind == "macros"]
 
 
@@ -65,8 +63,9 @@ def cli_page() -> Iterator[str]:
     yield "# Commands"
     yield (
         "Data goes to standard output, and progress and warnings to standard error. The exit code is 0 for "
-        "success, 1 for a check that failed, 2 for bad input and 130 after Ctrl-C. With `--format json` or `csv` "
-        "a command prints every column; `table` and `markdown` are for people, and their layout may change."
+        "success, 1 for a check that failed, 2 for bad input and 130 after Ctrl-C. With `--format json` "
+        "or `csv` a command prints every column. The layout of `table` and `markdown` is for people, and may "
+        "change."
     )
     for path, command in commands():
         if hasattr(command, "commands") and path != "benchlake":
@@ -95,8 +94,8 @@ def configuration_page() -> Iterator[str]:
 def views_page() -> Iterator[str]:
     yield "# Views and macros"
     yield (
-        "These names and columns keep working in later releases, which may add columns. Any other name that "
-        "SQL can see is internal. Rates and differences are fractions, and a run is given by name or id prefix."
+        "These names and columns keep working in later releases, which may add columns. Any other name "
+        "that SQL can see is internal. Rates and differences are fractions."
     )
     for relation, columns in views():
         yield f"## `{relation.name}`"

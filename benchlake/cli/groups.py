@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import inspect
-import typing
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,7 @@ from typing import Any
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer each dataclass parameter as its fields, and hand the command the filled dataclass."""
     signature = inspect.signature(command)
-    groups = {
+    groups: dict[str, Any] = {
         name: parameter.annotation
         for name, parameter in signature.parameters.items()
         if dataclasses.is_dataclass(parameter.annotation)
@@ -28,7 +27,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     def spliced_command(**values: Any) -> None:
         for name, group in groups.items():
             fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
-            values[name] = typing.cast(Any, group)(**fields)
+            values[name] = group(**fields)
         command(**values)
 
     spliced_command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]

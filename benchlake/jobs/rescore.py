@@ -22,7 +22,7 @@ def rescore(context: Context, references: Sequence[str] = (), scorer: str | None
         return load_suite(context, find_suite(context, suite_id))
 
     runs = {run.id: run for run in [find_run(context, name) for name in references] or list_runs(context)}
-    rows = []
+    rows: list[tuple[str, str, str, int | None]] = []
     with context.lake.transaction():
         for run in sorted(runs.values(), key=lambda run: run.suite_id):
             if run.entry.problem:

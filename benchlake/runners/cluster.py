@@ -57,7 +57,8 @@ class ClusterRunner:
     ) -> Iterator[tuple[int, list[Output]]]:
         from distributed import KilledWorker, as_completed
 
-        waiting, numbers, running = iter(shards.items()), {}, as_completed(raise_errors=False)
+        waiting, running = iter(shards.items()), as_completed(raise_errors=False)
+        numbers: dict[str, int] = {}
 
         def submit_more() -> None:
             # A short queue leaves the scheduler little to hold, and lets workers that join find work.

@@ -53,7 +53,7 @@ class Entry:
 
     @property
     def has_name_clash(self) -> bool:
-        return self.name != self.facts.get("name", self.name)
+        return self.name != str(self.facts.get("name", self.name))
 
     def file(self, table: str, *, private: bool = False) -> StoredFile | None:
         return next((file for file in self.files if (file.table, file.is_private) == (table, private)), None)

@@ -160,7 +160,8 @@ class Lake:
         if self._written is not None:
             yield
             return
-        self._written = written = []
+        written: list[tuple[Storage, str]] = []
+        self._written = written
         try:
             yield
             for name, data in self._pending.items():

@@ -76,9 +76,8 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.scratch.mkdir(parents=True, exist_ok=True)
     lines = [line for part in arguments.only.split(",") for line in parts[part](arguments.scratch.resolve())]
-    print(
-        f"\n{describe_host()}\n\n| Work | Time | Yardstick | Its time | Ratio |\n| --- | ---: | --- | ---: | ---: |"
-    )
+    print(f"\n{describe_host()}\n")
+    print("| Work | Time | Yardstick | Its time | Ratio |\n| --- | ---: | --- | ---: | ---: |")
     for work, ours, name, yardstick in lines:
         print(f"| {work} | {ours:.2f} s | {name} | {yardstick:.2f} s | {ours / yardstick:.3g} |")
 

@@ -1,4 +1,4 @@
-"""Write ten Inspect logs of 5,000 samples, or ask the benchmark's question of them. Runs in Inspect's Python."""
+"""In Inspect's own environment: write ten logs of 5,000 samples, or ask them the benchmark's question."""
 
 import random
 import sys

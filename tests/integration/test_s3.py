@@ -34,7 +34,8 @@ def workspace(s3, tmp_path):
     root = tmp_path / "workspace"
     root.mkdir()
     (root / "benchlake.toml").write_text(
-        f'lake = "s3://public/{tmp_path.name}"\nprivate = "s3://private/{tmp_path.name}"\n[site]\nsql = false\n'
+        f'lake = "s3://public/{root.parent.name}"\n'
+        f'private = "s3://private/{root.parent.name}"\n[site]\nsql = false\n'
     )
     return init_workspace(root)
 

@@ -1,6 +1,7 @@
 """`benchlake run`."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -108,7 +109,8 @@ def run(
     from benchlake.runners.cluster import Cluster
 
     workspace = open_context(context)
-    choices = [model_flags.choose(model, path) for model in models for path in adapter or [None]]
+    adapters: Sequence[str | None] = adapter or (None,)
+    choices = [model_flags.choose(model, path) for model in models for path in adapters]
     settings = {**dataclasses.asdict(decoding), "stop": tuple(decoding.stop or ())}
     sweep = Sweep(choices, suite, run_flags.options(), settings)
     if dry_run:
