@@ -98,8 +98,8 @@ def check_unpacked_size(path: Path, unpacked: int, packed: int) -> None:
     limit = min(MAX_UNPACKED, max(ALWAYS_UNPACKED, packed * MAX_PACKING_RATIO))
     if unpacked > limit:
         raise BenchlakeError(
-            f"{path} unpacks to more than {limit // MIB:,} MiB, the limit for a file of its size. "
-            "If the data is real, unpack or split it first."
+            f"{path} unpacks to more than {limit // MIB:,} MiB from {packed / MIB:,.1f} MiB, which is over the "
+            "limit. If the data is real, unpack or split it first."
         )
 
 
@@ -120,13 +120,14 @@ def _find_encoding(path: Path) -> str:
     size, line, bad_line = 0, 1, None
     utf8_letters = high_bytes = 0
     with open_bytes(path) as file:
-        packed = path.stat().st_size
+        # Judging by the packed bytes read so far refuses a huge file at its start, not at its end.
+        packed = getattr(file, "fileobj", file)
         block = file.read(MIB)
         marked = _marked_encoding(block)
         is_wide = marked not in (None, "utf-8-sig")
         while block:
             size += len(block)
-            check_unpacked_size(path, size, packed)
+            check_unpacked_size(path, size, packed.tell())
             if not is_wide:
                 if (zero := block.find(0)) >= 0:
                     line += block.count(b"\n", 0, zero)

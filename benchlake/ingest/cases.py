@@ -39,8 +39,8 @@ def read_cases(source: str | Path, mapping: Mapping[str, str] | None = None) -> 
         case = reader.read(number, _with_plain_line_ends(row) if table.is_text else row)
         if case.id in lines:
             raise BenchlakeError(
-                f"{table.place(number)}: the id {case.id!r} was already used, on {table.unit} {lines[case.id]}. "
-                "Give each case its own id."
+                f"{table.place(number)}: the id {case.id!r} was already used, on {table.unit} "
+                f"{lines[case.id]}. Give each case its own id."
             )
         lines[case.id] = number
         cases.append(case)

@@ -6,6 +6,7 @@ together, so that a refusal anywhere leaves the lake unchanged.
 """
 
 import importlib
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -99,6 +100,11 @@ def free_suite_name(context: Context, suite: Suite) -> str:
     sized = f"{suite.name}-{len(suite.cases)}"
     names = [suite.name, sized, *(f"{sized}-{number}" for number in range(2, len(taken) + 2))]
     return next(name for name in names if name not in taken)
+
+
+def is_named_after(name: str, suite: Suite) -> bool:
+    """Whether `free_suite_name` could have given the suite this name."""
+    return re.fullmatch(rf"{re.escape(suite.name)}(-{len(suite.cases)}(-\d+)?)?", name) is not None
 
 
 def find_importer(name: str) -> Importer:

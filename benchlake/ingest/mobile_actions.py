@@ -132,7 +132,7 @@ def _with_json_schema_types(value: Json) -> Json:
 
 
 def _families(cases: list[Case]) -> list[str]:
-    """Eval rows never change a train row's family. One that is like a train row joins it, to show the leak."""
+    """Eval rows never change a train row's family. One like a train row joins it, to show the leak."""
     masked = [_masked(case) for case in cases]
     train = [text for text, case in zip(masked, cases, strict=True) if case.split == "train"]
     own = dict(zip(train, group_requests(train), strict=True))

@@ -1,5 +1,6 @@
 """A table of predictions for a stored suite, or one that holds gold and prediction side by side."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from benchlake.ingest.prediction_rows import ALIASES, OutputReader, check_covera
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.suites.splits import split_suites
+from benchlake.text import read_start
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.provenance import Provenance, RunSpec
 from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites, load_case_ids, load_suite
@@ -30,8 +32,9 @@ def detect(path: Path) -> bool:
     except StopIteration:
         return False
     except BenchlakeError:
-        # A damaged table may well be predictions: reading it says what is wrong, and skipping it would not.
-        return table_suffix(path) != ".txt"
+        # Reading a damaged table of predictions says what is wrong with it, and skipping it would not.
+        is_binary = table_suffix(path) in (".xlsx", ".parquet")
+        return is_binary or re.search(r"(?i)\b(output|prediction_raw)\b", read_start(path, 4096)) is not None
     return "output" in row or "prediction_raw" in row
 
 

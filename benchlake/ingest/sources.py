@@ -58,7 +58,7 @@ def _data_files(folder: Path) -> Iterator[Path]:
             note(f"{parent} is a lake or a bundle, and was passed over. Name a bundle itself to import it.")
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         for name in sorted(names):
             file = Path(parent, name)
             is_data = table_suffix(file) in (*SUFFIXES, ".eval") and not name.endswith(sidecar.SUFFIXES)

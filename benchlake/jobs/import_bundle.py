@@ -53,8 +53,8 @@ def _require_verified(context: Context, folder: Path, manifest: Manifest) -> Non
     # Another version may have other scorers and views, and its bundles must stay readable.
     if unconfirmed := sorted({finding.name for finding in findings if finding.kind == "run"}):
         warn(
-            f"The verdicts of {first_few(unconfirmed)} are the bundle's own: rescoring here could not confirm "
-            f"them. `benchlake verify {folder}` says why."
+            f"The verdicts of {first_few(unconfirmed)} are the bundle's own: rescoring here could not "
+            f"confirm them. `benchlake verify {folder}` says why."
         )
 
 

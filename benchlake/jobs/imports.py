@@ -15,6 +15,7 @@ from benchlake.ingest.importer import (
     ImportOptions,
     find_importer,
     free_suite_name,
+    is_named_after,
 )
 from benchlake.ingest.sidecar import find_sidecar, read_sidecar, with_facts
 from benchlake.ingest.sources import sort_by_format
@@ -81,7 +82,8 @@ def _store_bundle(context: Context, path: Path, options: ImportOptions) -> Itera
 
 
 def _store_figures(context: Context, found: ImportedFigures, format: str, options: ImportOptions) -> Imported:
-    figures = [replace(figure, label=options.label or figure.label) for figure in found.figures]
+    model = with_facts(Provenance(format), options.facts, "The flags").model
+    figures = [replace(f, model=model or f.model, label=options.label or f.label) for f in found.figures]
     figure_id, is_new = store_figures(context, figures)
     return Imported(found.source, format, is_new, figure_id=figure_id)
 
@@ -185,7 +187,7 @@ def _stored_twin(context: Context, suite: Suite, asked_name: str | None) -> Stor
     wanted = prepare_suite(context, suite).sha256, suite.facts.scorer, suite.facts.details.get("metric")
     for stored in list_suites(context):
         is_twin = (stored.sha256, stored.facts.scorer, stored.facts.details.get("metric")) == wanted
-        if is_twin and (asked_name is None or stored.name.startswith(suite.name)):
+        if is_twin and (asked_name is None or is_named_after(stored.name, suite)):
             return stored
     return None
 

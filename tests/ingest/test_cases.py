@@ -54,7 +54,7 @@ FORMS = {
     "title.csv": delimited(above=[['Our "cases, by id'], [], ["input", "", "", ""]]).encode(),
     "blank-lines.csv": delimited(between=[[], ["", "", "", ""]]).encode(),
     "headers.csv": delimited(header=[" ID", "Input ", "TARGET", " Level "]).encode(),
-    "spaced.csv": 'id, input, target, level\n007, "Say ""NA""; twice,\nplease", NA, easy\nNA, Café?, 1.50,'.encode(),
+    "spaced.csv": delimited("|").replace("|", ", ").encode(),
     "packed.csv.gz": gzip.compress(delimited().encode()),
     "lines.jsonl": "\r\n\r\n".join(map(json.dumps, OBJECTS)).encode("utf-16"),
     "lines.json": "\n".join(json.dumps({k.title(): v for k, v in row.items()}) for row in OBJECTS).encode(),

@@ -105,7 +105,7 @@ def _logs_of_record(path: Path, record: Json, instances: Path | None) -> Iterato
         keys = keys or [
             key for key in tasks if not key[3] and (key[2] == task or len(results) == len(tasks) == 1)
         ]
-        yield _with_samples(log, tasks.pop(keys[0]), metric) if keys else log
+        yield _rescaled(_with_samples(log, tasks.pop(keys[0]), metric), config) if keys else log
     for (stamp, _, task, _), samples in tasks.items():
         log = Log(path, task, _provenance(record, {}), stamp, caveats=caveats, is_one_of_several=True)
         yield _with_samples(log, samples, _METRIC)
@@ -127,6 +127,24 @@ def _matches_checksum(instances: Path, record: Json) -> bool:
 def _with_samples(log: Log, samples: Sequence[Sample], metric: str) -> Log:
     named = [replace(s, scores={metric: s.scores[_METRIC]}) if s.scores else s for s in samples]
     return replace(log, samples=named, trials=max(sample.output.trial for sample in samples) + 1)
+
+
+def _rescaled(log: Log, config: Json) -> Log:
+    """Scores on a declared scale, such as 0 to 100, as scores from 0 to 1."""
+    top = number(config.get("max_score"))
+    scores = [score for sample in log.samples for score in sample.scores.values()]
+    if (
+        config.get("min_score") != 0
+        or config.get("lower_is_better")
+        or not top
+        or max(scores, default=0) <= 1
+    ):
+        return log
+    return replace(
+        log,
+        samples=[replace(s, scores={name: v / top for name, v in s.scores.items()}) for s in log.samples],
+        headlines=[replace(h, value=round(h.value / top, 12), stderr=None) for h in log.headlines],
+    )
 
 
 def _read_instances(path: Path) -> dict[tuple[str, str, str, str], list[Sample]]:

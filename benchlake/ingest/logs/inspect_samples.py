@@ -38,7 +38,7 @@ def read_sample(sample: Json, cluster: str | None) -> Sample:
 
 
 def _scores(scores: Mapping[str, Json]) -> dict[str, float]:
-    values = {}
+    values: dict[str, Json] = {}
     for scorer, score in scores.items():
         value = score.get("value")
         values |= (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import sha256_json
-from benchlake.ingest.importer import ImportOptions, free_suite_name
+from benchlake.ingest.importer import ImportOptions, free_suite_name, is_named_after
 from benchlake.ingest.logs.log import Log
 from benchlake.suites.case import Case, Disclosure, Suite
 from benchlake.warehouse.context import Context
@@ -61,7 +61,7 @@ def place(context: Context, log: Log, suite: Suite, options: ImportOptions) -> P
         held_contents = Counter(map(_content, held))
         is_wanted = _measure(stored) == _measure(suite)
         if held_contents == contents and is_wanted:
-            if options.suite is None or stored.name.startswith(suite.name):
+            if options.suite is None or is_named_after(stored.name, suite):
                 return Placement(stored.name, dict(zip(_in_order(cases), _in_order(held), strict=True)))
         elif shared := (held_contents & contents).total():
             overlaps.append((stored, shared, is_wanted))

@@ -145,7 +145,7 @@ def _run(
 
 def _place(context: Context, log: Log, suite: Suite, options: ImportOptions) -> Placement:
     with expecting("a log whose cases are valid text and JSON", log.source):
-        suite.sha256  # noqa: B018
+        suite.digest(b"")
     return place(context, log, suite, options)
 
 

@@ -32,7 +32,8 @@ def write_run(folder, model, tasks, groups=None, first_id=0):
 
 
 def test_documents_pair_by_content_whatever_their_ids_and_prompts(cli, workspace, tmp_path):
-    write_run(tmp_path / "logs" / "a", "a", {"quiz": {"Sky?": 1, "Sea?": 0}})
+    # lm-eval names a local model's folder after its path, with two underscores for each slash.
+    write_run(tmp_path / "logs" / "__models__a", "a", {"quiz": {"Sky?": 1, "Sea?": 0}})
     write_run(tmp_path / "logs" / "b", "b", {"quiz": {"Sea?": 0, "Sky?": 1}}, first_id=5)
     cli("import", tmp_path / "logs")
     assert [row["outcome"] for row in select(workspace, "paired", "a.quiz", "b.quiz")] == ["both", "neither"]
