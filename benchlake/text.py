@@ -98,8 +98,8 @@ def check_unpacked_size(path: Path, unpacked: int, packed: int) -> None:
     limit = min(MAX_UNPACKED, max(ALWAYS_UNPACKED, packed * MAX_PACKING_RATIO))
     if unpacked > limit:
         raise BenchlakeError(
-            f"{path} unpacks to more than {limit // MIB:,} MiB from {packed / MIB:,.1f} MiB, which is over the "
-            "limit. If the data is real, unpack or split it first."
+            f"{path} unpacks to more than {limit // MIB:,} MiB from {packed / MIB:,.1f} MiB, which is over "
+            "the limit. If the data is real, unpack or split it first."
         )
 
 
