@@ -54,7 +54,7 @@ def test_every_linked_count_in_a_table_equals_the_number_of_cases_that_it_opens(
 
 def test_filters_combine_and_survive_a_reload_and_the_back_button(visit):
     page = visit.open(PAIR)
-    chips = ["All 60", "Candidate only 18", "Baseline only 4", "Both right 36", "Neither 2"]
+    chips = ["All 60", "Candidate only 18", "Baseline only 4", "Both correct 36", "Both wrong 2"]
     expect(page.get_by_label("Outcome").get_by_role("button")).to_have_text(chips)
     page.get_by_role("button", name="Candidate only").click()
     page.get_by_label("Slice").select_option(label="language: fr (4)")

@@ -8,30 +8,38 @@ from playwright.sync_api import expect
 
 from benchlake.site.build import stage_of
 from benchlake.site.links import run_path
-from tests.support.browser import TOOLS, Visit, served
+from tests.support.browser import DESKTOP, PHONE, TOOLS, Visit, served
 from tests.support.explorable import HOSTILE, HOSTILE_NAME
 
 pytestmark = pytest.mark.slow
 
 AXE = TOOLS / "axe-core/node_modules/axe-core/axe.min.js"
 ZENSICAL = TOOLS / "zensical/bin/zensical"
-SERIOUS_FAULTS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+SERIOUS_FAULTS = """async (rules) => (await axe.run({ ...rules, resultTypes: ["violations"] })).violations
   .filter((fault) => ["serious", "critical"].includes(fault.impact))
   .map((fault) => `${fault.id}: ${fault.nodes[0].html.slice(0, 200)}`)"""
 
 
 def kinds_of_page(explored):
-    """Each section's own page and one page inside it, and the case browser's states."""
+    """Each section's own page and the deepest, longest page inside it, and some that scripts draw."""
     results = explored.root / "site/results"
     sections = sorted(folder for folder in results.iterdir() if folder.is_dir() and folder.name != "assets")
     pages = [section / "index.html" for section in sections if section.name != "cases"]
     pages += [
-        max(section.glob("*/index.html"), key=lambda page: page.stat().st_size, default=None)
+        max(
+            section.glob("*/**/index.html"),
+            key=lambda page: (len(page.parts), page.stat().st_size),
+            default=None,
+        )
         for section in sections
     ]
     paths = [f"{page.parent.relative_to(results).as_posix()}/" for page in pages if page and page.exists()]
-    cases = ["cases/?baseline=base&run=tuned", "cases/?baseline=base&run=tuned&case=phone-30"]
-    return ["", *paths, *cases, "cases/?run=agent&case=task-1"]
+    states = [
+        "leaderboard/agentic/?speed-weight=0",
+        "cases/?run=agent",
+        "cases/?baseline=base&run=tuned&case=phone-30",
+    ]
+    return ["", *paths, *states]
 
 
 def settled(visit, path):
@@ -45,22 +53,28 @@ def settled(visit, path):
     return page
 
 
-@pytest.mark.parametrize(
-    ("width", "scheme"), [(390, "light"), (390, "dark"), (1440, "light"), (1440, "dark")]
-)
-def test_axe_finds_no_serious_fault_and_no_page_scrolls_sideways(explored, browser, address, width, scheme):
+def test_axe_finds_no_serious_fault_at_either_width_or_scheme_and_no_page_scrolls_sideways(explored, visit):
     if not AXE.exists():
         pytest.skip("axe-core is not installed; .ci/install-browser installs it")
-    visit = Visit(browser, address, viewport={"width": width, "height": 900}, color_scheme=scheme)
-    faults = {}
+    faults = []
     for path in kinds_of_page(explored):
         page = settled(visit, path)
         page.add_script_tag(path=AXE)
-        faults[path] = page.evaluate(SERIOUS_FAULTS)
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            faults[path].append("wider than the screen")
-    assert {path: found for path, found in faults.items() if found} == {}
-    assert visit.faults == []
+        page.add_style_tag(content="*, ::before, ::after { transition: none !important; }")
+        for size in (PHONE, DESKTOP):
+            page.set_viewport_size(size)
+            # The dark scheme changes colours alone, so only the rules about colour are run again.
+            for scheme, options in (
+                ("default", {}),
+                ("slate", {"runOnly": ["color-contrast", "link-in-text-block"]}),
+            ):
+                page.evaluate("scheme => document.body.dataset.mdColorScheme = scheme", scheme)
+                faults += [
+                    (path, size["width"], scheme, fault) for fault in page.evaluate(SERIOUS_FAULTS, options)
+                ]
+            if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
+                faults.append((path, size["width"], "wider than the screen"))
+    assert not faults, "\n".join(map(str, faults))
 
 
 def check_hostile_pages(visit):

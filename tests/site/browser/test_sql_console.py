@@ -45,10 +45,9 @@ def console(browser, address):
 
 
 @pytest.fixture(scope="module")
-def in_wasm(browser, address):
-    page = Visit(browser, address).open("sql/")
-    page.evaluate(START_ENGINE)
-    return lambda sql: page.evaluate("sql => engine.query(sql).catch(error => error.message)", sql)
+def in_wasm(console):
+    console.evaluate(START_ENGINE)
+    return lambda sql: console.evaluate("sql => engine.query(sql).catch(error => error.message)", sql)
 
 
 def run(page, sql):
@@ -58,7 +57,7 @@ def run(page, sql):
 
 
 def result_of(page):
-    expect(page.locator("[data-sql]")).to_have_attribute("aria-busy", "false", timeout=90_000)
+    expect(page.locator("[data-sql]")).to_have_attribute("aria-busy", "false")
     if page.get_by_role("alert").is_visible():
         return page.get_by_role("alert").inner_text()
     rows = page.get_by_label("Result", exact=True).locator("tr")
@@ -92,7 +91,7 @@ def differences(explored, in_wasm, queries):
                 found[sql] = next(
                     (pair for pair in zip(expected, actual, strict=False) if pair[0] != pair[1]), "shape"
                 )
-    return found
+    return "\n".join(f"{sql}: {difference}" for sql, difference in found.items())
 
 
 def call_of(relation):
@@ -105,7 +104,7 @@ def call_of(relation):
 
 def test_every_public_view_and_table_macro_gives_the_native_rows(explored, in_wasm):
     public = [relation for relation in all_relations().values() if relation.kind == "views"]
-    assert differences(explored, in_wasm, [f"select * from {call_of(relation)}" for relation in public]) == {}
+    assert differences(explored, in_wasm, [f"select * from {call_of(relation)}" for relation in public]) == ""
 
 
 def test_every_kind_of_query_that_a_page_offers_gives_the_native_rows(explored, in_wasm):
@@ -114,7 +113,7 @@ def test_every_kind_of_query_that_a_page_offers_gives_the_native_rows(explored, 
     offered += [html.unescape(sql) for sql in re.findall(r'class="ex-chip" data-query="([^"]+)"', text)]
     kinds = {re.sub(r"'(?:[^']|'')*'", "?", sql): sql for sql in offered}
     assert len(kinds) > 10
-    assert differences(explored, in_wasm, kinds.values()) == {}
+    assert differences(explored, in_wasm, kinds.values()) == ""
 
 
 def test_a_query_typed_in_the_page_equals_benchlake_sql(explored, console):
@@ -145,7 +144,7 @@ def test_a_shared_link_runs_its_query_and_a_long_one_can_be_stopped(visit):
     page = visit.open(
         "sql/" + sql_query("select count(*) as n from range(1000000000000) where range % 7 = 1")
     )
-    page.get_by_role("button", name="Stop").click(timeout=90_000)
+    page.get_by_role("button", name="Stop").click()
     assert result_of(page) == "Stopped."
     assert run(page, "select count(*) as n from outcomes where run_name = 'base'") == [["n"], ["60"]]
 

@@ -125,6 +125,11 @@ class Browser {
     this.known = new Map([[row.case_id, row.position]]);
     await this.change({ case: row.case_id }, isStep);
     this.known = null;
+    this.reveal();
+  }
+
+  /** Brings the open case into view: on a phone it lies under the filters, in the place of the list. */
+  reveal() {
     const isListHidden = this.parts.list.offsetParent === null;
     if (isListHidden || this.parts.panes.getBoundingClientRect().top < 0) this.parts.panes.scrollIntoView();
   }
@@ -189,7 +194,9 @@ class Browser {
   }
 }
 
-export function startCases(root) {
+export async function startCases(root) {
   root.hidden = false;
-  new Browser(root).draw();
+  const browser = new Browser(root);
+  await browser.draw();
+  if (parameters().has("case")) browser.reveal();
 }

@@ -77,13 +77,15 @@ function outputCard({ role, store, output }, gold, otherOutput) {
   );
 }
 
+const isEpisode = (sides) => sides.some(({ output }) => output?.transcript);
+
 function goldCard(gold, sides) {
   if (gold === null || gold === "null") return null;
   const wrong = sides.filter(({ output }) => output && !output.correct).map(({ output }) => answerOf(output));
   const alike = wrong.filter((text) => gold.length <= LONGEST_MARKED && shareFields(text, gold));
   const body = alike.length ? marked(fieldPieces(gold, alike), "ex-want") : block(indented(gold), "ex-code");
   // An episode needs the width more than its gold does.
-  if (sides.some(({ output }) => output?.transcript)) return folded("Gold", () => body);
+  if (isEpisode(sides)) return folded("Gold", () => body);
   return el("section", { class: "ex-card", "data-side": "gold" }, el("h4", {}, "Gold"), body);
 }
 
@@ -113,7 +115,8 @@ function answers(row, runs, trial, isOpen) {
   const sides = runs.map((side) => ({ ...side, output: side.trials.find((output) => output.trial === trial) }));
   const gold = goldText(row);
   const cards = sides.map((side, at) => outputCard(side, gold, sides[1 - at]?.output));
-  return [el("div", { class: "ex-cards" }, goldCard(gold, sides), cards), fieldTable(sides, isOpen)];
+  const [above, beside] = isEpisode(sides) ? [goldCard(gold, sides), null] : [null, goldCard(gold, sides)];
+  return [above, el("div", { class: "ex-cards" }, beside, cards), fieldTable(sides, isOpen)];
 }
 
 function trialChips(runs, shown, choose) {

@@ -4,6 +4,7 @@
 import { jsonLines } from "./json.js";
 
 const MOST_CELLS = 4_000_000;
+const LEAST_SHARE = 0.25;
 const WORD = /[\p{L}\p{N}_]+|\s+|./gsu;
 
 /** Whether two texts are JSON with a field in common, so that marking their fields says something. */
@@ -45,11 +46,13 @@ function sharedWords(words, others) {
   return shared;
 }
 
-/** The text, with the words marked that the other lacks. Nothing is marked where the two are too long. */
+/** The text, with the words marked that the other lacks. Texts that are too long or too unlike get no marks. */
 export function wordPieces(text, other) {
   const [words, others] = [text, other].map((side) => side.match(WORD) ?? []);
   if (words.length * others.length > MOST_CELLS) return [{ text }];
   const shared = sharedWords(words, others);
+  const sharedLength = [...shared].reduce((length, at) => length + words[at].trim().length, 0);
+  if (sharedLength < LEAST_SHARE * text.length) return [{ text }];
   const pieces = [];
   words.forEach((word, at) => {
     // A space between two marked words is marked with them, so that a changed phrase reads as one.

@@ -6,12 +6,12 @@ const isRight = (score) => score >= 1 - TOLERANCE;
 
 /** Each outcome's label, and its test of the tested run's, the baseline's and the candidate's scores. */
 export const OUTCOMES = new Map([
-  ["correct", { label: "Right", holds: (own) => isRight(own) }],
+  ["correct", { label: "Correct", holds: (own) => isRight(own) }],
   ["wrong", { label: "Wrong", holds: (own) => !isRight(own) }],
-  ["both", { label: "Both right", isPaired: true, holds: (_, b, c) => isRight(b) && isRight(c) }],
+  ["both", { label: "Both correct", isPaired: true, holds: (_, b, c) => isRight(b) && isRight(c) }],
   ["candidate_only", { label: "Candidate only", isPaired: true, holds: (_, b, c) => !isRight(b) && isRight(c) }],
   ["baseline_only", { label: "Baseline only", isPaired: true, holds: (_, b, c) => isRight(b) && !isRight(c) }],
-  ["neither", { label: "Neither", isPaired: true, holds: (_, b, c) => !isRight(b) && !isRight(c) }],
+  ["neither", { label: "Both wrong", isPaired: true, holds: (_, b, c) => !isRight(b) && !isRight(c) }],
   ["better", { label: "Candidate higher", isPaired: true, holds: (_, b, c) => c - b > TOLERANCE }],
   ["worse", { label: "Candidate lower", isPaired: true, holds: (_, b, c) => b - c > TOLERANCE }],
   ["changed", { label: "Changed", isPaired: true, holds: (_, b, c) => Math.abs(b - c) > TOLERANCE }],
@@ -26,7 +26,7 @@ export const FLAGS = new Map([
 ]);
 
 export function verdictOf(score) {
-  if (isRight(score)) return { kind: "right", sign: "✓", label: "right" };
+  if (isRight(score)) return { kind: "right", sign: "✓", label: "correct" };
   if (score <= 0) return { kind: "wrong", sign: "✗", label: "wrong" };
   return { kind: "partial", sign: score.toFixed(2), label: `scored ${score.toFixed(2)}` };
 }
