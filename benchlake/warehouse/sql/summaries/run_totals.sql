@@ -30,10 +30,11 @@ families as (
         count(*) as n_outputs,
         sum(score::decimal(18, 15))::double as total
     from stored_verdicts
-    where run_id in (
-        select with_family.run_id from stored_verdicts as with_family
-        where with_family.family is not null
-    )
+    where
+        run_id in (
+            select with_family.run_id from stored_verdicts as with_family
+            where with_family.family is not null
+        )
     -- A case with no family is a family of its own.
     group by run_id, family, case when family is null then case_id end
 ),

@@ -10,7 +10,8 @@ select
     stored_cases.messages,
     stored_cases.tools,
     stored_cases.target,
-    sha256(stored_cases.messages || coalesce(stored_cases.tools, '') || stored_cases.target) as content_sha256,
+    sha256(stored_cases.messages || coalesce(stored_cases.tools, '') || stored_cases.target)
+        as content_sha256,
     stored_cases.source_id,
     stored_cases.suite_id
 from stored_cases
