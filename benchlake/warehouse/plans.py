@@ -116,6 +116,8 @@ class Plan:
             Thresholds(**facts["thresholds"]),
             Subject(**facts["subject"]),
             Protocol(**facts["protocol"]),
-            *(PlannedSuite(**facts[role]) for role in ("target", "regression", "train")),
-            leakage=tuple(facts["leakage"]),
+            PlannedSuite(**facts["target"]),
+            PlannedSuite(**facts["regression"]),
+            PlannedSuite(**facts["train"]),
+            tuple(facts["leakage"]),
         )
