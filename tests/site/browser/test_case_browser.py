@@ -154,11 +154,26 @@ def test_a_phone_shows_the_list_or_one_case(visit):
     expect(listed(page).first).to_be_visible()
 
 
+def call(visit, module, function, *arguments):
+    script = "async ([url, name, values]) => (await import(url))[name](...values)"
+    url = f"{visit.address}results/assets/explore/cases/{module}.js"
+    return visit.open("cases/").evaluate(script, [url, function, list(arguments)])
+
+
 def test_json_is_laid_out_without_changing_a_value(visit):
-    text = '{"a":1.0,"a":12345678901234567890,"b":[[],{"c":"x,:{\\""}]}'
-    script = (
-        f"async text => (await import('{visit.address}results/assets/explore/cases/json.js')).indented(text)"
+    lines = call(
+        visit, "json", "jsonLines", r'{"a":1.0,"a":12345678901234567890,"b":[[1,"]"],{},{"c":"x,:{\""}]}'
     )
-    lines = visit.open("cases/").evaluate(script, text).split("\n")
-    assert lines[:5] == ["{", '  "a": 1.0,', '  "a": 12345678901234567890,', '  "b": [', "    [],"]
-    assert lines[5:] == ["    {", '      "c": "x,:{\\""', "    }", "  ]", "}"]
+    assert [" " * line["depth"] + line["text"] for line in lines] == [
+        *("{", ' "a": 1.0,', ' "a": 12345678901234567890,', ' "b": [', '  [1, "]"],', "  {},"),
+        *("  {", r'   "c": "x,:{\""', "  }", " ]", "}"),
+    ]
+
+
+def test_marks_ignore_the_order_of_keys_and_the_syntax_of_calls(visit):
+    lines = call(visit, "diff", "markedLines", '{"b": "\\u00e9", "a": [1, 2]}', ['{"a":[2,1],"b":"é"}'])
+    assert [line["text"] for line in lines if line["isMarked"]] == ['"a": [1, 2]']
+    pieces = call(
+        visit, "diff", "wordPieces", "[tide(port='Wick', days=2)]", '{"tide": {"port": "Oban", "days": 2}}'
+    )
+    assert [piece["text"] for piece in pieces if piece["isMarked"]] == ["Wick"]

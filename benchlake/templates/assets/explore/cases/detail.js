@@ -1,10 +1,10 @@
 // One case in full: its request, then the gold and each run's output side by side, then the fields.
 
 import { button, count, el, fill } from "../dom.js";
-import { fieldPieces, shareFields, wordPieces } from "./diff.js";
-import { indented, jsonLines } from "./json.js";
+import { markedLines, shareFields, wordPieces } from "./diff.js";
+import { jsonLines } from "./json.js";
 import { verdictSign } from "./list.js";
-import { block, folded, parsed, toolList, transcript } from "./messages.js";
+import { block, code, folded, linesBlock, parsed, toolList, transcript } from "./messages.js";
 
 const LONGEST_MARKED = 20_000;
 const quiet = (text) => el("p", { class: "ex-quiet" }, text);
@@ -29,13 +29,13 @@ function answerBlock(output, gold, otherOutput) {
   const other = answerOf(otherOutput);
   const isWrong = !output.correct && gold !== null;
   if (text.length > LONGEST_MARKED) return [block(text, "ex-code")];
-  if (isWrong && shareFields(text, gold)) return [marked(fieldPieces(text, [gold]), "ex-miss"), "the gold"];
+  if (isWrong && shareFields(text, gold)) return [linesBlock(markedLines(text, [gold]), "ex-miss"), "the gold"];
   if (isWrong && !jsonLines(gold) && gold !== "null") return [marked(wordPieces(text, gold), "ex-miss"), "the gold"];
   if (other && other !== text && (!output.correct || otherOutput.correct)) {
-    const pieces = shareFields(text, other) ? fieldPieces(text, [other]) : wordPieces(text, other);
-    return [marked(pieces, "ex-change"), "the other run"];
+    if (shareFields(text, other)) return [linesBlock(markedLines(text, [other]), "ex-change"), "the other run"];
+    if (!jsonLines(text)) return [marked(wordPieces(text, other), "ex-change"), "the other run"];
   }
-  return [block(indented(text), "ex-code")];
+  return [code(text)];
 }
 
 function outputBody(output, gold, otherOutput) {
@@ -46,8 +46,8 @@ function outputBody(output, gold, otherOutput) {
   return [
     box,
     box.querySelector("mark") && quiet(`Marked where it differs from ${reference}.`),
-    output.output && output.tool_calls && block(indented(output.tool_calls), "ex-code"),
-    box.textContent.trim() !== text.trim() && jsonLines(text) && folded("Exact text", () => block(text, "ex-code")),
+    output.output && output.tool_calls && code(output.tool_calls),
+    box.querySelector(".ex-line") && folded("Exact text", () => block(text, "ex-code")),
   ];
 }
 
@@ -83,7 +83,7 @@ function goldCard(gold, sides) {
   if (gold === null || gold === "null") return null;
   const wrong = sides.filter(({ output }) => output && !output.correct).map(({ output }) => answerOf(output));
   const alike = wrong.filter((text) => gold.length <= LONGEST_MARKED && shareFields(text, gold));
-  const body = alike.length ? marked(fieldPieces(gold, alike), "ex-want") : block(indented(gold), "ex-code");
+  const body = alike.length ? linesBlock(markedLines(gold, alike), "ex-want") : code(gold);
   // An episode needs the width more than its gold does.
   if (isEpisode(sides)) return folded("Gold", () => body);
   return el("section", { class: "ex-card", "data-side": "gold" }, el("h4", {}, "Gold"), body);

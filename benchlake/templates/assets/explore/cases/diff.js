@@ -13,14 +13,12 @@ export function shareFields(a, b) {
   return Boolean(jsonLines(b)?.some((line) => line.path && paths.has(line.path)));
 }
 
-/** Indented JSON, with each value marked that one of the others lacks. The order of keys does not count. */
-export function fieldPieces(text, others) {
+/** JSON's lines, with each value marked that one of the others lacks. The order of keys does not count. */
+export function markedLines(text, others) {
   const signature = (line) => `${line.path}${line.value}`;
   const sets = others.map((other) => new Set(jsonLines(other).map(signature)));
-  return jsonLines(text).flatMap((line) => {
-    const content = line.text.trimStart();
-    const isMarked = Boolean(line.path) && sets.some((set) => !set.has(signature(line)));
-    return [{ text: line.text.slice(0, -content.length) }, { text: content, isMarked }, { text: "\n" }];
+  return jsonLines(text).map((line) => {
+    return { ...line, isMarked: Boolean(line.path) && sets.some((set) => !set.has(signature(line))) };
   });
 }
 
@@ -53,11 +51,14 @@ export function wordPieces(text, other) {
   const shared = sharedWords(words, others);
   const sharedLength = [...shared].reduce((length, at) => length + words[at].trim().length, 0);
   if (sharedLength < LEAST_SHARE * text.length) return [{ text }];
+  // Two models often write calls in different syntax. Punctuation is marked only where nothing else differs.
+  const differing = words.map((_, at) => !shared.has(at));
+  const changedWords = words.map((word, at) => differing[at] && /[\p{L}\p{N}]/u.test(word));
+  const marks = changedWords.includes(true) ? changedWords : differing;
   const pieces = [];
   words.forEach((word, at) => {
-    // A space between two marked words is marked with them, so that a changed phrase reads as one.
-    const isBetween = word === " " && at > 0 && at < words.length - 1 && !shared.has(at - 1) && !shared.has(at + 1);
-    const isMarked = isBetween || !shared.has(at);
+    // What lies between two marked words is marked with them, so that a changed phrase reads as one.
+    const isMarked = Boolean(marks[at] || (word !== "\n" && marks[at - 1] && marks[at + 1]));
     if (pieces.at(-1)?.isMarked === isMarked) pieces.at(-1).text += word;
     else pieces.push({ text: word, isMarked });
   });

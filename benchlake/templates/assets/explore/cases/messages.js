@@ -1,7 +1,7 @@
 // Requests and agent episodes, as transcripts of OpenAI-style messages.
 
 import { button, count, el, fill, plural } from "../dom.js";
-import { indented } from "./json.js";
+import { jsonLines } from "./json.js";
 
 const LONG_MESSAGE = 600;
 const LONGEST_SHOWN = 20_000;
@@ -30,6 +30,22 @@ export function block(text, className = "ex-text") {
   return box;
 }
 
+/** Lines of JSON, indented by padding so that a line that wraps stays under its key. */
+export function linesBlock(lines, kind) {
+  const line = ({ depth, text, isMarked }) => {
+    const element = el("div", { class: "ex-line" }, isMarked ? el("mark", { class: kind }, text) : text);
+    element.style.setProperty("--depth", depth);
+    return element;
+  };
+  return el("div", { class: "ex-code" }, lines.map(line));
+}
+
+/** Monospaced text, laid out if it is JSON. */
+export function code(text) {
+  const lines = text.length <= LONGEST_SHOWN && jsonLines(text);
+  return lines ? linesBlock(lines) : block(text, "ex-code");
+}
+
 /** A closed section whose content is made when it is first opened. */
 export function folded(summary, content) {
   const details = el("details", { class: "ex-fold" }, el("summary", {}, summary));
@@ -39,7 +55,7 @@ export function folded(summary, content) {
 
 function toolCall(call) {
   const { name, arguments: given } = call?.function ?? call ?? {};
-  return el("div", { class: "ex-call" }, el("b", {}, `→ ${textOf(name)}`), block(indented(textOf(given)), "ex-code"));
+  return el("div", { class: "ex-call" }, el("b", {}, `→ ${textOf(name)}`), code(textOf(given)));
 }
 
 function turn(message, toolNames) {
@@ -47,7 +63,7 @@ function turn(message, toolNames) {
   const text = textOf(message?.content);
   const isResult = role === "tool";
   const name = isResult && (message.name ?? toolNames.get(message.tool_call_id));
-  const body = () => (isResult ? block(indented(text), "ex-code") : block(text));
+  const body = () => (isResult ? code(text) : block(text));
   const isFolded = text.length > LONG_MESSAGE && (isResult || role === "system");
   return el(
     "li",
@@ -69,6 +85,6 @@ export function transcript(text) {
 export function toolList(text) {
   const tools = parsed(text);
   if (!Array.isArray(tools) || !tools.length) return null;
-  const one = (tool) => folded(textOf((tool?.function ?? tool)?.name), () => block(indented(textOf(tool)), "ex-code"));
+  const one = (tool) => folded(textOf((tool?.function ?? tool)?.name), () => code(textOf(tool)));
   return folded(`${plural(tools.length, "tool")} offered`, () => tools.map(one));
 }
