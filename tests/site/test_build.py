@@ -69,6 +69,7 @@ def test_a_folder_that_benchlake_did_not_make_is_left_alone(workspace, cli):
     assert "was not made by benchlake" in result.err
 
 
+@pytest.mark.slow
 def test_a_rebuild_drops_a_removed_run_and_keeps_files_that_the_user_added(workspace, two_runs, cli):
     workspace = report(workspace)
     site = build_site(workspace).folder
@@ -81,6 +82,7 @@ def test_a_rebuild_drops_a_removed_run_and_keeps_files_that_the_user_added(works
     assert "One of its runs has been withdrawn" in read_page(site, "reports/t/").text
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_last_site_and_the_readme_as_they_were(workspace, two_runs, monkeypatch):
     def fill_disk(settings, stage, target, time):
         (target / "index.html").write_text("half")
