@@ -7,7 +7,7 @@ with memberships as (
     select
         case_id,
         'field' as facet,
-        unnest(list_transform(fields, lambda one: if(one.is_correct, null, one.field))) as name
+        unnest(list_transform(fields, lambda one: if(one['is_correct'], null, one['field']))) as name
     from stored_verdicts
     union all
     select
@@ -36,6 +36,6 @@ inner join stored_cases as c on o.case_id = c.case_id
 where
     o.tag['value'] is not null
     and o.tag['name'] != 'scenario'
-    and o.tag['name'] not in coalesce(list_transform(c.tags, lambda one: one.name), [])
+    and o.tag['name'] not in coalesce(list_transform(c.tags, lambda one: one['name']), [])
 group by all
 order by facet, name, value
