@@ -19,6 +19,8 @@ from tests.support.builders import add_suite
 from tests.support.built_site import broken_links, configure, read_page
 from tests.support.scripted_patches import ScriptedRunner, add_evaluation, add_plan, run_arm
 
+pytestmark = pytest.mark.slow
+
 MARKER = "zq7marker"
 MARKUP = "<script>alert(1)</script> | *x*"
 

@@ -50,7 +50,7 @@ judged as (
 )
 
 select
-    lake_plans.*,
+    lake_plans.*,  -- noqa: AM04
     judged.withheld,
     tallies.n,
     tallies.base_correct,

@@ -49,9 +49,9 @@ findings as (
         rollback_different > 0 as is_raised,
         'With the adapter disabled, ' || if(
             rollback_different = 0,
-            printf('all %d outputs are identical to the base''s.', n + regression_n),
+            printf('all %d outputs are identical to those of the base.', n + regression_n),
             printf(
-                '%d of %d outputs differ from the base''s. Likely cause: %s.',
+                '%d of %d outputs differ from those of the base. Likely cause: %s.',
                 rollback_different,
                 n + regression_n,
                 coalesce(rollback_risk, 'arithmetic that does not repeat exactly on this device')
