@@ -191,6 +191,7 @@ def test_a_bad_file_is_refused_and_nothing_is_stored(cli, load, content, message
     assert rows_of(cli, "from suites") == []
 
 
+@pytest.mark.slow
 def test_the_run_page_names_the_version_and_the_user_and_shows_the_floor(cli, load, workspace):
     load(
         [tau1_episode(task, reward=task % 2) for task in range(50)],

@@ -151,6 +151,7 @@ def test_bad_flags_are_refused_before_any_request(cli, flags):
     assert flags[0] in result.err
 
 
+@pytest.mark.slow
 def test_a_measurement_has_a_page_and_shows_on_its_models_runs(cli, workspace):
     label = "<b>m</b>"
     add_run(workspace, add_suite(workspace), "quiz-run", [1, 0], label=label)

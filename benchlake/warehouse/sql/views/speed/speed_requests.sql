@@ -1,6 +1,7 @@
 -- One row per speed measurement and request, warm-ups included. Times run from the sending of the request.
--- `decode_tok_s` is the tokens after the first chunk over the time after it. It is NULL where the tokens could
--- not be counted, or where the stream `is_buffered`: the server held the reply back and sent it in a burst.
+-- `decode_tok_s` is the tokens after the first chunk over the time after it. It is NULL where the tokens
+-- could not be counted, or where the stream `is_buffered`: the server held the reply back and sent it in a
+-- burst.
 create view speed_requests as
 with spans as (
     select

@@ -1,7 +1,7 @@
 -- One row per speed measurement, from its `n` measured requests that succeeded. Rates are medians, and
--- percentiles take the nearest rank. `peak_rss_mib` and `peak_gpu_mib` are the 99th percentile of the requests'
--- peaks, and `memory_mib` is their sum. `cold_ttft_ms` is that of the first warm-up. `marks` holds what a reader
--- must know, and is shown wherever the measurement appears.
+-- percentiles take the nearest rank. `peak_rss_mib` and `peak_gpu_mib` are the 99th percentile of the
+-- requests' peaks, and `memory_mib` is their sum. `cold_ttft_ms` is that of the first warm-up. `marks`
+-- holds what a reader must know, and is shown wherever the measurement appears.
 create view speeds as
 with measured as (
     select

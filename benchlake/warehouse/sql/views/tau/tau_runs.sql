@@ -1,6 +1,6 @@
 -- One row per tau-bench run: the protocol that its score depends on, and the floor under that score.
--- `n_do_nothing` counts the tasks that need no change to the database and nothing said, so that an agent that does
--- nothing passes them. It is out of `n_described`, the run's tasks whose definition is known.
+-- `n_do_nothing` counts the tasks that need no change to the database and nothing said, so that an agent
+-- that does nothing passes them. It is out of `n_described`, the run's tasks whose definition is known.
 create view tau_runs as
 with tau as (
     select
