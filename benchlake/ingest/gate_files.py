@@ -38,7 +38,7 @@ _ROW_TYPES: dict[str, tuple[type, ...]] = {
     "n_examples": _WHOLE,
     "protocol": (dict,),
 }
-_KINDS = {
+_KINDS: dict[tuple[type, ...], str] = {
     _WHOLE: "a whole number",
     _REAL: "a number",
     (str,): "text",

@@ -1,5 +1,7 @@
 """Which leaderboards a workspace has, and their formulas in words."""
 
+from collections import Counter
+
 from benchlake.config.board import BENCHMARKS, Board
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.warehouse.result import Result, Row
@@ -15,6 +17,8 @@ def list_boards(warehouse: Warehouse) -> list[Board]:
     Until the workspace declares a board of its own, `accuracy` ranks the suites that no benchmark covers.
     """
     declared = list(warehouse.config.boards)
+    if repeated := [name for name, count in Counter(board.name for board in declared).items() if count > 1]:
+        raise BenchlakeError(f"benchlake.toml has two boards named {repeated[0]!r}. Rename one.")
     boards = declared if any(board.name == AGENTIC.name for board in declared) else [*declared, AGENTIC]
     if len(boards) == 1 and (own := _own_suites(warehouse)):
         boards.append(Board("accuracy", "Accuracy leaderboard", dict.fromkeys(own, 1.0), 0, 0))

@@ -86,10 +86,11 @@ def test_separate_invocations_and_a_changed_server_are_flagged(workspace):
 
     add_benchmark_run(workspace, "pieced", "unhappy", [0.5] * 3, invocation="yesterday")
     add_speed(workspace, "pieced", 50, 2048)
+    add_benchmark_run(workspace, "pieced", "unhappy", [1] * 3, is_complete=False)
     add_benchmark_run(workspace, "swapped", "unhappy", [0.5] * 3, provenance=served("q8.gguf"))
     add_speed(workspace, "swapped", 50, 2048, provenance=served("q4.gguf"))
     assert column(board_of(workspace), "marks") == {
-        "pieced": ("separate invocations",),
+        "pieced": ("separate invocations; 1 damaged or unfinished run left out",),
         "swapped": ("server changed in between; identity unverified",),
     }
 

@@ -13,6 +13,7 @@ from benchlake.jobs.tau import TauOptions
 from benchlake.runners.plan import plan_run
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.runners.speed.timing import WARMUPS
+from benchlake.scoring.verdict import Output
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.lake import new_id
 from benchlake.warehouse.suites import load_suite
@@ -42,21 +43,20 @@ class Estimate(NamedTuple):
 def probe(runner: Runner) -> Pace:
     """Time prompts with one token of reply, then short prompts with longer replies. Nothing is stored."""
 
-    def timed(text: str, count: int, tokens: int) -> tuple[float, int]:
+    def timed(text: str, count: int, tokens: int) -> tuple[float, list[Output]]:
         # Each prompt starts differently, so that no cache answers it.
-        requests = [
-            Request(str(index), [{"role": "user", "content": f"{new_id()[-6:]} {text}"}])
-            for index in range(count)
-        ]
+        prompts = [f"{new_id()[-6:]} {text}" for _ in range(count)]
+        requests = [Request(prompt, [{"role": "user", "content": prompt}]) for prompt in prompts]
         start = time.perf_counter()
         outputs = runner.generate(requests, Decoding(max_new_tokens=tokens), lambda _: None)
-        if all(output.fault for output in outputs):
-            raise BenchlakeError(f"The model failed a plain request, so nothing was run: {outputs[0].error}")
-        return time.perf_counter() - start, sum(output.generated_tokens or tokens for output in outputs)
+        return time.perf_counter() - start, outputs
 
-    timed("Hello.", 1, 1)
+    _, (first,) = timed("Hello.", 1, 1)
+    if first.fault:
+        raise BenchlakeError(f"The model failed a plain request, so nothing was run: {first.error}")
     reading, _ = timed(_PROBE_TEXT, _PROBE_REQUESTS, 1)
-    writing, tokens = timed("Tell a long story.", _PROBE_REQUESTS, _PROBE_TOKENS)
+    writing, stories = timed("Tell a long story.", _PROBE_REQUESTS, _PROBE_TOKENS)
+    tokens = sum(story.generated_tokens or _PROBE_TOKENS for story in stories)
     return Pace(reading / (_PROBE_REQUESTS * len(_PROBE_TEXT)), writing / tokens)
 
 

@@ -36,10 +36,13 @@ def run_gate(context: Context, options: GateOptions) -> GateResult:
     configured = context.config.gate
     folder = options.out or context.root
     candidate = options.candidate or ([configured.candidate] if configured.candidate else [])
-    _clear(context, folder, [*options.baseline, *candidate, configured.baseline or ""])
+    gate = configured
+    try:
+        gate = read_spec(options.spec) if options.spec else configured
+    finally:
+        named = gate.baseline or configured.baseline
+        _clear(context, folder, [*options.baseline, *candidate, named or ""])
     _check(options, candidate)
-    gate = read_spec(options.spec) if options.spec else configured
-    named = gate.baseline or configured.baseline
     references = options.baseline or ([named] if named else [])
     budget_file = options.budget or (context.root / configured.budget if configured.budget else None)
     budget = read_budget(budget_file) if budget_file else {}

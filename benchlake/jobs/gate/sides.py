@@ -38,15 +38,13 @@ def find_file(context: Context, reference: str) -> Path | None:
 
 
 def _find_runs(context: Context, warehouse: Warehouse, reference: str) -> list[Row]:
-    """A run; or a label's fullest, then newest, run on each suite."""
+    """A run; or a label's fullest, then newest, run on each suite, even if it is damaged."""
     runs = warehouse.select("runs").rows
     if named := [run for run in runs if run["run_name"] == reference]:
         return named
-    labelled = [
-        run for run in runs if run["label"] == reference and run["status"] == "finished" and not run["arm"]
-    ]
+    labelled = [run for run in runs if run["label"] == reference and not run["arm"]]
     if labelled:
-        return list({run["suite"]: run for run in sorted(labelled, key=lambda run: run["n"])}.values())
+        return list({run["suite"]: run for run in sorted(labelled, key=lambda run: run["n"] or 0)}.values())
     if any(run["run_id"].startswith(reference) for run in runs) and reference:
         return warehouse.select("runs", run_id=find_run(context, reference).id).rows
     known = {run[key] for run in runs for key in ("run_name", "label") if run[key]}

@@ -160,4 +160,5 @@ def _pipe_table(table: Result) -> str:
     lines = [
         [plain("—" if row[column] is None else row[column]) for column in table.columns] for row in table
     ]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [list(map(plain, table.columns)), rules, *lines])
+    grid: list[Sequence[str]] = [[plain(column) for column in table.columns], rules, *lines]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in grid)

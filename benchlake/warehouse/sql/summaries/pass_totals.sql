@@ -8,5 +8,9 @@ select
     round(sum(score), 8) as total,
     count(*) filter (where fault = 'infrastructure') as n_infrastructure
 from stored_verdicts
-where run_id in (select repeated.run_id from stored_verdicts as repeated where repeated.trial = 1)
+where
+    run_id in (
+        select repeated.run_id from stored_verdicts as repeated
+        where repeated.trial = 1
+    )
 group by run_id, trial, scenario;

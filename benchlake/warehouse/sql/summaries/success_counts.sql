@@ -8,7 +8,11 @@ with per_case as (
         count_if(correct)::bigint as n_successes,
         min(score) <> max(score) as is_varying
     from stored_verdicts
-    where run_id in (select repeated.run_id from stored_verdicts as repeated where repeated.trial = 1)
+    where
+        run_id in (
+            select repeated.run_id from stored_verdicts as repeated
+            where repeated.trial = 1
+        )
     group by run_id, case_id
 )
 

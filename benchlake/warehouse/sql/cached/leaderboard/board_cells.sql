@@ -5,7 +5,9 @@ create view board_cells as
 with wanted as (
     select
         board,
-        unnest(components, recursive := true),
+        unnest(components)['suite'] as suite,
+        unnest(components)['title'] as title,
+        unnest(components)['weight'] as weight,
         generate_subscripts(components, 1) as position
     from board_settings
 ),
@@ -62,7 +64,17 @@ select
     wanted.title,
     wanted.weight,
     wanted.position,
-    cells.*,
+    cells.label,
+    cells.figure_id,
+    cells.component,
+    cells.category,
+    cells.scenario,
+    cells.n,
+    cells.rate,
+    cells.share,
+    cells.run_id,
+    cells.run_name,
+    cells.n_runs,
     round(sum(cells.share) over (partition by wanted.board, row_id, cells.component), 6) = 1 as is_complete
 from cells
 inner join wanted on cells.component = wanted.suite;

@@ -55,7 +55,9 @@ wholes as (
         greatest(
             count(distinct weights_sha256),
             count(distinct parameters),
-            count(distinct (adapter_sha256, dtype, quantization)) filter (where runner = 'local'),
+            count(distinct concat_ws(' ', adapter_sha256, dtype, quantization)) filter (
+                where runner = 'local'
+            ),
             count(distinct runner) filter (where runner in ('local', 'endpoint'))
         ) > 1 as has_model_changed
     from sources
@@ -68,7 +70,7 @@ phrases as (
         row_id,
         phrase,
         list(distinct title order by title) as titles
-    from (select board, row_id, title, unnest(string_split(marks, '; ')) as phrase from sources)
+    from (select board, row_id, title, unnest(string_split(marks, '; ')) as phrase from sources) as parts
     where phrase <> ''
     group by board, row_id, phrase
 )

@@ -14,6 +14,15 @@ with scored as (
     group by board, row_id
 ),
 
+unusable as (
+    select
+        label,
+        counted(count(*), 'damaged or unfinished run') || ' left out' as mark
+    from runs
+    where status <> 'finished'
+    group by label
+),
+
 terms as (
     select
         members.*,
@@ -44,7 +53,7 @@ terms as (
 )
 
 select
-    terms.* exclude (speed_parameters, basis, basis_key),
+    terms.* exclude (speed_parameters, basis, basis_key),  -- noqa: AM04
     coalesce(board_marks.model, terms.label) as model,
     coalesce(board_marks.parameters, terms.speed_parameters, reported.parameters) as parameters,
     terms.accuracy * terms.efficiency as composite,
@@ -66,7 +75,7 @@ select
     end as unranked_reason,
     if(
         terms.figure_id is null,
-        nullif(board_marks.marks, ''),
+        nullif(concat_ws('; ', nullif(board_marks.marks, ''), unusable.mark), ''),
         concat_ws('; ', 'reported only', reported.caveat)
     ) as marks,
     concat_ws(
@@ -83,5 +92,6 @@ select
     ) as basis
 from terms
 left join board_marks on terms.board = board_marks.board and terms.row_id = board_marks.row_id
+left join unusable on terms.label = unusable.label
 left join board_passes on terms.board = board_passes.board and terms.row_id = board_passes.row_id
 left join reported_rows as reported on terms.figure_id = reported.figure_id and terms.label = reported.label;

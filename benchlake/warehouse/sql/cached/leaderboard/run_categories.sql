@@ -27,10 +27,17 @@ where benchmark = 'tau' and domain in ('airline', 'retail')
 union all
 select run_id, 'bfcl' as component, '' as part, category, scenario, n, rate, 1 / 10 as share
 from bfcl_categories
-where is_in_average and n > 0 and run_id in (select usable.run_id from usable where usable.benchmark = 'bfcl')
+where
+    is_in_average and n > 0 and run_id in (
+        select usable.run_id from usable
+        where usable.benchmark = 'bfcl'
+    )
 union all
 select run_id, 'unhappy' as component, '' as part, scenario as category, scenario, n, rate, 1 / 3 as share
 from scenario_totals
 where
     scenario in ('ambiguous', 'out_of_scope', 'destructive')
-    and run_id in (select usable.run_id from usable where usable.benchmark = 'unhappy');
+    and run_id in (
+        select usable.run_id from usable
+        where usable.benchmark = 'unhappy'
+    );

@@ -10,7 +10,11 @@ with clusters as (
         sum(score) as total,
         bool_and(score in (0, 1)) as is_counted
     from case_scores
-    where run_id in (select wanted.run_id from rank_groups as wanted where wanted.tests_pairs)
+    where
+        run_id in (
+            select wanted.run_id from rank_groups as wanted
+            where wanted.tests_pairs
+        )
     group by run_id, family, lone_case
 ),
 

@@ -25,8 +25,10 @@ select
     spread.standard_deviation / sqrt(spread.n_passes) as standard_error,
     greatest(spread.mean - spread.half_width, 0) as ci_low,
     least(spread.mean + spread.half_width, 1) as ci_high,
-    runs.run_id not in (select varied.run_id from success_counts as varied where varied.n_varying > 0)
-        as is_identical,
+    runs.run_id not in (
+        select varied.run_id from success_counts as varied
+        where varied.n_varying > 0
+    ) as is_identical,
     runs.temperature = 0 as is_greedy
 from spread
 inner join runs on spread.run_id = runs.run_id

@@ -45,9 +45,15 @@ wins as materialized (
     inner join bounded as b on a.suite_id = b.suite_id and a.rank_group = b.rank_group and a.low > b.high
 ),
 
-above as (select loser as run_id, count(*) as n_better from wins group by loser),
+above as (
+    select loser as run_id, count(*) as n_better from wins
+    group by loser
+),
 
-below as (select winner as run_id, count(*) as n_worse from wins group by winner)
+below as (
+    select winner as run_id, count(*) as n_worse from wins
+    group by winner
+)
 
 select
     members.suite,
