@@ -20,9 +20,7 @@ class ModelFacts:
     parameters: Annotated[str | None, Option(metavar="N", help="Its parameter count: 134515008 or 135M.")] = (
         None
     )
-    licence: Annotated[str | None, Option("--licence", "--license", metavar="TEXT", help="Its licence.")] = (
-        None
-    )
+    licence: Annotated[str | None, Option(metavar="TEXT", help="Its licence.")] = None
     recipe: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="How it was trained, such as steps=200. Repeatable."),

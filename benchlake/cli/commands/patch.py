@@ -53,7 +53,11 @@ class ThresholdFlags:
     ] = None
     max_regression_rate: Annotated[
         float | None,
-        Option(metavar="PERCENT", help="Require the regression suite to rule out any higher rate."),
+        Option(
+            "--max-regression-percent",
+            metavar="PERCENT",
+            help="Require the regression suite to rule out any higher rate.",
+        ),
     ] = None
 
     def given(self) -> dict[str, Any]:
@@ -70,11 +74,11 @@ def evaluate(
     *,
     name: Annotated[str | None, Option(metavar="PATCH", help="By default the suite's name.")] = None,
     base: BaseOption = None,
-    regression: Annotated[
+    regression_suite: Annotated[
         str | None,
         Option(metavar="NAME", help="What must not break. By default the built-in general-regression."),
     ] = None,
-    train: Annotated[
+    train_suite: Annotated[
         str | None,
         Option(metavar="NAME", help="The source of the control's examples. By default NAME/train."),
     ] = None,
@@ -98,7 +102,15 @@ def evaluate(
 
     model = loading.settings(revision=revision, dtype=dtype, template_args=prompt.template_args)
     options = PatchOptions(
-        name, base, model, regression, train, thresholds.given(), max_new_tokens, prompt.prompting(), fresh
+        name,
+        base,
+        model,
+        regression_suite,
+        train_suite,
+        thresholds.given(),
+        max_new_tokens,
+        prompt.prompting(),
+        fresh,
     )
     _print_evidence(evaluate_patch(open_context(context), adapter, suite, options), format)
 

@@ -63,18 +63,20 @@ def choose_splits(ctx: Context, suite: str, options: PatchOptions) -> Splits:
     if train is None or role_of(train) != "train" or train.sha256 == target.sha256:
         raise BenchlakeError(
             "The prompt-only control takes its worked examples from a train split. "
-            f"Add one with `benchlake suite add {task}/train FILE`, or name one with --train."
+            f"Add one with `benchlake suite add {task}/train FILE`, or name one with --train-suite."
         )
     if train.facts.disclosure != "open" and target.facts.disclosure == "open":
         raise BenchlakeError(
             f"The control's prompts would publish cases of {train.name}, which is not open, since "
-            f"{target.name} is. Name an open train split with --train."
+            f"{target.name} is. Name an open train split with --train-suite."
         )
     name = options.regression or DEFAULT_REGRESSION
     is_stored = options.regression or any(stored.name == name for stored in list_suites(ctx))
     regression = find_suite(ctx, name) if is_stored else None
     if regression and regression.sha256 in (target.sha256, train.sha256):
-        raise BenchlakeError(f"{name} holds the patch's own cases. Give --regression a suite of other tasks.")
+        raise BenchlakeError(
+            f"{name} holds the patch's own cases. Give --regression-suite a suite of other tasks."
+        )
     for stored in filter(None, (target, regression)):
         if stored.facts.scorer == "imported":
             raise BenchlakeError(f"{stored.name} has imported verdicts and no scorer, so it cannot be run.")
