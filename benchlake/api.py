@@ -129,14 +129,19 @@ class Workspace:
         *paths: str | Path,
         suite: str | None = None,
         name: str | None = None,
-        format: str | None = None,
+        source_format: str | None = None,
         columns: Mapping[str, str] | None = None,
         missing_as_wrong: bool = False,
         extra_as_tags: bool = False,
     ) -> list[Run]:
         """Import predictions or other tools' logs, and return the runs that they hold."""
         options = ImportOptions(
-            suite, name, format, columns or {}, missing_as_wrong=missing_as_wrong, extra_as_tags=extra_as_tags
+            suite,
+            name,
+            source_format,
+            columns or {},
+            missing_as_wrong=missing_as_wrong,
+            extra_as_tags=extra_as_tags,
         )
         context = self._open()
         run_ids = [found.run_id for found in import_paths(context, paths, options)]

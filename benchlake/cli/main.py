@@ -56,7 +56,7 @@ def run_command(arguments: Sequence[str]) -> int:
         build_app()(list(arguments), prog_name="benchlake")
     except SystemExit as exit_:
         if exit_.code == INTERRUPTED:
-            note("Interrupted. Finished work is kept; the same command goes on from there.")
+            note("Interrupted. Finished runs and shards are kept; the same command completes the job.")
         return int(exit_.code or 0)
     except BenchlakeError as error:
         note(f"Error: {error}")

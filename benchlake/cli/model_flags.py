@@ -36,7 +36,8 @@ class ModelFlags:
         str | None, Option(metavar="auto|plain", help="`plain` forces transformers' own `generate`.")
     ] = None
     memory_mib: Annotated[
-        int | None, Option(metavar="N", help="The budget for cached keys and values, in MiB.")
+        int | None,
+        Option("--kv-cache-mib", metavar="N", help="The budget for cached keys and values, in MiB."),
     ] = None
     chat_template: Annotated[
         str | None, Option(metavar="FILE", help="A Jinja file to use in place of the model's template.")

@@ -44,7 +44,7 @@ def run_demo(folder: Path) -> BuiltSite:
     add_suites(context, TASK, TASK, SuiteOptions())
     note(f"2/5 Training a LoRA adapter for {MODEL}.")
     if not adapter.exists():
-        train_model(context, LocalModel(MODEL), TASK, adapter, Training())
+        train_model(context, LocalModel(MODEL), TASK, adapter, Training(steps=40))
     note("3/5 Running the model on the validation split, without and with the adapter.")
     done = {run.name for run in list_runs(context)}
     for name, model in (("base", LocalModel(MODEL)), ("patched", LocalModel(MODEL, adapter=str(adapter)))):

@@ -5,6 +5,8 @@ from pathlib import Path
 from benchlake.config.workspace import CONFIG_NAME
 from benchlake.site import scaffold
 from benchlake.warehouse.context import CACHE_FOLDER, Context
+from benchlake.warehouse.layout import add_lines
+from benchlake.warehouse.storage import Folder
 
 _CONFIG = """\
 # With nothing declared here, `benchlake build` gives a page for each run and a ranking for each suite.
@@ -36,10 +38,4 @@ def _ignore(context: Context) -> None:
     private = context.root / context.config.private_location
     if "://" not in context.config.private_location and private.is_relative_to(context.root):
         patterns.insert(0, f"/{private.relative_to(context.root).as_posix()}/")
-    path = context.root / ".gitignore"
-    present = path.read_bytes() if path.exists() else b""
-    missing = [pattern for pattern in patterns if pattern.encode() not in present.splitlines()]
-    if missing:
-        separator = "\n" if present and not present.endswith(b"\n") else ""
-        with path.open("a", encoding="utf-8") as file:
-            file.write(separator + "".join(f"{pattern}\n" for pattern in missing))
+    add_lines(Folder(context.root), ".gitignore", patterns)

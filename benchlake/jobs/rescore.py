@@ -4,18 +4,19 @@ import functools
 from collections.abc import Sequence
 
 from benchlake.console import warn
+from benchlake.errors import BenchlakeError
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.rescoring import rescore_run
 from benchlake.warehouse.result import Result
-from benchlake.warehouse.runs import find_run, is_rescorable, list_runs
+from benchlake.warehouse.runs import find_run, list_runs
 from benchlake.warehouse.suites import find_suite, load_suite
 
 COLUMNS = ("run_name", "scorer", "result", "n_changed")
 
 
 def rescore(context: Context, references: Sequence[str] = (), scorer: str | None = None) -> Result:
-    """Rescore the named runs, or all. `n_changed` counts the cases whose score changed."""
+    """Rescore the named runs, or all that can be. `n_changed` counts the cases whose score changed."""
 
     @functools.lru_cache(maxsize=1)
     def suite(suite_id: str) -> Suite:
@@ -25,19 +26,15 @@ def rescore(context: Context, references: Sequence[str] = (), scorer: str | None
     rows: list[tuple[str, str, str, int | None]] = []
     with context.lake.transaction():
         for run in sorted(runs.values(), key=lambda run: run.suite_id):
-            if run.entry.problem:
-                warn(run.entry.describe_problem())
-                rows.append((run.name, run.scorer, run.entry.problem.status, None))
-            elif not references and not is_rescorable(context, run):
-                rows.append((run.name, run.scorer, "private files are not here", None))
-            else:
+            try:
+                run.entry.require_sound()
                 new, differences, is_changed = rescore_run(context, run, suite(run.suite_id), scorer)
-                rows.append(
-                    (
-                        run.name,
-                        new.scorer,
-                        "rescored" if is_changed else "unchanged",
-                        len(differences.in_score),
-                    )
-                )
+            except BenchlakeError as error:
+                if references or scorer:
+                    raise
+                warn(f"{run.name} was not rescored. {error}")
+                rows.append((run.name, run.scorer, "not rescored", None))
+            else:
+                result = "rescored" if is_changed else "unchanged"
+                rows.append((run.name, new.scorer, result, len(differences.in_score)))
     return Result(COLUMNS, [dict(zip(COLUMNS, row, strict=True)) for row in rows])

@@ -75,7 +75,7 @@ class ClusterRunner:
             except KilledWorker:
                 raise BenchlakeError(
                     "One shard took down several workers in turn, most likely for want of memory. "
-                    "Finished shards are kept: use fewer workers or a lower --memory-mib."
+                    "Finished shards are kept: use fewer workers or a lower --kv-cache-mib."
                 ) from None
             number = numbers.pop(future.key)
             submit_more()
@@ -86,7 +86,9 @@ class ClusterRunner:
         """What every worker says of the model. One that joins later is checked with its first shard."""
         if self._description is None:
             futures = {
-                address: self._client.submit(worker.describe, self._model, workers=[address], pure=False)
+                address: self._client.submit(
+                    worker.describe, self._model, workers=[address], allow_other_workers=True, pure=False
+                )
                 for address in sorted(self._client.nthreads())
             }
             first, *others = [future.result() for future in futures.values()]

@@ -108,7 +108,7 @@ def _retry(context: Context, run: StoredRun, suite: Suite, runner: Runner, plan:
                 retried += shard
     finally:
         if mended := [output for output in retried if output.fault != "infrastructure"]:
-            run = replace_outputs(context, run, mended)
+            run = replace_outputs(context, run, mended, plan.spec.scorer_options)
     return run
 
 

@@ -11,7 +11,7 @@ from benchlake.runners.runner import Runner
 
 ModelChoice: TypeAlias = LocalModel | Endpoint
 
-_FLAGS = {"url": "--endpoint", "timeout_s": "--timeout"}
+_FLAGS = {"url": "--endpoint", "timeout_s": "--timeout", "memory_mib": "--kv-cache-mib"}
 
 
 def choose_model(model: str, settings: Mapping[str, Any]) -> ModelChoice:

@@ -122,12 +122,23 @@ def _fold_chain(
 ) -> Entry:
     history = _parents_first([record for record in chain.values() if record])
     followed = {parent for record in history for parent in record.parents}
-    heads = [record for record in history if record.name.sha256 not in followed]
-    if all(head.action == "create" for head in heads):
-        # Only an id made from content is created twice, so these state the same thing.
-        heads = sorted(heads, key=lambda head: any(file.path in flaws for file in head.files))[:1]
+    heads = _disagreeing([record for record in history if record.name.sha256 not in followed], flaws)
     name = str(heads[0].facts.get("name", subject)) if heads else subject
     return Entry(kind, subject, name, heads, history, _problem(chain, heads, followed, flaws))
+
+
+def _disagreeing(heads: list[Record], flaws: Mapping[str, str]) -> list[Record]:
+    """Heads that say the same thing are no fork: two copies that rescored alike, or created one subject.
+
+    Only an id made from content is created twice, so a second creation adds nothing to the first.
+    """
+    if len(heads) < 2:
+        return heads
+    later = [head for head in heads if head.action != "create"]
+    if not later:
+        return sorted(heads, key=lambda head: any(file.path in flaws for file in head.files))[:1]
+    states = [(head.facts, set(head.files), head.is_removed) for head in later]
+    return [head for place, head in enumerate(later) if states[place] not in states[:place]]
 
 
 def _problem(

@@ -23,6 +23,15 @@ def find_root(folder: Path) -> Path | None:
     return next((path for path in folders if (path / CONFIG_NAME).is_file()), None)
 
 
+def _require_apart(root: Path, config: Config) -> None:
+    public, private = ((root / place).resolve() for place in (config.lake, config.private_location))
+    if public.is_relative_to(private) or root.is_relative_to(private):
+        raise BenchlakeError(
+            f"{CONFIG_NAME}: `private` holds the lake or the workspace, so sealed files would lie among "
+            "public ones. Give it a folder of its own."
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     root: Path
@@ -38,6 +47,7 @@ class Context:
                 "Make one with `benchlake init`, or name another with -C."
             )
         config = load_toml(root / CONFIG_NAME, Config)
+        _require_apart(root, config)
         public, private = open_storage(config.lake, root), open_storage(config.private_location, root)
         return cls(root, config, Lake(public, private, root / CACHE_FOLDER))
 

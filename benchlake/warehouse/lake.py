@@ -1,7 +1,6 @@
 """The lake: Parquet files and records, each written once."""
 
 import hashlib
-import json
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -15,15 +14,13 @@ from benchlake.hashing import Json, sha256_text
 from benchlake.suites.case import Disclosure
 from benchlake.warehouse.catalogue import Catalogue, Entry, fold
 from benchlake.warehouse.integrity import find_flaws
+from benchlake.warehouse.layout import check_format, prepare_private, prepare_public
 from benchlake.warehouse.record import RECORDS, Record, RecordName, StoredFile, decode_record, encode_record
 from benchlake.warehouse.storage import Storage
 from benchlake.warehouse.tables import TABLES, Table
 
 if TYPE_CHECKING:
     import polars as pl
-
-FORMAT = 1
-FORMAT_FILE = "format.json"
 
 
 def new_id() -> str:
@@ -39,8 +36,10 @@ class Lake:
         self._records: dict[tuple[str, str], tuple[RecordName, Record | None]] = {}
         self._pending: dict[RecordName, bytes] = {}
         self._written: list[tuple[Storage, str]] | None = None
+        self._shared: list[tuple[Storage, str, bytes]] = []
+        self._prepared: list[Storage] = []
         self._warned: set[str] = set()
-        self._check_format()
+        check_format(public)
 
     def catalogue(self) -> Catalogue:
         """The lake as it is now. A record is written after its files, so it is listed before them."""
@@ -166,32 +165,42 @@ class Lake:
             yield
             for name, data in self._pending.items():
                 self.write(self.public, name.path, data)
+            for storage, path, data in self._shared:
+                if not storage.exists(path):
+                    storage.write(path, data)
         except BaseException:
-            for storage, path in reversed(written):
-                with suppress(OSError, BenchlakeError):
-                    storage.delete(path)
+            self._pending = {}
+            with suppress(OSError, BenchlakeError):
+                self._take_back(written)
             raise
         finally:
-            self._written, self._pending = None, {}
+            self._written, self._pending, self._shared = None, {}, []
+
+    def _take_back(self, written: Sequence[tuple[Storage, str]]) -> None:
+        """Delete what was written, except files that another writer's record has come to name."""
+        for storage, path in reversed(written):
+            if RecordName.parse(path):
+                storage.delete(path)
+        records = self._read_records(self.public.stamps(RECORDS)).values()
+        named = {file.path for record in records if record for file in record.files}
+        for storage, path in written:
+            if path not in named and not RecordName.parse(path):
+                storage.delete(path)
 
     def write(self, storage: Storage, path: str, data: bytes) -> None:
         self.prepare(storage)
-        if self._written is not None and not storage.exists(path):
+        if self._written is not None and storage.exists(path):
+            # Another writer of the same suite may yet take this file back.
+            self._shared.append((storage, path, data))
+        elif self._written is not None:
             self._written.append((storage, path))
         storage.write(path, data)
 
     def prepare(self, storage: Storage) -> None:
         """Write the files that keep a part safe in git and, for the public part, state its format."""
-        markers = {".gitignore": b"*\n"}
-        if storage is self.public:
-            markers = {
-                ".gitattributes": b"* -text\n",
-                ".gitignore": b"/private/\n.*.partial\n",
-                FORMAT_FILE: f'{{"format": {FORMAT}}}\n'.encode(),
-            }
-        if not storage.exists(list(markers)[-1]):
-            for path, data in markers.items():
-                storage.write(path, data)
+        if storage not in self._prepared:
+            (prepare_public if storage is self.public else prepare_private)(storage)
+            self._prepared.append(storage)
 
     def _append(
         self,
@@ -225,21 +234,3 @@ class Lake:
             if name := RecordName.parse(path):
                 self._records[path, stamps[path]] = name, decode_record(name, data)
         return dict(self._records[state] for state in stamps.items() if state in self._records)
-
-    def _check_format(self) -> None:
-        where = self.public.url(FORMAT_FILE)
-        try:
-            version = json.loads(self.public.read(FORMAT_FILE))["format"]
-            is_newer = version > FORMAT
-        except FileNotFoundError:
-            self.public.require_reachable()
-            if self.public.stamps(RECORDS) and not self.public.exists(FORMAT_FILE):
-                raise BenchlakeError(f"{where} is missing. Copy it back from git or a backup.") from None
-            return
-        except (ValueError, KeyError, TypeError):
-            raise BenchlakeError(f"{where} is damaged. Copy it back from git or a backup.") from None
-        if is_newer:
-            raise BenchlakeError(
-                f"This lake is in format {version}, and this benchlake reads up to format {FORMAT}. "
-                "Upgrade benchlake."
-            )

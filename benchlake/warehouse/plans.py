@@ -28,7 +28,7 @@ class Thresholds:
         if not 0 <= self.allowance < 10**9:
             raise BenchlakeError(f"--max-regressions is a count of cases, 0 or more, not {self.allowance}.")
         if (rate := self.max_regression_rate) is not None and not 0 < rate <= 100:
-            raise BenchlakeError(f"--max-regression-rate is a percentage above 0, up to 100, not {rate:g}.")
+            raise BenchlakeError(f"--max-regression-percent is a number above 0, up to 100, not {rate:g}.")
         for caution in self.binding:
             if caution not in BINDABLE:
                 raise BenchlakeError(f"--binding cannot be {caution!r}.{suggest(caution, BINDABLE)}")
@@ -41,7 +41,7 @@ class Thresholds:
         flags = [f"--min-gain {self.min_gain_pp:g}", f"--max-regressions {self.allowance}"]
         flags += [f"--binding {caution}" for caution in self.binding]
         if self.max_regression_rate is not None:
-            flags.append(f"--max-regression-rate {self.max_regression_rate:g}")
+            flags.append(f"--max-regression-percent {self.max_regression_rate:g}")
         return " ".join(flags)
 
 

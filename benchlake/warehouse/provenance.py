@@ -46,7 +46,8 @@ class Provenance:
         if self.model is None:
             return None
         adapter = f" + {self.adapter}" if self.adapter else ""
-        return self.model + adapter + (f" ({self.quantization})" if self.quantization else "")
+        precision = ", ".join(part for part in (self.dtype, self.quantization) if part and part != "float32")
+        return self.model + adapter + (f" ({precision})" if precision else "")
 
 
 @dataclass(frozen=True, slots=True)

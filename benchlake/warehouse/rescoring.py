@@ -1,11 +1,9 @@
 """Verdicts from stored outputs, with no model."""
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from benchlake.suites.case import Suite
-from benchlake.suites.sealing import Seal
 from benchlake.warehouse import parquet
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.runs import StoredRun, judge, load_outputs, scorer_facts
@@ -45,11 +43,7 @@ def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str
 
 def _verdicts(context: Context, run: StoredRun, suite: Suite, scorer_name: str) -> Iterator[dict[str, Any]]:
     scorer, outputs = context.scorer(scorer_name), load_outputs(context, run, suite)
-    seal, cases = Seal(suite), suite.cases
-    if scorer_name != suite.facts.scorer:
-        # Another scorer reads the gold in its own way, but the slices stay the suite's.
-        cases = [dataclasses.replace(scorer.prepare(case), scenario=case.scenario) for case in cases]
-    return judge(run.id, seal, cases, outputs, scorer, scorer.settle(outputs, run.spec.scorer_options))
+    return judge(run.id, suite, outputs, scorer, scorer.settle(outputs, run.spec.scorer_options))
 
 
 def _compare(context: Context, run: StoredRun, suite: Suite, rows: Iterator[dict[str, Any]]) -> Differences:

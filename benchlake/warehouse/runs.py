@@ -9,7 +9,7 @@ from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import Json, sha256_json
 from benchlake.scoring.registry import source_digest
 from benchlake.scoring.verdict import Options, Output, Scorer
-from benchlake.suites.case import Case, Suite
+from benchlake.suites.case import Suite
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.catalogue import Entry
 from benchlake.warehouse.context import Context
@@ -114,15 +114,19 @@ def store_run(
         return StoredRun(context.lake.create("run", facts, files, run_id))
 
 
-def replace_outputs(context: Context, run: StoredRun, retried: Iterable[Output]) -> StoredRun:
-    """Append a record in which these outputs take the place of the run's infrastructure failures."""
+def replace_outputs(context: Context, run: StoredRun, retried: Iterable[Output], asked: Options) -> StoredRun:
+    """Append a record in which these outputs take the place of the run's infrastructure failures.
+
+    What `asked` leaves open is detected again, since the first attempt may have had no reply to go by.
+    """
     suite = load_suite(context, find_suite(context, run.suite_id))
     fresh = {(output.case_id, output.trial): as_stored(output) for output in retried}
     grid = [fresh.get((old.case_id, old.trial), old) for old in load_outputs(context, run, suite)]
     scorer = context.scorer(run.scorer)
+    options = dict(scorer.settle(grid, asked))
     with context.lake.transaction():
-        files = _write(context, run.id, suite, grid, scorer, run.spec.scorer_options)
-        facts = {"scorer": scorer_facts(scorer)}
+        files = _write(context, run.id, suite, grid, scorer, options)
+        facts = {"scorer": scorer_facts(scorer), "run": {**run.entry.facts["run"], "scorer_options": options}}
         return StoredRun(context.lake.amend(run.entry, "retry", facts=facts, files=files))
 
 
@@ -154,17 +158,15 @@ def is_rescorable(context: Context, run: StoredRun) -> bool:
 
 
 def judge(
-    run_id: str,
-    seal: Seal,
-    cases: Iterable[Case],
-    outputs: Iterable[Output],
-    scorer: Scorer,
-    options: Options,
+    run_id: str, suite: Suite, outputs: Iterable[Output], scorer: Scorer, options: Options
 ) -> Iterator[dict[str, Any]]:
     """Rows of the verdicts table."""
-    by_id = {case.id: case for case in cases}
-    pairs = ((by_id[output.case_id], output) for output in outputs)
-    return verdict_rows(run_id, seal, pairs, scorer, options)
+    cases = {case.id: case for case in suite.cases}
+    if scorer.name != suite.facts.scorer:
+        # Another scorer reads the gold in its own way, but the slices stay the suite's.
+        cases = {key: dataclasses.replace(scorer.prepare(c), scenario=c.scenario) for key, c in cases.items()}
+    pairs = ((cases[output.case_id], output) for output in outputs)
+    return verdict_rows(run_id, Seal(suite), pairs, scorer, options)
 
 
 def case_list_sha256(suite_sha256: str, public_ids: Iterable[str]) -> str:
@@ -184,10 +186,10 @@ def scorer_facts(scorer: Scorer) -> dict[str, Json]:
 def _write(
     context: Context, run_id: str, suite: Suite, grid: Sequence[Output], scorer: Scorer, options: Options
 ) -> list[StoredFile]:
-    write, disclosure, seal = context.lake.write_table, suite.facts.disclosure, Seal(suite)
+    write, disclosure = context.lake.write_table, suite.facts.disclosure
     return [
-        *write(VERDICTS, run_id, judge(run_id, seal, suite.cases, grid, scorer, options), disclosure),
-        *write(OUTPUTS, run_id, output_rows(run_id, seal, grid), disclosure),
+        *write(VERDICTS, run_id, judge(run_id, suite, grid, scorer, options), disclosure),
+        *write(OUTPUTS, run_id, output_rows(run_id, Seal(suite), grid), disclosure),
     ]
 
 

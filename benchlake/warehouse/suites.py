@@ -77,7 +77,7 @@ def store_suite(context: Context, suite: Suite) -> StoredSuite:
     stored = list_suites(context)
     existing = next((other for other in stored if other.id == suite_id), None)
     if existing and not existing.entry.problem and _whole_file(context, existing):
-        return existing
+        return _with_new_facts(context, existing, facts)
     if existing is None:
         _refuse_conflicts(suite, stored)
     with lake.transaction():
@@ -124,6 +124,16 @@ def _whole_file(context: Context, stored: StoredSuite) -> StoredFile | None:
         file for record in stored.entry.history for file in record.files if file.is_private == is_private
     )
     return next((file for file in files if context.lake.holds(file)), None)
+
+
+def _with_new_facts(context: Context, stored: StoredSuite, facts: SuiteFacts) -> StoredSuite:
+    """A licence, or that the cases are synthetic, can be stated after the suite was added."""
+    stated = {"licence": facts.licence, "is_synthetic": facts.is_synthetic}
+    known = stored.entry.facts["suite"]
+    merged = {**known, **{key: value for key, value in stated.items() if value is not None}}
+    if merged == known:
+        return stored
+    return StoredSuite(context.lake.amend(stored.entry, "describe", facts={"suite": merged}))
 
 
 def _refuse_conflicts(suite: Suite, stored: list[StoredSuite]) -> None:

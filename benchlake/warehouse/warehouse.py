@@ -55,13 +55,13 @@ class Warehouse:
 
         A list as a keyword's value means any of its items.
         """
-        self.define(name)
         call = f"({', '.join('?' for _ in arguments)})" if arguments else ""
         tests = [_test(column, value) for column, value in equal.items()]
         sql = f"select * from {name}{call}" + (f" where {' and '.join(tests)}" if tests else "")
         values = [*arguments, *(value for value in equal.values() if value is not None)]
         literals = map(sql_literal, values)
         with _explained():
+            self.define(name)
             return _fetch(self.connection.execute(sql, values), re.sub(r"\?", lambda _: next(literals), sql))
 
     def statements(self, script: str) -> list[str]:
@@ -164,14 +164,15 @@ class Warehouse:
             self.load_rows(
                 "_heads", dict.fromkeys(("run_id", "_head"), "VARCHAR"), _head_rows(heads, missing)
             )
-            rows = f"select * from {fresh} inner join _heads using (run_id)"
+            # A run that gives no rows leaves a blank one, so that it is not scanned again.
+            rows = f"select * from (select *, true as _is_row from {fresh}) right join _heads using (run_id)"
             execute(f"insert into {kept} {rows}" if is_cached else f"create table {kept} as {rows}")
             stale = [[run_id, known[run_id]] for run_id in outdated]
             execute(f"delete from {kept} where [run_id, _head] in (select unnest(?::varchar[][]))", [stale])
             execute(f"drop table {fresh}; drop table _heads")
             if self._cache:
                 self._cache.save(kept, code_stamp())
-        execute(f"create view {relation.name} as select * exclude (_head) from {kept}")
+        execute(f"create view {relation.name} as select * exclude (_is_row, _head) from {kept} where _is_row")
 
     def _compute(self, relation: Relation, table: str) -> None:
         if relation.sql is None:

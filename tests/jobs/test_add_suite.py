@@ -78,3 +78,10 @@ def test_a_suite_shows_its_scenarios_and_its_splits_are_offered(cli):
     shown = cli("suite", "show", "phone/validation", "--format", "json").json
     assert sum(scenario["n"] for scenario in shown["scenarios"]) == shown["n"]
     assert "'phone/validation'" in cli("suite", "show", "phone").err
+
+
+def test_a_licence_can_be_stated_later(add):
+    add(CASES)
+    (suite,) = add(CASES, "--licence", "MIT", "--synthetic").json
+    assert (suite["licence"], suite["is_synthetic"]) == ("MIT", True)
+    assert add(CASES).json == [suite]

@@ -55,3 +55,11 @@ def test_another_scorer_gives_new_verdicts_that_do_not_compare_with_the_old(work
     assert "generous" in cli("compare", "a", "b").err
     assert [record.action for record in find_run(workspace, "a").entry.history] == ["create", "rescore"]
     assert cli("verify").code == 0
+
+
+def test_one_damaged_run_does_not_keep_the_others_from_being_rescored(workspace, cli):
+    suite = add_suite(workspace, n=2, disclosure="sealed")
+    flip_a_byte(path_of(workspace, add_run(workspace, suite, "a", [1, 0]), "outputs", private=True))
+    add_run(workspace, suite, "b", [1, 0])
+    assert [row["result"] for row in cli("rescore", "--format", "json").json] == ["not rescored", "unchanged"]
+    assert cli("rescore", "a").code == 2

@@ -80,7 +80,7 @@ def test_retention_holds_only_when_the_lower_bound_clears_the_margin(workspace):
     with workspace.warehouse() as warehouse:
         # Tango's interval for (50, 0, 0, 10) is ±6.02 points.
         checks = [warehouse.select("retention_check", "float", "int8", margin) for margin in (6, 6.1, None)]
-    assert [check.one()["is_within_margin"] for check in checks] == [False, True, None]
+    assert [check.one()["is_no_worse"] for check in checks] == [False, True, None]
 
 
 def test_the_size_front_holds_the_runs_that_nothing_beats_on_both(workspace):

@@ -171,3 +171,36 @@ def test_a_folder_name_is_never_read_as_a_pattern_or_a_partition(tmp_path):
 
 def test_a_command_works_from_a_folder_inside_the_workspace(workspace):
     assert Context.open(workspace.root / "lake").root == workspace.root
+
+
+def test_two_copies_that_made_the_same_change_do_not_fork(workspace, cli, two_runs, tmp_path):
+    (workspace.root / "marks.py").write_text("def generous(case, output):\n    return True\n")
+    (workspace.root / "benchlake.toml").write_text('[scorers]\ngenerous = "marks:generous"\n')
+    other = copy_of(workspace, tmp_path / "other")
+    for root in (workspace.root, other.root):
+        assert cli("-C", root, "rescore", "--scorer", "generous").code == 0
+    merge(other, workspace)
+    assert rows(workspace, RATES) == [("a", 1), ("b", 1)]
+
+
+@pytest.mark.parametrize("other_ends_first", [True, False])
+def test_a_writer_that_fails_spares_the_suite_that_another_wrote_too(workspace, other_ends_first):
+    other = Context.open(workspace.root)
+    ours, theirs = workspace.lake.transaction(), other.lake.transaction()
+    for transaction, context in ((ours, workspace), (theirs, other)):
+        transaction.__enter__()
+        add_suite(context, n=2)
+    endings = [lambda: theirs.__exit__(None, None, None), lambda: ours.__exit__(OSError, OSError(), None)]
+    for end in endings if other_ends_first else endings[::-1]:
+        end()
+    assert rows(workspace, "select count(*) from cases") == [(2,)]
+
+
+def test_a_private_folder_is_ignored_by_git_and_never_holds_the_lake(workspace, cli):
+    (workspace.root / "secret").mkdir()
+    (workspace.root / "secret/.gitignore").write_text("notes.txt")
+    (workspace.root / "benchlake.toml").write_text('private = "secret"')
+    add_suite(Context.open(workspace.root), disclosure="sealed")
+    assert (workspace.root / "secret/.gitignore").read_text() == "notes.txt\n*\n"
+    (workspace.root / "benchlake.toml").write_text('private = "lake"')
+    assert "a folder of its own" in cli("runs").err

@@ -23,6 +23,8 @@ def init(
 
     workspace = init_workspace(folder or context.obj, github_pages=github_pages)
     note(f"{workspace.root} is a workspace. There, add cases with: benchlake suite add NAME FILE")
+    if github_pages:
+        note("The workflow installs from requirements.txt. Name a wheel or git address of benchlake there.")
 
 
 def register(app: typer.Typer) -> None:

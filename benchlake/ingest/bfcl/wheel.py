@@ -1,7 +1,6 @@
 """The makers' wheel as a source of data. It is downloaded and read, never installed or imported."""
 
 import importlib.util
-import os
 import shutil
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 from benchlake.console import note
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_file
+from benchlake.user_cache import user_cache
 
 RELEASE = "2026.3.23"
 REQUIREMENT = f"bfcl-eval=={RELEASE}"
@@ -29,7 +29,7 @@ _BY_HAND = (
 
 def fetch_wheel() -> Path:
     """The pinned wheel, from the user's cache or else through pip, whose index settings then apply."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchlake"
+    cache = user_cache()
     wheel = cache / FILE_NAME
     if wheel.is_file() and sha256_file(wheel) == SHA256:
         return wheel

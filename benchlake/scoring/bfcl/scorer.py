@@ -32,8 +32,10 @@ def judge(case: Case, output: Output, options: Options) -> Verdict:
     else:
         problem = mismatch(case, calls, options.get("function_names") == "underscored")
     # BFCL passes a failed or cut-off generation wherever its text would pass, and figures must match. The
-    # views count those passes. An output that does not exist was never put to the test, and cannot pass.
-    is_wrong = problem is not None or output.fault == "missing"
+    # views count those passes. A case that was lost to an outage here, or has no output at all, was never
+    # put to the test and cannot pass. An imported result file keeps its error message as the text.
+    is_untested = output.fault == "missing" or (output.fault == "infrastructure" and output.text is None)
+    is_wrong = problem is not None or is_untested
     is_parsed = not output.fault and error is None
     return Verdict(
         score=0.0 if is_wrong else 1.0,

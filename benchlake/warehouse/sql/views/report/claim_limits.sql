@@ -26,7 +26,7 @@ create macro claim_limits(baseline, candidate) as table
     ),
 
     population as (
-        select suites.is_synthetic, suites.split, suite_uses.n_runs
+        select suites.suite, suites.is_synthetic, suites.split, suite_uses.n_runs
         from runs
         inner join suites on runs.suite_id = suites.suite_id
         inner join suite_uses on runs.suite_id = suite_uses.suite_id
@@ -67,7 +67,7 @@ create macro claim_limits(baseline, candidate) as table
                 ),
                 (
                     'training split',
-                    split = 'train',
+                    lower(coalesce(split, string_split(suite, '/')[-1])) in ('train', 'training'),
                     'Either model may have been trained on these cases.'
                 ),
                 (

@@ -1,5 +1,5 @@
 -- One row for a derivative, such as a quantized copy, against one reference: the cases that it fixed and
--- regressed, and the difference as a fraction. `is_within_margin` says whether the interval's lower bound
+-- regressed, and the difference as a fraction. `is_no_worse` says whether the interval's lower bound
 -- is above a loss of `margin_pp` points, and is NULL where no margin is given.
 create macro retention_check(reference_run, derivative_run, margin_pp) as table
     with compared as (
@@ -22,7 +22,7 @@ create macro retention_check(reference_run, derivative_run, margin_pp) as table
         p_value,
         method,
         margin_pp::double / 100 as margin,
-        if(margin_pp is null, null, is_no_worse(ci_low, margin_pp::double / 100)) as is_within_margin,
+        if(margin_pp is null, null, is_no_worse(ci_low, margin_pp::double / 100)) as is_no_worse,
         candidate_id as derivative_id,
         baseline_id as reference_id
     from compared;
