@@ -15,6 +15,7 @@ from pathlib import Path
 
 from benchlake import console
 from benchlake.errors import BenchlakeError
+from benchlake.user_cache import user_cache
 
 DUCKDB = "@duckdb/duckdb-wasm@1.32.0"
 ARROW = "apache-arrow@17.0.0"
@@ -95,8 +96,7 @@ class EngineUnavailableError(Exception):
 
 def cache_folder() -> Path:
     """Shared by all of a user's workspaces, so that the engine is fetched once."""
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
-    return Path(base) / "benchlake" / "duckdb-wasm"
+    return user_cache() / "duckdb-wasm"
 
 
 def fetch_engine(pins: Sequence[Pin] = PINS) -> dict[Pin, Path]:

@@ -49,6 +49,7 @@ def test_it_holds_nothing_private_and_no_path(database):
     assert [secret for secret in (*hidden, str(database.parent)) if secret in text] == []
 
 
+@pytest.mark.slow
 def test_a_clone_with_no_cache_gives_the_same_bytes(workspace, tmp_path):
     suite = add_suite(workspace, n=30, families=[f"f{index // 2}" for index in range(30)])
     for name in "cab":
@@ -61,6 +62,7 @@ def test_a_clone_with_no_cache_gives_the_same_bytes(workspace, tmp_path):
     assert first.read_bytes() == second.read_bytes()
 
 
+@pytest.mark.slow
 def test_prompts_can_be_left_out(workspace, tmp_path):
     suite = add_suite(workspace, n=1)
     explorable.add_outputs(workspace, suite, "a", [Output("c00000", "hi", prompt="Say hi")])
