@@ -12,6 +12,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.ingest.files.json_stream import read_json, read_json_lines
 from benchlake.ingest.importer import ImportedFigures, Importer, ImportOptions
+from benchlake.ingest.redaction import redact_name
 from benchlake.text import read_start
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.figures import Figure
@@ -177,7 +178,14 @@ def _blank(path: Path, label: Json, size: Json, where: str) -> Figure:
     details = {"format": "agentic leaderboard"}
     if parameters := _count(size) or _parameters(str(size)):
         details["parameters"] = str(parameters)
-    return Figure(source=path.name, model=label.strip(), benchmark="", metric="", value=0.0, details=details)
+    return Figure(
+        source=path.name,
+        model=redact_name(label.strip()),
+        benchmark="",
+        metric="",
+        value=0.0,
+        details=details,
+    )
 
 
 def _parameters(text: str) -> int | None:

@@ -69,17 +69,19 @@ def compare_runs(
     return Comparison(row, provenance.pick("fact", "baseline_value", "candidate_value"))
 
 
+def evidence(row: Row) -> str:
+    """The interval, p-value and method of a row of `comparison`."""
+    bounds = f"95% interval {points(row['ci_low'])} to {points(row['ci_high'])}, "
+    p = p_value(row["p_value"])
+    return (
+        f"{'' if row['ci_low'] is None else bounds}p {p if p.startswith('<') else f'= {p}'}; {row['method']}"
+    )
+
+
 def _sentences(row: Row) -> Iterator[str | None]:
     baseline, candidate = row["baseline"], row["candidate"]
-    interval = (
-        f"95% interval {points(row['ci_low'])} to {points(row['ci_high'])}, "
-        if row["ci_low"] is not None
-        else ""
-    )
-    p = p_value(row["p_value"])
-    evidence = f"{interval}p {p if p.startswith('<') else f'= {p}'}; {row['method']}"
     families = f" in {plural(row['n_families'], 'family', 'families')}" if row["n_families"] else ""
-    gap = f"{points(row['difference'])} points on {plural(row['n'], 'case')}{families} ({evidence})."
+    gap = f"{points(row['difference'])} points on {plural(row['n'], 'case')}{families} ({evidence(row)})."
     if row["verdict"] in ("better", "worse"):
         yield f"{candidate} is {row['verdict']} than {baseline}: {gap}"
     else:

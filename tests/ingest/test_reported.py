@@ -50,6 +50,13 @@ def test_rows_of_two_files_are_ranked_apart_and_importing_twice_changes_nothing(
     assert found == [("ours", 1, 0.4), ("theirs", 1, 0.6)]
 
 
+def test_a_models_path_loses_its_folders(cli, tmp_path):
+    load(cli, tmp_path / "decode.json", {**DECODE, "label": None, "model": "/Users/bob/m.gguf"})
+    assert cli("sql", "select distinct model from reported_figures", "--format", "json").json == [
+        {"model": "m.gguf"}
+    ]
+
+
 def test_a_decode_file_gives_a_measured_row_its_speed_and_is_marked(cli, workspace, tmp_path):
     add_benchmark_run(workspace, "m-7b", "unhappy", [0.5] * 3)
     load(cli, tmp_path / "decode.json", {**DECODE, "peak_rss_mb": {"p99": 4096}})

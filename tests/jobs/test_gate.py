@@ -113,6 +113,16 @@ def test_bad_input_exits_2_and_leaves_no_stale_pass(workspace, cli, files):
     assert not (workspace.root / "gate-result.json").exists()
 
 
+def test_a_run_is_never_gated_against_itself_and_unused_flags_are_refused(workspace, cli):
+    suite = add_suite(workspace, n=2)
+    add_run(workspace, suite, "old", [1, 1], label="model")
+    add_run(workspace, suite, "new", [0, 0], label="model")
+    itself = gate(cli, baseline="model", candidate="new")
+    assert itself.code == 2 and "the same run" in itself.err
+    unused = gate(cli, "--label", "other", baseline="old", candidate="new")
+    assert unused.code == 2 and "describe a model to run" in unused.err
+
+
 def answer(call):
     return Reply(f"answer {call.text.split()[1]}")
 
@@ -147,4 +157,7 @@ def test_an_outage_does_not_pass_even_within_the_allowance(workspace, cli):
     with ScriptedServer(lambda call: Status(503) if "Question 3" in call.text else answer(call)) as server:
         flags = ("--model", "scripted", "--endpoint", server.url, "--retries", 0, "--format", "json")
         failed = cli("gate", "--baseline", "main", *flags)
+        server.script = lambda call: Reply("new weights, all wrong")
+        again = cli("gate", "--baseline", "main", *flags)
     assert failed.code == 1 and "1 infrastructure failure" in remarks(failed)
+    assert again.json["candidateStats"]["quiz"]["mean"] == 0

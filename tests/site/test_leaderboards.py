@@ -12,7 +12,7 @@ def test_the_page_prints_its_declared_formula_and_each_cell_leads_to_its_categor
     add_row(workspace, "other", bfcl=0.4, unhappy=0.4, tok_s=40)
     workspace = configure(workspace, '[[board]]\nname = "agentic"\nunit_tok_s = 20\ncost_cap = 1.5')
     readme = workspace.root / "README.md"
-    readme.write_text("Mine\n<!-- benchlake:leaderboard -->\n<!-- /benchlake:leaderboard -->\n")
+    readme.write_text("Mine\n<!-- benchlake:leaderboard -->\n<!-- /benchlake -->\n")
     site = build_site(workspace).folder
     page = read_page(site, "leaderboard/agentic/")
     assert (
@@ -40,4 +40,4 @@ def test_the_page_prints_its_declared_formula_and_each_cell_leads_to_its_categor
 
     assert cli("build").code == 0
     (line,) = [line for line in readme.read_text().splitlines() if line.startswith("| 1 |")]
-    assert "<script>" not in line and "| 80.0 | — | 60.0 | 1.400 |" in line
+    assert "<script>" not in line and "| 80.0 | – | 60.0 | 1.400 |" in line

@@ -1,6 +1,5 @@
 """`benchlake bench`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +9,7 @@ from benchlake.cli.groups import with_groups
 from benchlake.cli.model_flags import AdapterOption, ModelArgument, ModelFlags
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format
+from benchlake.cli.prompt_flags import PromptFlags
 from benchlake.cli.prose import print_standings
 from benchlake.cli.speed_flags import DeclaredMemoryOption, PidOption
 from benchlake.cli.tau_flags import TauFlags
@@ -26,13 +26,7 @@ def bench(
     board: Annotated[str, Option(metavar="NAME", help="The leaderboard whose suites to run.")] = "agentic",
     label: Annotated[str | None, Option(metavar="TEXT", help="The row's name. By default the model.")] = None,
     adapter: AdapterOption = None,
-    system_file: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Another system prompt. The row is flagged and ranked apart."),
-    ] = None,
-    tool_mode: Annotated[
-        str, Option(metavar="MODE", help="How tools are offered: auto, native or prompt.")
-    ] = "auto",
+    prompt_flags: PromptFlags,
     pid: PidOption = None,
     declared_memory_mib: DeclaredMemoryOption = None,
     tau_flags: TauFlags,
@@ -50,8 +44,6 @@ def bench(
     from benchlake.jobs.bench.options import FULL, QUICK, BenchOptions
     from benchlake.jobs.bench.run import run_bench
     from benchlake.jobs.leaderboard import read_standings
-    from benchlake.runners.prompts import Prompting
-    from benchlake.text import read_text
 
     workspace = open_context(context)
     choice = model_flags.choose(model, adapter)
@@ -60,7 +52,7 @@ def bench(
         board=board,
         preset=QUICK if quick else FULL,
         label=label,
-        prompting=Prompting(read_text(system_file).removesuffix("\n") if system_file else None, tool_mode),
+        prompting=prompt_flags.prompting(),
         user=tau_flags.user(choice),
         tau2=tau_flags.tau2,
         pid=pid,

@@ -12,6 +12,7 @@ from benchlake.cli.groups import with_groups
 from benchlake.cli.model_flags import AdapterOption, ModelFlags
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_object, print_rows
+from benchlake.cli.prompt_flags import PromptFlags
 from benchlake.cli.prose import print_bullets, print_paragraph
 from benchlake.cli.tau_flags import TauFlags
 from benchlake.console import note
@@ -60,9 +61,7 @@ def gate(
     label: Annotated[
         str | None, Option(metavar="TEXT", help="Their leaderboard row. By default the model.")
     ] = None,
-    system_file: Annotated[
-        Path | None, Option(metavar="FILE", help="A file that holds their system prompt.")
-    ] = None,
+    prompt_flags: PromptFlags,
     model_flags: ModelFlags,
     tau_flags: TauFlags,
     format: FormatOption = Format.TABLE,
@@ -72,18 +71,20 @@ def gate(
     Example: benchlake gate --baseline main --model ./checkpoint --passes 3 --budget budget.json
     """
     from benchlake.jobs.gate.outputs import FILE_NAMES
-    from benchlake.jobs.gate.run import GateOptions, run_gate
+    from benchlake.jobs.gate.run import GateOptions, model_to_run, run_gate
     from benchlake.jobs.gate.running import Candidate
-    from benchlake.runners.prompts import Prompting
-    from benchlake.text import read_text
 
-    workspace, run = open_context(context), None
-    if model := model or (None if flags.candidate else workspace.config.gate.model):
+    workspace = open_context(context)
+    options = GateOptions(
+        **{name: value for name, value in dataclasses.asdict(flags).items() if value is not None}
+    )
+    settings = (adapter, label, prompt_flags, model_flags, tau_flags)
+    has_settings = settings != (None, None, PromptFlags(), ModelFlags(), TauFlags())
+    if model := model_to_run(workspace, model, options, has_settings=has_settings):
         choice = model_flags.choose(model, adapter)
-        prompting = Prompting(read_text(system_file).removesuffix("\n") if system_file else None)
-        run = Candidate(choice, label, prompting, tau_flags.user(choice), tau_flags.tau2)
-    given = {name: value for name, value in dataclasses.asdict(flags).items() if value is not None}
-    result = run_gate(workspace, GateOptions(run=run, **given))
+        run = Candidate(choice, label, prompt_flags.prompting(), tau_flags.user(choice), tau_flags.tau2)
+        options = dataclasses.replace(options, run=run)
+    result = run_gate(workspace, options)
     if format == Format.JSON:
         print_object(result.as_object(), format)
     elif format == Format.CSV:

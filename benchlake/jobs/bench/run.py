@@ -57,17 +57,15 @@ def run_bench(context: Context, options: BenchOptions, *, dry_run: bool = False)
         warn(f"{title} did not run, and shows as a dash. {reason}")
     if any(key.startswith("retry") for key in _finished(context, invocation)):
         warn("Some requests failed in an outage and count as wrong. The same command retries them.")
-    elif not failures and provenance.weights_sha256 is None:
+    elif provenance.weights_sha256 is None:
         # A server may hold other weights tomorrow, so a finished bench of one is never reused.
         bookmark.unlink(missing_ok=True)
 
 
 def _default_label(provenance: Provenance, options: BenchOptions) -> str:
-    """Another precision or system prompt makes another row, and does not replace the model's own."""
-    variants = [provenance.dtype if provenance.dtype != "float32" else None]
-    if options.prompting.system is not None:
-        variants.append(f"prompt {sha256_text(options.prompting.system)[:6]}")
-    return f"{provenance.label}{''.join(f' ({variant})' for variant in variants if variant)}"
+    """Another system prompt makes another row, and does not replace the model's own."""
+    system = options.prompting.system
+    return f"{provenance.label}" + ("" if system is None else f" (prompt {sha256_text(system)[:6]})")
 
 
 def _bookmark(context: Context, provenance: Provenance, label: str, options: BenchOptions) -> Path:

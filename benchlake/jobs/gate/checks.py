@@ -7,7 +7,8 @@ from fractions import Fraction
 from benchlake.config.gate import GateSuite
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.ingest.gate_files import Budget, Passes
-from benchlake.site.formats import number, p_value, plural, points
+from benchlake.jobs.compare import evidence
+from benchlake.site.formats import number, plural
 from benchlake.warehouse.result import Row
 from benchlake.warehouse.warehouse import Warehouse
 
@@ -161,13 +162,7 @@ def _power_notes(warehouse: Warehouse, old: Side, new: Side, allowed: float) -> 
         with warehouse.only(run_ids):
             paired = warehouse.select("comparison", *run_ids).one()
         paired_error = paired["standard_error"]
-        bounds = (
-            ""
-            if paired["ci_low"] is None
-            else f"95% interval {points(paired['ci_low'])} to {points(paired['ci_high'])}, "
-        )
-        evidence = f"{bounds}p {p_value(paired['p_value'])}; {paired['method']}"
-        yield f"Case by case: {paired['verdict']} ({evidence})."
+        yield f"Case by case: {paired['verdict']} ({evidence(paired)})."
     if (n_cases := new.passes.n_cases) and allowed:
         power = warehouse.select(
             "gate_power", n_cases, old.statistics["mean"], paired_error, allowed / 100

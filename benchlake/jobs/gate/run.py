@@ -32,6 +32,19 @@ class GateOptions:
     out: Path | None = None
 
 
+def model_to_run(
+    context: Context, model: str | None, options: GateOptions, *, has_settings: bool
+) -> str | None:
+    """`--model`, or `[gate]`'s unless passes are to be read. `has_settings`: flags describe a model."""
+    chosen = model or (None if options.candidate else context.config.gate.model)
+    if chosen is None and has_settings:
+        raise BenchlakeError(
+            "Flags such as --endpoint, --adapter and --label describe a model to run, and there is none. "
+            "Give --model in place of a candidate to read, or leave them out."
+        )
+    return chosen
+
+
 def run_gate(context: Context, options: GateOptions) -> GateResult:
     configured = context.config.gate
     folder = options.out or context.root
@@ -56,6 +69,8 @@ def run_gate(context: Context, options: GateOptions) -> GateResult:
         candidate = _run(context, options.run, references, checks, baseline, budget, options.passes)
         enforced = [key for key in enforced_keys(context, [check.name for check in checks]) if key in budget]
     passes = find_side(context, candidate, is_baseline=False)
+    if not options.run:
+        _refuse_shared_runs(baseline, passes)
     if not (checks := checks or _checks(gate, (), passes)):
         raise BenchlakeError("Neither side has a score, so there is nothing to check.")
     with context.warehouse() as warehouse:
@@ -82,6 +97,16 @@ def _check(options: GateOptions, candidate: Sequence[str]) -> None:
             "There is no candidate. Give --candidate (a run, a label or a file of scores) or --model, "
             "or declare one under [gate] in benchlake.toml."
         )
+
+
+def _refuse_shared_runs(baseline: Sequence[Passes], candidate: Sequence[Passes]) -> None:
+    baseline_ids = {run_id for passes in baseline for run_id in passes.run_ids}
+    for passes in candidate:
+        if baseline_ids.intersection(passes.run_ids):
+            raise BenchlakeError(
+                f"On {passes.suite!r} the baseline and the candidate are the same run, which must pass. "
+                "A label stands for its newest run: name the baseline's run instead."
+            )
 
 
 def _clear(context: Context, folder: Path, references: Sequence[str]) -> None:

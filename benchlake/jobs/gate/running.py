@@ -54,6 +54,8 @@ def run_passes(
     for suite in stored:
         _require_runnable(suite, candidate)
     runner, invocation, run_ids = open_runner(candidate.model), new_id(), []
+    # A server may hold new weights under the old name, so nothing that it said before is resumed or retried.
+    is_served = isinstance(candidate.model, Endpoint)
     for suite in stored:
         before = next((each for each in baseline if each.suite == suite.name), None)
         model_run = find_run(context, before.run_ids[0]) if before and before.run_ids else None
@@ -74,6 +76,7 @@ def run_passes(
                 executable=candidate.tau2,
                 label=candidate.label,
                 invocation=invocation,
+                fresh=True,
                 **episodes,
             )
             run_ids.append(run_tau(context, candidate.model, options).id)
@@ -83,6 +86,7 @@ def run_passes(
             trials=passes,
             selection=selection,
             prompting=candidate.prompting,
+            fresh=is_served,
             label=candidate.label,
             invocation=invocation,
             details={f"budget.{key}": value for key, value in budget.items() if key not in _DECODING},

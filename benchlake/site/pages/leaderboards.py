@@ -9,6 +9,7 @@ from benchlake.site import board_table, charts, links
 from benchlake.site.escaping import plain
 from benchlake.site.grouping import ROWS_PER_PAGE, Groups
 from benchlake.site.page import Build, Page, Part, Piece
+from benchlake.site.templates import Templates
 from benchlake.warehouse.boards import list_boards, read_board
 from benchlake.warehouse.result import Result, Row
 
@@ -29,11 +30,11 @@ def readme_table(build: Build, name: str | None) -> str:
     board, rows = read_board(build.warehouse, name)
     if not rows:
         return "This leaderboard has no rows yet."
-    n_groups, blocks = rows.rows[-1]["rank_group"], []
+    templates, n_groups, blocks = Templates(build), rows.rows[-1]["rank_group"], []
     for members in board_table.rank_groups(rows.rows[:_IN_README]):
         blocks += [
             plain(board_table.group_heading(members, n_groups)),
-            _pipe_table(board_table.text_table(board, members)),
+            _pipe_table(templates, board_table.text_table(board, members)),
         ]
     if len(rows) > _IN_README:
         blocks.append(plain(f"These are the first {_IN_README} of {len(rows):,} rows."))
@@ -155,10 +156,6 @@ def _charts(board: Row, path: str, rows: Sequence[Row]) -> list[charts.Chart]:
     return [drawing for drawing in drawings if drawing]
 
 
-def _pipe_table(table: Result) -> str:
-    rules = ["---" if column in board_table.WORDS else "---:" for column in table.columns]
-    lines = [
-        [plain("—" if row[column] is None else row[column]) for column in table.columns] for row in table
-    ]
-    grid: list[Sequence[str]] = [[plain(column) for column in table.columns], rules, *lines]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in grid)
+def _pipe_table(templates: Templates, table: Result) -> str:
+    numeric = set(table.columns).difference(board_table.WORDS)
+    return templates.render("embeds/pipe_table.md", {"result": table, "numeric": numeric}).strip()

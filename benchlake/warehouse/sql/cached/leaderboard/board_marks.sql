@@ -5,6 +5,15 @@ with used as (
     from board_cells
 ),
 
+newest as (
+    select
+        label,
+        arg_max(concat(weights_sha256, adapter_sha256), created_at) as weights
+    from runs
+    where weights_sha256 is not null and arm is null
+    group by label
+),
+
 sources as materialized (
     select
         used.*,
@@ -15,12 +24,18 @@ sources as materialized (
             runs.marks,
             if(used.is_complete, null, 'categories missing'),
             if(used.is_benchmark and run_conditions.has_own_prompt, 'another system prompt', null),
+            if(
+                runs.weights_sha256 || coalesce(runs.adapter_sha256, '') <> newest.weights,
+                'older weights than its newest run',
+                null
+            ),
             if(used.n_runs > 1, 'one of ' || used.n_runs || ' runs', null),
             if(pass_statistics.is_identical and pass_statistics.is_greedy, 'identical greedy passes', null)
         ) as marks
     from used
     inner join runs on used.run_id = runs.run_id
     inner join run_conditions on used.run_id = run_conditions.run_id
+    left join newest on runs.label = newest.label
     left join pass_statistics on used.run_id = pass_statistics.run_id
     union all by name
     select
