@@ -11,8 +11,6 @@ from benchlake.runners.local.engine.drafts import Drafter
 from benchlake.runners.local.engine.tree import PAGE, Span, build_spans, common_length, pages_for
 from benchlake.runners.local.reply import Reply
 
-_FIRST_GUESS_AT_REPLY_TOKENS = 64
-
 
 class Chunk(NamedTuple):
     """The tokens of one span in one step. They follow the span's cached tokens."""
@@ -100,8 +98,7 @@ class Scheduler:
         if not self._waiting or sum(bool(span.reply) for span in self._active) >= self._budget.rows:
             return None
         span = self._waiting[0]
-        likely = self._n_generated // self._n_finished if self._n_finished else _FIRST_GUESS_AT_REPLY_TOKENS
-        wanted = sum(max(0, one.pages_to_hold(likely) - len(one.pages)) for one in (*self._active, span))
+        wanted = sum(self._likely_growth(one) for one in (*self._active, span))
         if wanted > len(self._free):
             return None
         self._grow(span, len(span.tokens))
@@ -115,6 +112,15 @@ class Scheduler:
             self._drafter.read_prompt(span.tokens, span.reply)
         self._active.append(self._waiting.popleft())
         return span
+
+    def _likely_growth(self, span: Span) -> int:
+        """In pages. Until some replies have ended, a short request is taken to get a short reply."""
+        if self._n_finished:
+            reply_tokens = self._n_generated // self._n_finished
+        else:
+            n_asked = len(span.tokens) - (len(span.reply.tokens) if span.reply else 0)
+            reply_tokens = PAGE if n_asked <= PAGE else 2 * PAGE
+        return max(0, span.pages_to_hold(reply_tokens) - len(span.pages))
 
     def _grow(self, span: Span, n_tokens: int) -> bool:
         lacking = pages_for(n_tokens) - len(span.pages)
