@@ -22,10 +22,11 @@ PREDICTION_FIELDS = (
     "tool_calls",
 )
 FIELDS = tuple(dict.fromkeys(CASE_FIELDS + PREDICTION_FIELDS))
+NO_VALUE = frozenset({"", "na", "n/a", "nan", "null", "none"})
+"""How R, pandas and spreadsheets write an optional cell that is unset, in lower case."""
 
 _FLAGS = {"true": True, "yes": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "0": False, "0.0": False}
-_NO_NUMBER = {"", "na", "n/a", "nan", "null", "none"}
 _NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECIMAL_COMMA = re.compile(r"\d+,(\d{1,2}|\d{4,})|0,\d+|\d{4,},\d+", re.ASCII)
 _ABSENT = object()
@@ -124,13 +125,13 @@ def read_label(cell: Json, name: str) -> str | None:
 
 def read_flag(cell: Json, name: str) -> bool:
     word = "" if is_blank(cell) else str(cell).strip().lower()
-    if word and word not in _FLAGS:
+    if word not in NO_VALUE and word not in _FLAGS:
         raise CellError(f"{name!r} must be true or false, not {repr(cell)[:40]}")
     return _FLAGS.get(word, False)
 
 
 def read_number(cell: Json, name: str) -> float | None:
-    if cell is None or (text := str(cell).strip()).lower() in _NO_NUMBER:
+    if cell is None or (text := str(cell).strip()).lower() in NO_VALUE:
         return None
     if _DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")

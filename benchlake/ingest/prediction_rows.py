@@ -10,6 +10,7 @@ from benchlake.errors import BenchlakeError, first_few, suggest
 from benchlake.hashing import Json
 from benchlake.ingest.cases import read_tags
 from benchlake.ingest.columns import (
+    NO_VALUE,
     PREDICTION_FIELDS,
     CellError,
     is_blank,
@@ -19,15 +20,17 @@ from benchlake.ingest.columns import (
     read_label,
     read_number,
 )
+from benchlake.ingest.disclosure import quoted_ids
 from benchlake.ingest.files.tables import Row, Table
 from benchlake.ingest.importer import ImportOptions
 from benchlake.ingest.redaction import redact_text
 from benchlake.scoring.verdict import Fault, Output
+from benchlake.suites.case import Disclosure
 
 ALIASES = {"prediction_raw": "output", "generation_failure": "error"}
 
 _NO_TAGS: Mapping[str, str] = {}
-_NO_ERROR = ("", "false", "0", "null", "none", "nan")
+_NO_ERROR = {*NO_VALUE, "false", "0"}
 _FAULTS: Mapping[str, Fault] = {"missing": "missing", "infrastructure": "infrastructure"}
 
 
@@ -84,6 +87,7 @@ def _output(row: Row, tags: Mapping[str, str]) -> Output:
     text = _text(row.get("output"))
     if error is None and len(row) == 2:
         return Output(case_id, text, tags=tags)
+    calls = _text(row.get("tool_calls")) or ""
     return Output(
         case_id,
         text,
@@ -91,7 +95,7 @@ def _output(row: Row, tags: Mapping[str, str]) -> Output:
         finish_reason="length" if read_flag(row.get("truncated"), "truncated") else None,
         fault=None if error is None else _FAULTS.get(error, "generation"),
         error=error,
-        tool_calls=_text(row.get("tool_calls")) or None,
+        tool_calls=None if calls.strip().lower() in NO_VALUE else calls,
         prompt_tokens=read_count(row.get("prompt_tokens"), "prompt_tokens"),
         generated_tokens=read_count(row.get("generated_tokens"), "generated_tokens"),
         latency_ms=read_number(row.get("latency_ms"), "latency_ms"),
@@ -114,7 +118,12 @@ def _error(cell: Json) -> str | None:
 
 
 def check_coverage(
-    table: Table, suite: str, ids: Collection[str], outputs: Sequence[Output], allow_missing: bool
+    table: Table,
+    suite: str,
+    level: Disclosure,
+    ids: Collection[str],
+    outputs: Sequence[Output],
+    allow_missing: bool,
 ) -> tuple[list[Output], int]:
     """Refuse repeated, unknown and missing ids. Gives the outputs, with trials from 0, and their trials."""
     numbers = sorted({output.trial for output in outputs})
@@ -136,19 +145,20 @@ def check_coverage(
     problems = []
     if repeated:
         problems.append(
-            f"{_counted(len(repeated), 'repeated id')}: {first_few(repeated)}. "
+            f"{_counted(len(repeated), 'repeated id')}{quoted_ids(repeated, level)}. "
             "Keep one row for each, or number the repeats in a 'trial' field."
         )
     if unknown:
+        hint = None if level == "sealed" else _lost_zeros(unknown, known)
         problems.append(
-            f"{_counted(len(unknown), 'unknown id')}, not in the suite {suite!r}: {first_few(unknown)}. "
-            f"{_lost_zeros(unknown, known) or 'Check --suite, or remove such rows.'}"
+            f"{_counted(len(unknown), 'unknown id')}, not in the suite {suite!r}"
+            f"{quoted_ids(unknown, level)}. {hint or 'Check --suite, or remove such rows.'}"
         )
     if missing and not allow_missing:
         absent = sorted(case_id for case_id in known if not all(case_id in trial for trial in seen))
         problems.append(
             f"{_counted(len(absent), 'missing id')}, of {len(known):,} in the suite {suite!r}"
-            f"{f' with {trials} trials each' if trials > 1 else ''}: {first_few(absent)}. "
+            f"{f' with {trials} trials each' if trials > 1 else ''}{quoted_ids(absent, level)}. "
             "Add the rows, or count them as wrong with --missing-as-wrong."
         )
     if problems:

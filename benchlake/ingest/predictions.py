@@ -10,6 +10,7 @@ from benchlake.console import note
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.ingest.cases import CaseReader, guess_scorer
 from benchlake.ingest.columns import CASE_FIELDS, FIELDS, expected_columns, mapped_rows
+from benchlake.ingest.disclosure import privacy, quoted_ids
 from benchlake.ingest.files.tables import SUFFIXES, Row, Table, open_table, table_stem, table_suffix
 from benchlake.ingest.importer import ImportedRun, Importer, ImportOptions
 from benchlake.ingest.prediction_rows import ALIASES, OutputReader, check_coverage
@@ -107,7 +108,8 @@ def _read_against_stored_gold(
     if differing:
         raise BenchlakeError(
             f"{table.path}: the gold of {len(differing):,} of {len(cases):,} cases is not that of the suite "
-            f"{stored.name!r}: {first_few(differing)}. Name a new --suite for these cases."
+            f"{stored.name!r}{quoted_ids(differing, stored.facts.disclosure)}. "
+            "Name a new --suite for these cases."
         )
     return _run(table, stored, held.keys(), outputs, spec, options)
 
@@ -141,7 +143,7 @@ def _read_both(table: Table, options: ImportOptions) -> tuple[list[Case], list[O
         case = case_reader.read(number, {name: row[name] for name in CASE_FIELDS if name in row})
         if cases.setdefault(case.id, case) != case:
             raise BenchlakeError(
-                f"{table.place(number)}: the id {case.id!r} was already used for another case. "
+                f"{table.place(number)}: this row's id was already used for another case. "
                 "Give each case its own id."
             )
         outputs.append(output_reader.read(number, {**row, "id": case.id}))
@@ -162,7 +164,8 @@ def _run(
             f"The suite {suite.name!r} is scored with {suite.facts.scorer!r}. Leave out --scorer, "
             "or add its cases under another name with the scorer that you want."
         )
-    outputs, trials = check_coverage(table, suite.name, ids, outputs, options.missing_as_wrong)
+    level = max(suite.facts.disclosure, options.disclosure or "open", key=privacy)
+    outputs, trials = check_coverage(table, suite.name, level, ids, outputs, options.missing_as_wrong)
     spec = replace(spec, trials=trials)
     return ImportedRun(
         table.path, suite if isinstance(suite, Suite) else suite.id, spec, outputs, is_named=True

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from benchlake.hashing import Json
 
 _SECRET_NAME = re.compile(
-    r"(^|[_.\s-])(api_?key|key|token|secret|password|passwd|auth|authorization|credentials?|cookie|headers?"
-    r"|user|username|hostname)($|[.])",
+    r"(^|[_.\s-])(api_?key|key|key[_-]?id|token|secret|password|passwd|auth|authorization|credentials?"
+    r"|cookie|headers?|user|user_name|username|hostname|host_name)($|[.])",
     re.IGNORECASE,
 )
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SPECIAL_TOKEN = re.compile(r"(bos|eos|eot|pad|unk|end|start|per)_token$")
 _PATH = re.compile(r"(?:file://|~|\.\.?)?/[^\n,]*|[A-Za-z]:[\\/][^\n,]*")
 _HOME = re.compile(r"(?:/home/|/Users/|[A-Za-z]:\\+Users\\+)[^/\\\s\"']+|/root(?=/)")
@@ -37,7 +38,7 @@ def public_facts(facts: Mapping[str, Json], prefix: str = "") -> dict[str, Json]
     flat: dict[str, Json] = {}
     for key, value in facts.items():
         name = f"{prefix}{key}"
-        if value is None or (_SECRET_NAME.search(name) and not _SPECIAL_TOKEN.search(name)):
+        if value is None or _is_secret(name):
             continue
         if isinstance(value, dict):
             flat |= public_facts(value, f"{name}.")
@@ -46,6 +47,11 @@ def public_facts(facts: Mapping[str, Json], prefix: str = "") -> dict[str, Json]
         else:
             flat[name] = _plain(value)
     return flat
+
+
+def _is_secret(name: str) -> bool:
+    words = _CAMEL_HUMP.sub("_", name).lower()
+    return bool(_SECRET_NAME.search(words)) and not _SPECIAL_TOKEN.search(words)
 
 
 def _plain(value: Json) -> Json:

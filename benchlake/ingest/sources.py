@@ -10,7 +10,7 @@ from benchlake.ingest import sidecar
 from benchlake.ingest.columns import FIELDS, expected_columns
 from benchlake.ingest.files.tables import SUFFIXES, open_table, table_suffix
 from benchlake.ingest.importer import FORMATS, ImportOptions, find_importer
-from benchlake.warehouse.lake import FORMAT_FILE
+from benchlake.warehouse.layout import FORMAT_FILE
 from benchlake.warehouse.record import RECORDS
 
 _FALLBACK = "predictions"

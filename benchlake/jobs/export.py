@@ -11,11 +11,13 @@ from benchlake.jobs.bundle import manifest as layout
 from benchlake.jobs.bundle.eee import write_eee
 from benchlake.jobs.bundle.manifest import Manifest, declare_suites, hash_files, write_manifest
 from benchlake.jobs.bundle.tables import choose_pairs, write_tables
-from benchlake.jobs.folders import new_folder
-from benchlake.warehouse.catalogue import Entry
+from benchlake.jobs.folders import new_folder, require_unused
+from benchlake.warehouse.catalogue import Catalogue, Entry
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.database import write_database
-from benchlake.warehouse.lake import FORMAT_FILE, Lake
+from benchlake.warehouse.lake import Lake
+from benchlake.warehouse.layout import FORMAT_FILE
+from benchlake.warehouse.record import encode_record
 from benchlake.warehouse.result import Result
 from benchlake.warehouse.storage import Folder
 from benchlake.warehouse.warehouse import Warehouse
@@ -35,10 +37,9 @@ class Exported(NamedTuple):
 
 
 def export_bundle(context: Context, folder: str | Path) -> Exported:
-    """Write a bundle from the public part of the lake alone. Removed runs are left out."""
+    """Write a bundle from the public part of the lake alone. Of a removed run, only its use is kept."""
     folder = Path(folder)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BenchlakeError(f"{folder} exists, and is never overwritten. Name a new or empty folder.")
+    require_unused(folder)
     version = metadata.version("benchlake")
     with context.warehouse() as warehouse:
         entries = _exportable(warehouse)
@@ -46,6 +47,7 @@ def export_bundle(context: Context, folder: str | Path) -> Exported:
         uses = {row["suite"]: row["n_uses"] for row in warehouse.select("suite_uses")}
         with new_folder(folder) as draft:
             _copy_lake(context.lake, entries, draft)
+            _record_removed_uses(warehouse.catalogue, draft)
             write_derived_files(warehouse, draft, pairs, version)
             _write_database(context, draft)
             (draft / "README.md").write_bytes(
@@ -85,6 +87,25 @@ def _copy_lake(lake: Lake, entries: list[Entry], draft: Path) -> None:
         for file in record.files:
             if not file.is_private and not copy.exists(file.path):
                 copy.write(file.path, lake.read(file))
+
+
+def _record_removed_uses(catalogue: Catalogue, draft: Path) -> None:
+    """Leaving a run out must not make a held-out split look less used than it is."""
+    copy = Folder(draft / layout.LAKE)
+    recorded = {entry.id for entry in catalogue.of_kind("purge")}
+    for run in catalogue.of_kind("run", removed=True):
+        if not run.facts or run.id in recorded:
+            continue
+        use = {
+            "suite_sha256": run.facts["suite_sha256"],
+            "invocation": run.facts["run"]["invocation"],
+            "created_at": run.created_at,
+            layout.RESTORABLE: True,
+        }
+        # Dated as the run is, so that every export writes the same record.
+        body = {"action": "create", "parents": [], "created_at": run.created_at, "is_removed": False}
+        name, data = encode_record("purge", run.id, {**body, "facts": use, "files": []})
+        copy.write(name.path, data)
 
 
 def _write_database(context: Context, draft: Path) -> None:

@@ -11,9 +11,7 @@ from benchlake.errors import BenchlakeError
 
 def require_unused(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BenchlakeError(
-            f"{folder} exists, and is never overwritten. Choose another --out, or delete it."
-        )
+        raise BenchlakeError(f"{folder} exists, and is never overwritten. Name a new or empty folder.")
 
 
 @contextmanager

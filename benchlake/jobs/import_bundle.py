@@ -6,7 +6,8 @@ from pathlib import Path
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.jobs.bundle.manifest import NAME, Manifest, read_manifest
+from benchlake.ingest.disclosure import privacy
+from benchlake.jobs.bundle.manifest import NAME, RESTORABLE, Manifest, read_manifest
 from benchlake.jobs.verify_bundle import open_copy, verify_bundle
 from benchlake.warehouse.catalogue import Entry
 from benchlake.warehouse.context import Context
@@ -24,7 +25,8 @@ def import_bundle(context: Context, path: Path) -> Iterator[tuple[Entry, bool]]:
         _refuse_disclosure(context, list_suites(copy), folder)
         # A run's record is of no use until its suite's is there.
         entries = sorted(copy.lake.catalogue().entries, key=lambda entry: entry.kind != "suite")
-        purged = {entry.id for entry in before.of_kind("purge")}
+        purges = (record for entry in before.of_kind("purge") for record in entry.history)
+        purged = {record.name.id for record in purges if RESTORABLE not in record.facts}
         held = {(entry.kind, entry.id) for entry in before.entries}
         entries = [entry for entry in entries if entry.kind != "purge" or ("run", entry.id) not in held]
         if again := [entry.name for entry in entries if entry.kind == "run" and entry.id in purged]:
@@ -60,11 +62,9 @@ def _require_verified(context: Context, folder: Path, manifest: Manifest) -> Non
 
 def _refuse_disclosure(context: Context, suites: list[StoredSuite], folder: Path) -> None:
     own = {suite.sha256: suite for suite in list_suites(context)}
-    openness = ("sealed", "outputs", "open").index
     for suite in suites:
-        if (held := own.get(suite.sha256)) and openness(suite.facts.disclosure) > openness(
-            held.facts.disclosure
-        ):
+        held = own.get(suite.sha256)
+        if held and privacy(suite.facts.disclosure) < privacy(held.facts.disclosure):
             raise BenchlakeError(
                 f"{folder} holds the cases of {held.name!r} at the level {suite.facts.disclosure!r}, "
                 f"and this lake keeps them {held.facts.disclosure!r}. Import it into another workspace."

@@ -1,14 +1,15 @@
 """`benchlake import`: read other people's results, and store those that the lake does not hold yet."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
-from benchlake.ingest.hub import resolve
+from benchlake.ingest.disclosure import refuse_exposure
+from benchlake.ingest.hub import Source, resolve
 from benchlake.ingest.importer import (
     ImportedFigures,
     ImportedRun,
@@ -49,7 +50,8 @@ def import_paths(
 ) -> list[Imported]:
     """Import files, folders and hub dataset files: all of them or, on any refusal, none."""
     options = options or ImportOptions()
-    local = [resolve(str(path)).path for path in paths]
+    sources = [resolve(str(path)) for path in paths]
+    local, from_hub = [s.path for s in sources], {s.path: s for s in sources if s.revision}
     bundles = [path for path in local if options.format == BUNDLE or is_bundle(path)]
     others = [path for path in local if path not in bundles]
     imported: list[Imported] = []
@@ -59,12 +61,21 @@ def import_paths(
         for name, files in sort_by_format(others, options).items() if others else ():
             for found in find_importer(name).read(context, files, options):
                 if isinstance(found, ImportedRun):
-                    imported.append(_store_run(context, found, name, options, imported))
+                    imported.append(_store_run(context, _credited(found, from_hub), name, options, imported))
                 elif found.figures:
                     imported.append(_store_figures(context, found, name, options))
         if not imported:
             raise BenchlakeError(f"{', '.join(map(str, paths))} holds neither outputs nor scores to import.")
     return imported
+
+
+def _credited(found: ImportedRun, from_hub: Mapping[Path, Source]) -> ImportedRun:
+    """Cases from a hub file keep its revision and licence. A log's cases come from another dataset."""
+    hub, suite = from_hub.get(found.source), found.suite
+    if hub is None or isinstance(suite, str) or suite.facts.source != found.source.name:
+        return found
+    facts = replace(suite.facts, source=hub.name, revision=hub.revision, licence=hub.licence)
+    return replace(found, suite=replace(suite, facts=facts))
 
 
 def _store_bundle(context: Context, path: Path, options: ImportOptions) -> Iterator[Imported]:
@@ -199,5 +210,6 @@ def _add_suite(context: Context, suite: Suite, options: ImportOptions) -> Stored
         warn(f"The suite {suite.name!r} has other cases or another scorer, so these become {name!r}.")
         # The two are likely to share cases, which must not become public by this route.
         disclosure = namesake.facts.disclosure if disclosure == "open" else disclosure
-    facts = replace(suite.facts, disclosure=options.disclosure or disclosure)
-    return store_suite(context, Suite(name, suite.cases, facts))
+    new = Suite(name, suite.cases, replace(suite.facts, disclosure=options.disclosure or disclosure))
+    refuse_exposure(context, new)
+    return store_suite(context, new)

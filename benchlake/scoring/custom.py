@@ -5,7 +5,7 @@ import inspect
 import numbers
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
@@ -19,6 +19,7 @@ from benchlake.hashing import sha256_text
 from benchlake.scoring.outputs import unfinished, usable_text
 from benchlake.scoring.sources import digest_modules
 from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
+from benchlake.scoring.workspace_modules import find_workspace_modules
 from benchlake.suites.case import Case
 
 Function = Callable[[Case, str], object]
@@ -33,6 +34,8 @@ def load_custom(name: str, reference: str, root: Path) -> Scorer:
             f"benchlake.toml gives the scorer {name!r} as {reference!r}. "
             "Write it as module:function, such as 'my_scorers:contains' for my_scorers.py."
         )
+    own = find_workspace_modules(module_name, root.resolve())
+    _forget(own)
     module = _import(name, module_name, root)
     function = getattr(module, function_name, None)
     if not callable(function):
@@ -42,17 +45,25 @@ def load_custom(name: str, reference: str, root: Path) -> Scorer:
             + suggest(function_name, known)
         )
     # A function that the module only re-exports is decided by the module that defines it.
-    modules = tuple(
-        dict.fromkeys([module.__name__, getattr(function, "__module__", None) or module.__name__])
-    )
+    definer = getattr(function, "__module__", None) or module.__name__
+    package = module.__name__.removesuffix(module_name)
+    names = [module.__name__, *(package + used for used in own), *([] if definer in own else [definer])]
+    modules = tuple(dict.fromkeys(names))
     return Scorer(
         name=name,
-        # Editing the function makes a new version, so that old and new verdicts are never compared.
+        # Editing any of these makes a new version, so that old and new verdicts are never compared.
         version=sha256_text(function_name + digest_modules(modules))[:12],
         definition=(inspect.getdoc(function) or f"Scored by the workspace's own function, {reference}."),
         judge=partial(_judge, name, function),
         modules=modules,
     )
+
+
+def _forget(modules: Mapping[str, Path]) -> None:
+    """Have these files imported afresh, so that the code that runs is the code that is hashed."""
+    for name, path in modules.items():
+        if getattr(sys.modules.get(name), "__file__", None) == str(path):
+            del sys.modules[name]
 
 
 def _import(name: str, module_name: str, root: Path) -> ModuleType:

@@ -10,6 +10,7 @@ from benchlake.scoring.calls import Call, aligned, argument_counts, call_fields,
 from benchlake.scoring.fields import compare_fields, first_difference
 from benchlake.scoring.formats import registry
 from benchlake.scoring.formats.call import MalformedCall, ToolCall, checked_call, read_json
+from benchlake.scoring.formats.reasoning import without_reasoning
 from benchlake.scoring.outputs import unfinished
 from benchlake.scoring.tool_schemas import call_problem
 from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
@@ -44,6 +45,8 @@ def _read(case: Case, output: Output, options: Options) -> tuple[list[ToolCall],
     """The calls made, with the failure and its reason where they do not parse or are not valid."""
     if output.fault:
         return [], "unparseable", None
+    if not registry.has_structured_calls(output) and not without_reasoning(output.text or "").strip():
+        return [], "unparseable", "The reply is empty, apart from any reasoning."
     call_format = options.get("call_format") or registry.detect_format([output])
     try:
         calls = registry.read_calls(output, call_format, case.tools)
@@ -109,12 +112,12 @@ def settle(outputs: Sequence[Output], options: Options) -> Options:
 
 SCORER = Scorer(
     name="tool-calls",
-    version="1",
+    version="2",
     definition=(
         "A case is correct when generation finished, the reply is well formed in the run's call format, each "
         "call satisfies its tool's schema, and the calls equal the gold. Where the gold has no call to make, "
-        "the reply must attempt none. Reasoning is set aside; nothing is coerced or repaired. Malformed and "
-        "truncated outputs are wrong, and every case counts."
+        "the reply must attempt none. Reasoning is set aside; nothing is coerced or repaired. Empty, "
+        "malformed and truncated outputs are wrong, and every case counts."
     ),
     judge=judge,
     modules=(__name__, *action_ir.SCORER.modules, *registry.MODULES),

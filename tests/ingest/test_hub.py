@@ -94,3 +94,10 @@ def test_mobile_actions_is_fetched_at_its_pinned_revision_and_must_have_its_hash
     monkeypatch.setattr(mobile_actions, "SHA256", hashlib.sha256(DATASET).hexdigest())
     (suite,) = mobile_actions.load("mobile", "google/mobile-actions", None)
     assert suite.facts.revision == "e920309bc2acbc2e99a5e3201cf37df2b9fd9151"
+
+
+def test_an_imported_hub_file_keeps_its_commit_and_licence(hub, cli, workspace):
+    source = "hf://datasets/acme/quiz/data/test.csv"
+    assert cli("import", source, "--map", "input=question,target=answer,output=answer").code == 0
+    (suite,) = select(workspace, "suites")
+    assert (suite["source"], suite["revision"], suite["licence"]) == (source, COMMIT, "mit")

@@ -138,3 +138,9 @@ def test_needle2_rescores_to_its_stated_counts(cli, shared_data):
     assert (
         "no detectable difference" in cli("compare", "oracle_961_protocol_v2", "ours_961_final_20260822").out
     )
+
+
+def test_na_as_r_writes_it_is_an_unset_cell(cli, quiz, tmp_path):
+    rows = [{**row, "error": "NA", "truncated": "NA", "tool_calls": "NA"} for row in RIGHT]
+    (row,) = imported(cli, write_lines(tmp_path / "p.jsonl", rows))
+    assert (row["n_correct"], row["marks"]) == (4, None)

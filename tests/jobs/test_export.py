@@ -158,3 +158,15 @@ def test_eee_records_satisfy_the_makers_schemas(bundle):
 def test_export_never_overwrites_a_folder(cli, tmp_path):
     outcome = cli("export", tmp_path)
     assert (outcome.code, "never overwritten" in outcome.err) == (2, True)
+
+
+def test_a_removed_run_still_counts_as_a_use_and_can_come_back(workspace, tmp_path):
+    suite = add_suite(workspace, n=2)
+    add_run(workspace, suite, "kept", [1, 1])
+    removed = workspace.lake.amend(add_run(workspace, suite, "gone", [0, 0]).entry, "remove", is_removed=True)
+    reader = init_workspace(tmp_path / "reader")
+    import_paths(reader, [export_bundle(workspace, tmp_path / "first").folder])
+    assert [(row["n_uses"], row["n_removed"]) for row in select(reader, "suite_uses")] == [(2, 1)]
+    workspace.lake.amend(removed, "restore")
+    import_paths(reader, [export_bundle(workspace, tmp_path / "second").folder])
+    assert [(row["n_uses"], row["n_removed"]) for row in select(reader, "suite_uses")] == [(2, 0)]

@@ -149,3 +149,21 @@ def test_a_users_function_can_come_from_an_installed_package(tmp_path):
 def test_a_broken_function_is_a_clear_error(tmp_path, body, reference, message):
     with pytest.raises(BenchlakeError, match=message):
         judge(own(tmp_path, body, reference), "a", "a")
+
+
+def test_a_custom_scorers_digest_covers_the_workspace_modules_that_it_imports(tmp_path):
+    (tmp_path / "marking").mkdir()
+    (tmp_path / "marking" / "__init__.py").write_text("from .scale import TOP")
+    (scale := tmp_path / "marking" / "scale.py").write_text("TOP = 1")
+    body = "import marking\ndef score(case, output):\n    return marking.TOP"
+    first = own(tmp_path, body)
+    digest = source_digest(first)
+    (tmp_path / "unused.py").write_text("def score(case, output):\n    return 0")
+    find_scorer("other", {"other": "unused:score"}, tmp_path)
+    again = own(tmp_path, body)
+    assert (again.version, source_digest(again)) == (first.version, digest)
+    scale.write_text("TOP = 0.5")
+    edited = own(tmp_path, body)
+    assert edited.version != first.version
+    assert source_digest(edited) != digest
+    assert judge(edited, "", "").score == 0.5

@@ -108,3 +108,8 @@ def test_a_format_that_was_set_is_kept_with_a_warning_where_another_reads_far_mo
 def test_an_unknown_format_is_refused_with_a_suggestion():
     with pytest.raises(BenchlakeError, match="Did you mean 'hermes'"):
         SCORER.settle([], {"call_format": "herms"})
+
+
+@pytest.mark.parametrize("text", [None, "", " \n", "<think>Perhaps", "<think>No call.</think>"])
+def test_an_empty_reply_is_wrong_even_where_no_call_is_right(text):
+    assert judged([], text).failure == "unparseable"

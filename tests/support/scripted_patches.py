@@ -40,7 +40,7 @@ class ScriptedRunner:
         return [answer(request) for request in requests]
 
 
-def add_plan(workspace, name="fix", number=1, *, families=None, target=None, **thresholds):
+def add_plan(workspace, name="fix", number=1, *, families=None, target=None, leakage=(), **thresholds):
     suites = [
         target or add_suite(workspace, "task/held-out", 50, families=families, disclosure="sealed"),
         add_suite(workspace, "general", 30, families=["maths"] * 10 + ["words"] * 20),
@@ -49,7 +49,7 @@ def add_plan(workspace, name="fix", number=1, *, families=None, target=None, **t
     subject = Subject("base", None, "b" * 64, None, "adapter", "a" * 64, "c" * 64, None)
     protocol = Protocol(128, "float32", None, "auto", None, None, {}, 3)
     planned = [planned_suite(workspace, suite) for suite in suites]
-    plan = Plan(name, number, True, Thresholds(**thresholds), subject, protocol, *planned)
+    plan = Plan(name, number, True, Thresholds(**thresholds), subject, protocol, *planned, leakage)
     return declare(workspace, plan), suites
 
 

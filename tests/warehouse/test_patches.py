@@ -6,8 +6,10 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.patch.show import show_patch
+from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.patches import append_event, record_state
 from benchlake.warehouse.runs import find_run
+from benchlake.warehouse.suites import store_suite
 from tests.support.builders import add_run
 from tests.support.scripted_patches import add_evaluation, add_plan, run_arm
 
@@ -192,3 +194,25 @@ def test_reproducing_a_degraded_patch_leaves_it_degraded(workspace):
     run_arm(workspace, declared, "patched", 30, 22, attempt=1)
     append_event(workspace, declared[0], "verify", CHECKS | {"attempt": 1})
     assert record_state(workspace, declared[0]) == DEGRADED
+
+
+def test_leakage_is_a_caution_that_withholds_a_yes(workspace):
+    add_evaluation(workspace, leakage=("Leakage: 3 of 50 cases.",))
+    evidence = show_patch(workspace, "fix")
+    assert (evidence.row["state"], raised(evidence)) == (IMPROVED, {"leakage", "regression-rate"})
+    assert evidence.row["answer"].startswith("Not yet.")
+
+
+@pytest.mark.parametrize("level", ["open", "sealed"])
+def test_a_field_counts_only_in_cases_whose_gold_has_it(workspace, level):
+    golds = [{"a": 1, "b": 1}, {"a": 1}, {"a": 1}]
+    cases = [Case(f"c{n}", [{"role": "user", "content": str(n)}], gold) for n, gold in enumerate(golds)]
+    target = store_suite(workspace, Suite("task/held-out", cases, SuiteFacts("json", level)))
+    declared = add_plan(workspace, target=target)
+    run_arm(workspace, declared, "base", 0, wrong_text='{"b": 2, "c": 2}')
+    run_arm(workspace, declared, "control", 1, wrong_text='{"a": 1, "b": 2, "c": 2}')
+    run_arm(workspace, declared, "patched", 3)
+    with workspace.warehouse() as warehouse:
+        rows = warehouse.select("patch_fields").rows
+    counts = [(r["field"], r["n"], r["base_wrong"], r["control_wrong"], r["patched_wrong"]) for r in rows]
+    assert counts == [("a", 3, 3, 0, 0), ("b", 1, 1, 0, 0)]

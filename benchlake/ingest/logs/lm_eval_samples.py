@@ -5,11 +5,10 @@ from collections.abc import Iterable
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
-from benchlake.ingest.logs.log import Sample, expecting, number
+from benchlake.ingest.logs.log import SLICING_FIELDS, Sample, expecting, number
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
-_SLICING_FIELDS = ("category", "subject", "topic", "type", "level", "difficulty", "domain")
 _NOT_METRICS = ("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter")
 
 
@@ -47,7 +46,7 @@ def _case(row: Json) -> Case:
     doc = row.get("doc")
     text = json.dumps(doc, indent=2, ensure_ascii=False) if doc else f"[document {row['doc_hash']}]"
     fields = doc if isinstance(doc, dict) else {}
-    tags = {name: str(fields[name]) for name in _SLICING_FIELDS if isinstance(fields.get(name), str | int)}
+    tags = {name: str(fields[name]) for name in SLICING_FIELDS if isinstance(fields.get(name), str | int)}
     target = row.get("target", "")
     return Case(
         str(row["doc_id"]),

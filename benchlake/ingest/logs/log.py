@@ -14,6 +14,9 @@ from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 from benchlake.warehouse.provenance import Provenance
 
+SLICING_FIELDS = ("category", "subject", "topic", "type", "level", "difficulty", "domain")
+"""The fields by which datasets commonly group their cases. Any other may hold the request or the gold."""
+
 
 @dataclass(frozen=True, slots=True)
 class Sample:

@@ -6,15 +6,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from benchlake.console import warn
-from benchlake.errors import BenchlakeError, first_few
+from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_json
+from benchlake.ingest.disclosure import privacy, quoted_ids
 from benchlake.ingest.importer import ImportOptions, free_suite_name, is_named_after
-from benchlake.ingest.logs.log import Log
+from benchlake.ingest.logs.log import SLICING_FIELDS, Log
 from benchlake.suites.case import Case, Disclosure, Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.suites import StoredSuite, has_cases, list_suites, load_suite, prepare_suite
-
-_LEVELS: Sequence[Disclosure] = ("open", "outputs", "sealed")
 
 
 class Placement(NamedTuple):
@@ -27,7 +26,7 @@ class Placement(NamedTuple):
 def place_in_own_suite(context: Context, log: Log, stored: StoredSuite) -> Placement:
     """Pair a log with a suite that the user added: by the request, or failing that by id."""
     cases = list({sample.case.id: sample.case for sample in log.samples}.values())
-    held = load_suite(context, stored).cases
+    held, level = load_suite(context, stored).cases, stored.facts.disclosure
     by_request: dict[str, list[str]] = defaultdict(list)
     for case in held:
         by_request[_last_turn(case)].append(case.id)
@@ -39,12 +38,12 @@ def place_in_own_suite(context: Context, log: Log, stored: StoredSuite) -> Place
     if unknown := [case_id for case_id, held_id in ids.items() if held_id not in known]:
         raise BenchlakeError(
             f"{log.source}: {len(unknown):,} of {len(ids):,} samples match no case of the suite "
-            f"{stored.name!r}, by request or by id: {first_few(unknown)}. Name another --suite."
+            f"{stored.name!r}, by request or by id{quoted_ids(unknown, level)}. Name another --suite."
         )
     if by_id := [case.id for case in cases if _last_turn(case) not in by_request]:
         warn(
             f"{log.source}: {len(by_id):,} of {len(ids):,} samples pair with {stored.name!r} by id alone, "
-            f"since their text differs: {first_few(by_id)}. Check that they are the same cases."
+            f"since their text differs{quoted_ids(by_id, level)}. Check that they are the same cases."
         )
     return Placement(stored.name, ids)
 
@@ -82,8 +81,21 @@ def place(context: Context, log: Log, suite: Suite, options: ImportOptions) -> P
         suite.facts.disclosure,
         *(stored.facts.disclosure for stored, _, _ in overlaps),
     ]
-    facts = replace(suite.facts, disclosure=max(levels, key=_LEVELS.index))
-    return Placement(Suite(name, suite.cases, facts), {case.id: case.id for case in cases})
+    facts = replace(suite.facts, disclosure=options.disclosure or max(levels, key=privacy))
+    kept = suite.cases if facts.disclosure == "open" else _with_slicing_tags(suite.cases)
+    return Placement(Suite(name, kept, facts), {case.id: case.id for case in cases})
+
+
+def _with_slicing_tags(cases: Sequence[Case]) -> list[Case]:
+    """Tags stay public where the gold does not. In a classification task, even `category` is the gold."""
+    names = [
+        name
+        for name in SLICING_FIELDS
+        if any(case.tags.get(name, case.target) != case.target for case in cases)
+    ]
+    return [
+        replace(case, tags={name: case.tags[name] for name in names if name in case.tags}) for case in cases
+    ]
 
 
 def _is_same_task(stored: StoredSuite, suite: Suite) -> bool:

@@ -126,6 +126,9 @@ def _run(
         for sample in log.samples
     ]
     digest = hashlib.sha256(ascii((log.stamp, log.task, log.provenance.model, metric)).encode())
+    if metric is None and options.scorer_options:
+        # Outputs that are scored here give other verdicts when they are read in another way.
+        digest.update(ascii(sorted(options.scorer_options.items())).encode())
     for output in sorted(outputs, key=lambda output: (output.case_id, output.trial)):
         digest.update(ascii((output.case_id, output.trial, output.text, output.reported_score)).encode())
     model = (log.provenance.model or log.provenance.runner).rpartition("/")[2]

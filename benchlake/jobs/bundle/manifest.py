@@ -17,6 +17,8 @@ FORMAT = 1
 NAME = "manifest.json"
 LAKE = "lake"
 DATABASE = "benchlake.duckdb"
+RESTORABLE = "is_restorable"
+"""Marks a purge record that stands for a removed run, which a later bundle may bring back."""
 
 _MARK = "benchlake_bundle"
 _PLAIN_PATH = re.compile(r"(?:[\w.][\w.@+-]*/)*[\w.][\w.@+-]*")

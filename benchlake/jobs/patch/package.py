@@ -10,6 +10,7 @@ from pathlib import Path
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_file
+from benchlake.jobs.bundle.manifest import write_json
 from benchlake.jobs.folders import new_folder
 from benchlake.jobs.patch.arms import runs_of
 from benchlake.jobs.patch.show import describe_evaluation
@@ -47,7 +48,7 @@ def package_patch(
         written = _write_adapter(files, plan, draft)
         (card := draft / "README.md").write_text(render_card(evidence), encoding="utf-8")
         digests = {path.name: sha256_file(path) for path in sorted([*written, card])}
-        _write_json(draft / MANIFEST_FILE, _manifest(ctx, evidence, digests))
+        write_json(draft / MANIFEST_FILE, _manifest(ctx, evidence, digests))
     append_event(ctx, evaluation, "package", {"manifest_sha256": sha256_file(folder / MANIFEST_FILE)})
     if evidence.row["state"] in ("DEGRADED", "EXPERIMENTAL"):
         warn(f"{plan.title} is {evidence.row['state']}, and its package says so.")
@@ -88,7 +89,7 @@ def _write_adapter(adapter: ModelFiles, plan: Plan, folder: Path) -> list[Path]:
         with suppress(shutil.SameFileError):
             shutil.copyfile(source, folder / source.name)
     base = {"base_model_name_or_path": plan.subject.base_model, "revision": plan.subject.base_revision}
-    _write_json(config := folder / "adapter_config.json", adapter.config | base)
+    write_json(config := folder / "adapter_config.json", adapter.config | base)
     return [config, *(folder / source.name for source in sources)]
 
 
@@ -115,7 +116,3 @@ def _manifest(ctx: Context, evidence: PatchEvidence, files: dict[str, str]) -> d
             "libraries": {"benchlake": installed_version("benchlake"), **machine.libraries},
         },
     }
-
-
-def _write_json(path: Path, value: Json) -> None:
-    path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

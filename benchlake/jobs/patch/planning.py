@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from benchlake.console import warn
 from benchlake.errors import BenchlakeError
+from benchlake.ingest.disclosure import privacy
 from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
 from benchlake.runners.adapter_facts import rollback_risk, settings_sha256
 from benchlake.runners.local.files import ModelFiles
@@ -17,7 +19,14 @@ from benchlake.suites.splits import find_leakage
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.patches import Evaluation, list_evaluations
 from benchlake.warehouse.plans import Plan, PlannedSuite, Protocol, Subject, Thresholds
-from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites, load_suite, store_suite
+from benchlake.warehouse.suites import (
+    StoredSuite,
+    find_suite,
+    has_cases,
+    list_suites,
+    load_suite,
+    store_suite,
+)
 
 DEFAULT_REGRESSION = "general-regression"
 DEFAULT_MAX_NEW_TOKENS = 128
@@ -65,10 +74,10 @@ def choose_splits(ctx: Context, suite: str, options: PatchOptions) -> Splits:
             "The prompt-only control takes its worked examples from a train split. "
             f"Add one with `benchlake suite add {task}/train FILE`, or name one with --train-suite."
         )
-    if train.facts.disclosure != "open" and target.facts.disclosure == "open":
+    if privacy(train.facts.disclosure) > privacy(target.facts.disclosure):
         raise BenchlakeError(
-            f"The control's prompts would publish cases of {train.name}, which is not open, since "
-            f"{target.name} is. Name an open train split with --train-suite."
+            f"The control's prompts or outputs could publish cases of {train.name}, which is more private "
+            f"than {target.name}. Name a train split that is no more private with --train-suite."
         )
     name = options.regression or DEFAULT_REGRESSION
     is_stored = options.regression or any(stored.name == name for stored in list_suites(ctx))
@@ -92,7 +101,8 @@ def draft_plan(
             f"The adapter was trained on the cases of {target.name}. Judge it on other cases."
         )
     thresholds = _thresholds(ctx, adapter, target, options.thresholds)
-    leakage = find_leakage([load_suite(ctx, train), load_suite(ctx, target)])
+    learnt = trained_on(ctx, adapter.recipe, train)
+    leakage = find_leakage([load_suite(ctx, learnt), load_suite(ctx, target)])
     base, name = runner.describe(), options.name or task_of(target)
     regression = splits.regression or store_suite(ctx, *general_regression.load(DEFAULT_REGRESSION, "", None))
     is_held_out = role_of(target) == "held-out"
@@ -126,6 +136,20 @@ def draft_plan(
         train=planned_suite(ctx, train),
         leakage=tuple(leakage),
     )
+
+
+def trained_on(ctx: Context, recipe: Mapping[str, Any], assumed: StoredSuite) -> StoredSuite:
+    """The suite that an adapter's recipe names, which need not be the source of the control's examples."""
+    sha256 = recipe.get("train_suite_sha256")
+    for stored in (assumed, *list_suites(ctx)):
+        if stored.sha256 == sha256 and has_cases(ctx, stored):
+            return stored
+    if sha256:
+        warn(
+            f"The adapter was trained on cases that this lake lacks, so only {assumed.name} is checked for "
+            "leakage. Add them with `benchlake suite add` to have them checked."
+        )
+    return assumed
 
 
 def find_declared(ctx: Context, draft: Plan) -> Evaluation | None:

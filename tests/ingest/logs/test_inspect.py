@@ -133,3 +133,10 @@ def test_a_large_log_is_streamed(tmp_path):
 def test_a_log_of_the_wrong_shape_gives_a_message(bring):
     outcome = bring(inspect_log([{"id": 1}], 1.0))
     assert (outcome.code, "is not an Inspect log: it has no 'input'" in outcome.err) == (2, True)
+
+
+def test_another_call_format_makes_another_run(bring, workspace):
+    log = inspect_log([{**inspect_sample(1, "C"), "target": "[]"}], 1.0)
+    for call_format in ("json", "hermes", "hermes"):
+        assert bring(log, "--scorer", "tool-calls", "--call-format", call_format).code == 0
+    assert len(select(workspace, "runs")) == 2

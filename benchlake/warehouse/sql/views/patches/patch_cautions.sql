@@ -1,5 +1,6 @@
 -- One row per patch evaluation that has a state, and caution: significance, control, rollback and
--- regression-rate. A caution that `is_raised` and `is_binding` turns IMPROVED_ON_SCOPE into EXPERIMENTAL.
+-- regression-rate, and leakage where some was found. A caution that `is_raised` and `is_binding` turns
+-- IMPROVED_ON_SCOPE into EXPERIMENTAL.
 -- What the regression suite cannot rule out is always raised, unless it is within a rate that the plan set.
 create view patch_cautions as
 with counts as materialized (
@@ -8,6 +9,17 @@ with counts as materialized (
 ),
 
 findings as (
+    select
+        evaluation_id,
+        0 as step,
+        'leakage' as caution,
+        true as is_raised,
+        array_to_string(leakage, ' ') as finding
+    from counts
+    where len(leakage) > 0
+
+    union all
+
     select
         evaluation_id,
         1 as step,

@@ -20,12 +20,18 @@ verifications as (
     qualify row_number() over (partition by evaluation_id order by step desc) = 1
 ),
 
+target_uses as (
+    select run_id, invocation, suite_sha256, created_at from lake_runs
+    union all
+    select run_id, invocation, suite_sha256, created_at from lake_purges
+),
+
 earlier_uses as (
     select
         lake_plans.evaluation_id,
         count(distinct coalesce(run.invocation, run.run_id)) as n_earlier
     from lake_plans
-    inner join lake_runs as run
+    inner join target_uses as run
         on lake_plans.suite_sha256 = run.suite_sha256 and lake_plans.declared_at > run.created_at
     group by lake_plans.evaluation_id
 ),
@@ -63,7 +69,7 @@ select
     version,
     if(is_verified, 'VERIFIED_FOR_SCOPE', starting_state) as state,
     starting_state,
-    patch_answer(state, version is not null, has_cautions, is_reproduced, suite) as answer,
+    patch_answer(state, version is not null, len(leakage) > 0, has_cautions, is_reproduced, suite) as answer,
     coalesce(
         'The state is withheld: ' || withheld || '.',
         patch_reason(net_gain, n, introduced, net_drop, min_gain_pp, allowance, blocking)
