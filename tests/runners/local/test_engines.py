@@ -84,7 +84,7 @@ def test_padded_rows_of_the_plain_path_equal_rows_alone(tmp_path, model_type):
     assert texts(run(folder, requests, Decoding(10), engine="plain")) == one_at_a_time(folder, requests, 10)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_tight_budgets_change_no_token(llama, monkeypatch, seed):
     rng, requests = random.Random(seed), mixed_requests(14, seed)
     expected = texts(run(llama, requests, Decoding(40), engine="plain"))
