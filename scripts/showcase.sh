@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Make the evidence that this repository's site publishes. It takes about half an hour on two cores.
+# Make the evidence that this repository's site publishes. It takes about 25 minutes on two cores.
 # A run that is stopped goes on from where it was. To start anew, delete lake/ and adapters/ first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -13,12 +13,14 @@ train() { # MODEL SUITE ADAPTER FLAGS...
 
 benchlake init
 
-# Two sizes, trained alike, and an int8 copy of the smaller.
+# Two sizes, trained alike, and an int8 copy of the smaller. They learn the tools from the cases, so the
+# prompt need not list them.
 benchlake suite add phone-actions phone-actions
-recipe=(--steps 80 --learning-rate 1e-3)
+prompt=(--system "Reply with one Action IR object." --tool-mode none)
+recipe=(--steps 60 --learning-rate 1e-3 "${prompt[@]}")
 train $small phone-actions adapters/phone-135m "${recipe[@]}"
 train $large phone-actions adapters/phone-360m "${recipe[@]}"
-held_out=(--suite phone-actions/held-out)
+held_out=(--suite phone-actions/held-out "${prompt[@]}")
 benchlake run $small --adapter adapters/phone-135m "${held_out[@]}" --name phone-135m
 benchlake run $large --adapter adapters/phone-360m "${held_out[@]}" --name phone-360m
 benchlake run $small --adapter adapters/phone-135m "${held_out[@]}" --name phone-135m-int8 --quantize int8

@@ -123,8 +123,7 @@ def _nested(field: dataclasses.Field[Any]) -> Any:
 def _usage(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
         return str(parameter.metavar or parameter.name.upper())
-    choices = "|".join(map(str, getattr(parameter.type, "choices", ())))
-    value = "" if parameter.is_flag else parameter.metavar or choices or parameter.name.upper()
+    value = "" if parameter.is_flag else parameter.metavar or parameter.name.upper()
     return f"{', '.join(parameter.opts)} {value}".strip()
 
 

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -84,11 +83,3 @@ def parse_template_args(text: str | None) -> dict[str, Any] | None:
     except ValueError:
         pass
     raise BenchlakeError("--template-args takes a JSON object, such as '{\"enable_thinking\": false}'.")
-
-
-def read_system(system: str | None, system_file: Path | None) -> str | None:
-    from benchlake.text import read_text
-
-    if system is not None and system_file:
-        raise BenchlakeError("Give --system or --system-file, not both.")
-    return read_text(system_file).removesuffix("\n") if system_file else system

@@ -9,7 +9,9 @@ from benchlake.cli.printing import Format
 if TYPE_CHECKING:
     from benchlake.warehouse.context import Context
 
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the data.")]
+FormatOption = Annotated[
+    Format, typer.Option("--format", metavar="FORMAT", help="table, json, csv or markdown.")
+]
 SCORE_COLUMNS = ("run_name", "suite", "n", "n_correct", "rate", "ci_low", "ci_high", "marks")
 """What people see of `run_scores`."""
 

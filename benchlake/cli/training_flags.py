@@ -2,15 +2,11 @@
 
 import dataclasses
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
-from benchlake.cli.model_flags import parse_template_args, read_system
-
-if TYPE_CHECKING:
-    from benchlake.runners.prompts import Prompting
+from benchlake.cli.model_flags import parse_template_args
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +16,9 @@ class LoadingFlags:
     ] = None
     chat_template: Annotated[
         str | None, Option(metavar="FILE", help="A Jinja file to use in place of the base's template.")
+    ] = None
+    template_args: Annotated[
+        str | None, Option(metavar="JSON", help="Arguments of the chat template, as a JSON object.")
     ] = None
     raw: Annotated[bool, Option("--raw", help="Give the base each case's text with no chat template.")] = (
         False
@@ -34,23 +33,6 @@ class LoadingFlags:
         if "template_args" in given:
             given["template_args"] = parse_template_args(given["template_args"])
         return given
-
-
-@dataclass(frozen=True, slots=True)
-class PromptFlags:
-    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt for the task's cases.")] = (
-        None
-    )
-    system_file: Annotated[Path | None, Option(metavar="FILE", help="A file that holds it.")] = None
-    tool_mode: Annotated[str, Option(metavar="MODE", help="auto, native, prompt or none.")] = "auto"
-    template_args: Annotated[
-        str | None, Option(metavar="JSON", help="Arguments of the chat template, as a JSON object.")
-    ] = None
-
-    def prompting(self) -> "Prompting":
-        from benchlake.runners.prompts import Prompting
-
-        return Prompting(read_system(self.system, self.system_file), self.tool_mode)
 
 
 RevisionOption = Annotated[

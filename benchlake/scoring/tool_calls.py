@@ -112,7 +112,7 @@ def settle(outputs: Sequence[Output], options: Options) -> Options:
 
 SCORER = Scorer(
     name="tool-calls",
-    version="2",
+    version="1",
     definition=(
         "A case is correct when generation finished, the reply is well formed in the run's call format, each "
         "call satisfies its tool's schema, and the calls equal the gold. Where the gold has no call to make, "

@@ -13,6 +13,21 @@ CATEGORIES = (
 )
 RIGHT, WRONG, WORDS = '[tide.height(port="Oban")]', '[tide.height(port="Wick")]', "I cannot help with that."
 
+AVERAGED = (
+    "simple_python",
+    "multiple",
+    "parallel",
+    "parallel_multiple",
+    "irrelevance",
+    "live_simple",
+    "live_multiple",
+    "live_parallel",
+    "live_parallel_multiple",
+    "live_relevance",
+    "simple",
+)
+"""The categories of the ten-category average. A suite has `simple` (v3) or `simple_python`, never both."""
+
 
 def function(name="f", required=(), **types):
     """A type is a name, or a pair of a collection's and its items'."""

@@ -2,10 +2,10 @@
 
 import dataclasses
 
-from benchlake.scoring.bfcl.categories import AVERAGED
 from benchlake.warehouse.provenance import Provenance
 from benchlake.warehouse.runs import free_name
 from benchlake.warehouse.speeds import SpeedSpec, store_speed
+from tests.support.bfcl_files import AVERAGED
 from tests.support.builders import add_run, add_suite
 
 PER_CATEGORY = 20

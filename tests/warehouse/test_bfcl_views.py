@@ -4,9 +4,8 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from benchlake.jobs.imports import import_paths
-from benchlake.scoring.bfcl.categories import AVERAGED
 from benchlake.site.build import build_site
-from tests.support.bfcl_files import scoring, write_data, write_results
+from tests.support.bfcl_files import AVERAGED, scoring, write_data, write_results
 from tests.support.built_site import read_page
 
 COUNTS = {

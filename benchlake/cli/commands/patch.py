@@ -11,7 +11,8 @@ from typer import Argument, Option
 from benchlake.cli.groups import with_groups
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_object, print_rows
-from benchlake.cli.training_flags import LoadingFlags, PromptFlags, RevisionOption
+from benchlake.cli.prompt_flags import PromptFlags
+from benchlake.cli.training_flags import LoadingFlags, RevisionOption
 from benchlake.console import note, printable
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def evaluate(
     from benchlake.jobs.patch.evaluate import evaluate_patch
     from benchlake.jobs.patch.planning import PatchOptions
 
-    model = loading.settings(revision=revision, dtype=dtype, template_args=prompt.template_args)
+    model = loading.settings(revision=revision, dtype=dtype)
     options = PatchOptions(
         name,
         base,

@@ -3,16 +3,16 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from benchlake.cli.groups import with_groups
-from benchlake.cli.model_flags import ModelFlags, read_system
+from benchlake.cli.model_flags import ModelFlags
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
+from benchlake.cli.prompt_flags import PromptFlags
 from benchlake.console import note, printable
 from benchlake.warehouse.result import Result
 
@@ -48,29 +48,22 @@ class RunFlags:
         list[str] | None, Option(metavar="NAME", help="Run only this scenario or BFCL category. Repeatable.")
     ] = None
     trials: Annotated[int, Option(metavar="N", help="Outputs for each case.")] = 1
-    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt.")] = None
-    system_file: Annotated[
-        Path | None, Option(metavar="FILE", help="A file that holds the system prompt.")
-    ] = None
-    tool_mode: Annotated[str, Option(metavar="MODE", help="auto, native, prompt or none.")] = "auto"
     call_format: Annotated[str, Option(metavar="FORMAT", help="How the model writes tool calls.")] = "auto"
     fresh: Annotated[bool, Option("--fresh", help="Generate anew: neither reuse nor resume.")] = False
     shard_size: Annotated[int, Option(metavar="N", help="Outputs that are saved, and resumed, together.")] = (
         128
     )
 
-    def options(self) -> "RunOptions":
+    def options(self, prompt: PromptFlags) -> "RunOptions":
         from benchlake.runners.plan import RunOptions
-        from benchlake.runners.prompts import Prompting
         from benchlake.suites.selection import Selection
 
-        system = read_system(self.system, self.system_file)
         return RunOptions(
             name=self.name,
             label=self.label,
             trials=self.trials,
             selection=Selection(self.scenario or (), self.limit),
-            prompting=Prompting(system, self.tool_mode, self.call_format),
+            prompting=prompt.prompting(self.call_format),
             fresh=self.fresh,
             shard_size=self.shard_size,
         )
@@ -89,6 +82,7 @@ def run(
         list[str] | None, Option(metavar="PATH", help="A PEFT adapter: a folder or a hub id. Repeatable.")
     ] = None,
     run_flags: RunFlags,
+    prompt: PromptFlags,
     decoding: DecodingFlags,
     model_flags: ModelFlags,
     workers: Annotated[
@@ -112,7 +106,7 @@ def run(
     adapters: Sequence[str | None] = adapter or (None,)
     choices = [model_flags.choose(model, path) for model in models for path in adapters]
     settings = {**dataclasses.asdict(decoding), "stop": tuple(decoding.stop or ())}
-    sweep = Sweep(choices, suite, run_flags.options(), settings)
+    sweep = Sweep(choices, suite, run_flags.options(prompt), settings)
     if dry_run:
         _print_preview(preview_sweep(workspace, sweep), format)
         return

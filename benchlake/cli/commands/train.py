@@ -11,7 +11,8 @@ from typer import Option
 from benchlake.cli.groups import with_groups
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_object
-from benchlake.cli.training_flags import LoadingFlags, PromptFlags, RevisionOption
+from benchlake.cli.prompt_flags import PromptFlags
+from benchlake.cli.training_flags import LoadingFlags, RevisionOption
 from benchlake.console import note
 from benchlake.errors import BenchlakeError
 
@@ -54,7 +55,7 @@ def train(
     training = Training(
         steps, batch_size, learning_rate, seed, None if full else DEFAULT_RANK if rank is None else rank
     )
-    base = LocalModel(model, **loading.settings(revision=revision, template_args=prompt.template_args))
+    base = LocalModel(model, **loading.settings(revision=revision))
     trained = train_model(open_context(context), base, suite, out, training, prompt.prompting())
     print_object(dataclasses.asdict(trained), format)
     command = ["benchlake", "run"] if full else ["benchlake", "patch", "eval"]

@@ -39,21 +39,6 @@ SINGLE_TURN = {
     "javascript": Category("simple", "javascript"),
 }
 
-AVERAGED = (
-    "simple_python",
-    "multiple",
-    "parallel",
-    "parallel_multiple",
-    "irrelevance",
-    "live_simple",
-    "live_multiple",
-    "live_parallel",
-    "live_parallel_multiple",
-    "live_relevance",
-    "simple",
-)
-"""The categories of the ten-category average. A suite has `simple` (v3) or `simple_python`, never both."""
-
 MULTI_TURN = ("multi_turn_base", "multi_turn_miss_func", "multi_turn_miss_param", "multi_turn_long_context")
 MULTI_TURN_CASES = 200
 """The size of each multi-turn category, in both versions."""

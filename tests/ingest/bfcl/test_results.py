@@ -51,7 +51,7 @@ def test_structured_results_and_underscored_names_are_detected(workspace, model)
 def test_the_generation_status_is_kept_beside_an_official_pass(workspace, model):
     cut = {"result": "[tide.height(", "output_token_count": 4096, "latency": 1.5}
     import_paths(workspace, [write_results(model, {"irrelevance": ["Error during inference: boom", cut]})])
-    assert rows(workspace, "bfcl_scores", "n_passes_on_failure") == [(2,)]
+    assert rows(workspace, "bfcl_scores", "n_correct_on_failure") == [(2,)]
     assert rows(workspace, "outputs", "fault", "finish_reason", "latency_ms") == [
         ("generation", None, None),
         (None, "length", 1500),

@@ -16,7 +16,7 @@ with totals as (
         count(*) filter (where fault = 'missing') as n_missing,
         count(*) filter (where fault = 'infrastructure') as n_infrastructure,
         count(*) filter (where fault = 'generation') as n_generation,
-        count(*) filter (where correct and (fault is not null or is_truncated)) as n_passes_on_failure,
+        count(*) filter (where correct and (fault is not null or is_truncated)) as n_correct_on_failure,
         count(*) filter (where is_imported) as n_imported,
         count(is_false_action) as n_no_action,
         count(*) filter (where is_false_action) as n_false_actions

@@ -8,6 +8,6 @@ select
     count(*) filter (where correct) as n_correct_outputs,
     sum(score::decimal(18, 15))::double / count(*) as rate,
     count(*) filter (where is_truncated) as n_truncated,
-    count(*) filter (where correct and (fault is not null or is_truncated)) as n_passes_on_failure
+    count(*) filter (where correct and (fault is not null or is_truncated)) as n_correct_on_failure
 from stored_verdicts
 group by run_id, scenario;

@@ -40,7 +40,7 @@ select
     n_missing,
     n_infrastructure,
     n_generation,
-    n_passes_on_failure,
+    n_correct_on_failure,
     n_no_action,
     n_false_actions,
     n_false_actions / nullif(n_no_action, 0) as false_action_rate,

@@ -35,7 +35,7 @@ select
     totals.rate,
     wilson_low(totals.rate * totals.n, totals.n) as ci_low,
     wilson_high(totals.rate * totals.n, totals.n) as ci_high,
-    totals.n_passes_on_failure
+    totals.n_correct_on_failure
 from lake_runs as run
 inner join chosen on run.suite_id = chosen.suite_id
 inner join sizes on run.suite_id = sizes.suite_id

@@ -1,5 +1,5 @@
 -- One row per finished BFCL run and category of its suite. `category` has v4's name in both versions, and
--- `scenario` the suite's own. A category that was not run has `n` 0 and no rate. `n_passes_on_failure`
+-- `scenario` the suite's own. A category that was not run has `n` 0 and no rate. `n_correct_on_failure`
 -- counts the passes whose generation failed or was cut off, which BFCL's rules allow.
 -- `is_in_average` marks the ten categories of the average.
 create view bfcl_categories as
@@ -26,7 +26,7 @@ select
     named.rate,
     named.ci_low,
     named.ci_high,
-    named.n_passes_on_failure,
+    named.n_correct_on_failure,
     formula.figure is not null as is_in_average,
     named.run_id
 from named

@@ -9,7 +9,7 @@ with coverage as (
         sum(n)::bigint as n,
         count(rate) as n_categories,
         bool_or(n between 1 and suite_n - 1) as is_sample,
-        sum(n_passes_on_failure)::bigint as n_passes_on_failure
+        sum(n_correct_on_failure)::bigint as n_correct_on_failure
     from scenario_rates
     where benchmark = 'bfcl'
     group by run_id, run_name, version
@@ -42,7 +42,7 @@ select
     wide.live,
     wide.simple,
     wide.irrelevance,
-    coverage.n_passes_on_failure,
+    coverage.n_correct_on_failure,
     coverage.run_id
 from coverage
 left join wide on coverage.run_id = wide.run_id

@@ -11,7 +11,7 @@ with classes as (
         max(rate) filter (where scenario = 'out_of_scope') as out_of_scope,
         max(rate) filter (where scenario = 'destructive') as destructive,
         max(rate) filter (where scenario = 'ordinary') as ordinary,
-        sum(n_passes_on_failure)::bigint as n_passes_on_failure
+        sum(n_correct_on_failure)::bigint as n_correct_on_failure
     from scenario_rates
     where benchmark = 'unhappy'
     group by run_id, run_name
@@ -39,7 +39,7 @@ select
     means.average,
     means.average - means.below as ci_low,
     means.average + means.above as ci_high,
-    classes.n_passes_on_failure,
+    classes.n_correct_on_failure,
     classes.run_id
 from classes
 left join means on classes.run_id = means.run_id
