@@ -1,0 +1,72 @@
+"""Each guide, typed from top to bottom. Tiny models and a scripted server stand in for real ones."""
+
+import json
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from benchlake.cli.main import run_command
+from tests.support.built_site import read_page
+from tests.support.manual import DOCS, ROOT, blocks, commands_of
+from tests.support.scripted_server import Reply, ScriptedServer
+from tests.support.tiny_models import save_tiny_model
+
+pytestmark = pytest.mark.slow
+
+SMALL, LARGE = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M"))
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+
+
+def follow(guide, stand_ins, failing_checks=()):
+    for kind, text in blocks(DOCS / "guides" / guide):
+        if name := {"toml": "benchlake.toml", "markdown": "README.md"}.get(kind):
+            with Path(name).open("a", encoding="utf-8") as file:
+                file.write(text)
+        for line in commands_of(text) if kind == "console" else ():
+            program, *arguments = (
+                str(stand_ins.get(word, word)) for word in shlex.split(line, comments=True)
+            )
+            if program == "cd":
+                os.chdir(arguments[0])
+            elif arguments != ["serve"]:
+                code = int(any(check in line for check in failing_checks))
+                assert (program, run_command(arguments)) == ("benchlake", code), line
+
+
+def test_the_report_guide(tmp_path):
+    case = json.loads(dict(blocks(DOCS / "guides/report.md"))["json"])
+    Path("cases.jsonl").write_text("\n".join(json.dumps({**case, "id": str(number)}) for number in range(3)))
+    models = {
+        name: save_tiny_model(tmp_path / f"model-{seed}", seed=seed, max_position_embeddings=2048)
+        for seed, name in enumerate((SMALL, LARGE))
+    }
+    follow("report.md", models)
+    assert "no difference" in read_page(Path("site"), "reports/smollm2-135m-against-360m/").text.lower()
+
+
+def test_the_patch_guide(tmp_path):
+    for split in ("train", "validation", "held-out"):
+        Path(f"{split}.jsonl").write_text(json.dumps({"id": "1", "input": split, "target": {"refund": 5}}))
+    model = save_tiny_model(tmp_path / "model", max_position_embeddings=2048)
+    # A model this small learns nothing, so its patch cannot be verified.
+    follow("patch.md", {SMALL: model, "40": 2}, failing_checks=["patch verify"])
+    assert "DEGRADED" in read_page(Path("site"), "patches/payments-v1/").text
+    assert Path("packages/payments-v1/adapter_config.json").exists()
+
+
+def test_the_leaderboard_guide(tmp_path):
+    logs = sorted(path for path in (ROOT / "tests/ingest/fixtures/peers/lm-eval").iterdir() if path.is_dir())
+    for source, name in zip(logs, ("lm-eval-results", "lm-eval-server"), strict=True):
+        shutil.copytree(source, name)
+    (cases := tmp_path / "cases.jsonl").write_text('{"id": "1", "input": "Hello", "target": "a b c"}')
+    with ScriptedServer(lambda call: Reply("a b c", seconds_per_token=0.002), models=None) as server:
+        follow("leaderboard.md", {"http://127.0.0.1:8080": server.url, "cases.jsonl": cases})
+    assert "| qwen3-4b" in Path("README.md").read_text("utf-8")
