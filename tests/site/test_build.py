@@ -106,8 +106,8 @@ def test_runs_without_figures_are_named_and_marks_follow_a_run(workspace, two_ru
     add_run(workspace, suite, "cut", [1] * 4, is_complete=False)
     add_run(workspace, suite, "sampled", [1] * 2, selection="sample of 2")
     forked = add_run(workspace, suite, "twice", [1] * 4).entry
-    for action in ("rescore", "retry"):
-        workspace.lake.amend(forked, action)
+    for is_removed in (True, False):
+        workspace.lake.amend(forked, "remove" if is_removed else "restore", is_removed=is_removed)
     (workspace.root / "lake" / two_runs[1].entry.file("verdicts").path).write_bytes(b"torn")
     site = build_site(report(workspace)).folder
     home = read_page(site).text
