@@ -3,6 +3,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
+# Compiling only the modules that get imported halves the set-up, provided that the result is kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow lint docs
 
 demo: $(READY)
@@ -28,5 +31,5 @@ docs: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,cluster,s3,dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[local,cluster,s3,dev]"
 	touch $@

@@ -59,7 +59,9 @@ def _line_progress(label: str, total: int, already: int) -> Advance:
         if done > already and (done >= total or now - shown >= _SECONDS_BETWEEN_LINES):
             shown = now
             left = timedelta(seconds=round((now - started) / (done - already) * (total - done)))
-            timing = f"{left} left" if done < total else f"took {timedelta(seconds=round(now - started))}"
-            note(f"{label}: {done}/{total}, {timing}")
+            # Replies of one batch end close together, so the first few say little about the rest.
+            timing = f", {left} left" if done - already >= (total - already) / 10 else ""
+            took = f", took {timedelta(seconds=round(now - started))}"
+            note(f"{label}: {done}/{total}{timing if done < total else took}")
 
     return advance
