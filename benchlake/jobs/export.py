@@ -103,7 +103,12 @@ def _record_removed_uses(catalogue: Catalogue, draft: Path) -> None:
             layout.RESTORABLE: True,
         }
         # Dated as the run is, so that every export writes the same record.
-        body = {"action": "create", "parents": [], "created_at": run.created_at, "is_removed": False}
+        body: dict[str, object] = {
+            "action": "create",
+            "parents": [],
+            "created_at": run.created_at,
+            "is_removed": False,
+        }
         name, data = encode_record("purge", run.id, {**body, "facts": use, "files": []})
         copy.write(name.path, data)
 

@@ -57,7 +57,7 @@ class ClusterRunner:
     ) -> Iterator[tuple[int, list[Output]]]:
         from distributed import KilledWorker, as_completed
 
-        waiting, running = iter(shards.items()), as_completed(raise_errors=False)
+        waiting, running = iter(shards.items()), as_completed(loop=self._client.loop, raise_errors=False)
         numbers: dict[str, int] = {}
 
         def submit_more() -> None:

@@ -49,7 +49,7 @@ def test_a_run_on_two_workers_of_which_one_is_killed_equals_the_run_in_one_proce
 @pytest.mark.slow
 def test_a_sweep_runs_on_an_existing_cluster_and_refuses_workers_with_other_weights(workspace, cli, tmp_path):
     model = save_tiny_model(tmp_path / "tiny")
-    adapters = [save_tiny_adapter(tmp_path / f"step-{seed}", model, seed) for seed in (1, 2)]
+    adapters = [save_tiny_adapter(tmp_path / f"step-{seed}", model, seed=seed) for seed in (1, 2)]
     for name in ("first", "second"):
         add_suite(workspace, name, n=4)
     flags = ["--suite", "first", "--max-new-tokens", "4", "--shard-size", "2"]
