@@ -35,7 +35,7 @@ def test_only_real_line_ends_split_lines(tmp_path):
     [
         ("é\n".encode() + "é\n".encode("cp1252"), "line 2: a byte that is not UTF-8"),
         (b"some text\nand then\x00", "line 2: a zero byte"),
-        (gzip.compress(b"some text\n" * 100)[:-9], "incomplete gzip"),
+        (gzip.compress(b"some text\n" * 100, mtime=0)[:-9], "incomplete gzip"),
     ],
 )
 def test_an_ambiguous_or_broken_file_is_refused_with_the_cause(tmp_path, data, message):
