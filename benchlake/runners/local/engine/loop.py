@@ -35,6 +35,8 @@ def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, use_draf
             if len(replies) > 1 and not best.values.isfinite().all():
                 break
             _accept(plan, logits, best.indices.tolist(), best.values.tolist(), scheduler)
+            # The largest tensor of a step is not kept through the next.
+            del logits
     del cache
     # A NaN spreads through shared pages, so after one the rest go alone, and only its own reply fails.
     for reply in replies:
