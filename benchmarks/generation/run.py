@@ -9,6 +9,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from workloads import WORKLOADS
@@ -40,6 +41,10 @@ def measure(command: list[str | Path], job: Json, *, reuse: bool = False) -> Jso
     return json.loads(result_file.read_text())
 
 
+def median_run(results: Sequence[Json]) -> Json:
+    return sorted(results, key=lambda result: result["seconds"])[len(results) // 2]
+
+
 def train_adapter(model: str) -> str:
     workspace = RESULTS / f"workspace-{sha256_json(model)[:8]}"
     adapter, benchlake = workspace / "adapter", [sys.executable, "-m", "benchlake"]
@@ -63,8 +68,15 @@ def compare(name: str, options: argparse.Namespace) -> bool:
         timings = measure(PEER, peer_job, reuse=options.reuse_peer)["seconds_per_case"]
         note(f"{name}: lm-eval's seconds a case, by batch size: {timings}")
         size = int(min(timings, key=timings.get))
-    peer = measure(PEER, peer_job | {"batch_size": size}, reuse=options.reuse_peer)
-    ours = measure([*OURS, "generate"], job)
+    rounds = [
+        (
+            measure(PEER, peer_job | {"batch_size": size}, reuse=options.reuse_peer),
+            measure([*OURS, "generate"], job),
+        )
+        for _ in range(options.repeats)
+    ]
+    note(f"{name}: seconds by round: {[[round(side['seconds'], 1) for side in pair] for pair in rounds]}")
+    peer, ours = (median_run(side) for side in zip(*rounds, strict=True))
     differing = [index for index, text in enumerate(ours["texts"]) if text != peer["texts"][index]]
     checked = measure([*OURS, "check"], job | ours | {"differing": differing})
 
@@ -89,6 +101,7 @@ def main() -> None:
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="By default all.")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--cases", type=int, default=128)
+    parser.add_argument("--repeats", type=int, default=1, help="Rounds, of which each side's median counts.")
     parser.add_argument("--adapter", help="A payments adapter. By default one is trained.")
     parser.add_argument("--batch-size", type=int, help="lm-eval's. By default its best is searched for.")
     parser.add_argument("--reuse-peer", action="store_true", help="Keep lm-eval's last timings, for tuning.")
