@@ -61,6 +61,16 @@ def test_a_benchmark_is_the_unweighted_mean_of_all_its_categories_or_else_missin
 
 
 @pytest.mark.slow
+def test_a_sealed_benchmark_is_missing_and_the_row_says_why(workspace):
+    classes = ["ambiguous", "out_of_scope", "destructive"]
+    suite = add_suite(workspace, "secret", 3, scenarios=classes, benchmark="unhappy", disclosure="sealed")
+    add_run(workspace, suite, "hidden", [1, 1, 1], label="model")
+    add_row(workspace, "model", bfcl=0.5)
+    (row,) = board_of(workspace).values()
+    assert row["unhappy"] is None
+    assert "run on sealed secret gives no categories" in row["marks"]
+
+
 def test_other_hardware_prompts_and_user_simulators_are_ranked_apart(workspace):
     def add(label, host="a laptop", user="gpt", **prompt):
         add_benchmark_run(workspace, label, "unhappy", [0.5] * 3, provenance=Provenance("local", **prompt))

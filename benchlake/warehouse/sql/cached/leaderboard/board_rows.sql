@@ -23,6 +23,18 @@ unusable as (
     group by label
 ),
 
+-- These benchmarks are means of their categories, which a sealed suite keeps private.
+sealed as (
+    select
+        runs.label,
+        'run on sealed ' || string_agg(distinct runs.suite, ' and ' order by runs.suite)
+        || ' gives no categories' as mark
+    from runs
+    inner join suites on runs.suite_id = suites.suite_id
+    where runs.status = 'finished' and suites.benchmark in ('bfcl', 'unhappy') and suites.disclosure = 'sealed'
+    group by runs.label
+),
+
 terms as (
     select
         members.*,
@@ -75,7 +87,7 @@ select
     end as unranked_reason,
     if(
         terms.figure_id is null,
-        nullif(concat_ws('; ', nullif(board_marks.marks, ''), unusable.mark), ''),
+        nullif(concat_ws('; ', nullif(board_marks.marks, ''), unusable.mark, sealed.mark), ''),
         concat_ws('; ', 'reported only', reported.caveat)
     ) as marks,
     concat_ws(
@@ -93,5 +105,6 @@ select
 from terms
 left join board_marks on terms.board = board_marks.board and terms.row_id = board_marks.row_id
 left join unusable on terms.label = unusable.label
+left join sealed on terms.label = sealed.label
 left join board_passes on terms.board = board_passes.board and terms.row_id = board_passes.row_id
 left join reported_rows as reported on terms.figure_id = reported.figure_id and terms.label = reported.label;
