@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+# Slow tests that can share the cores. A real model runs several times slower beside another process.
+NO_MODEL := tests/ingest tests/scoring tests/site tests/warehouse tests/integration/test_durability.py
 
 # Compiling only the modules that get imported halves the set-up, provided that the result is kept.
 unexport PYTHONDONTWRITEBYTECODE
@@ -16,7 +18,8 @@ test: $(READY)
 
 # Real models, servers and browsers. `.ci/run` installs them; a test skips where its tool is absent.
 test-slow: $(READY)
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -m slow -n 2 --dist loadfile $(NO_MODEL)
+	$(BIN)/pytest -q -m slow $(addprefix --ignore=,$(NO_MODEL))
 
 lint: $(READY)
 	$(BIN)/ruff check .
