@@ -30,10 +30,9 @@ benchlake suite add payments payments
 train $small payments adapters/payments --steps 40
 benchlake patch eval adapters/payments --suite payments
 
-# The leaderboard. BFCL's prompts and gold are not ours to publish, so they stay in the private part.
-benchlake suite add bfcl bfcl --disclosure outputs
-benchlake bench $small --quick
-benchlake bench $large --quick
+# The leaderboard that benchlake.toml declares.
+benchlake bench $small
+benchlake bench $large
 
 benchlake verify
 benchlake build
