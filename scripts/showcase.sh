@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Make the evidence that this repository's site publishes. It takes about 25 minutes on two cores.
+# Make the evidence that this repository's site publishes. It takes about 40 minutes on two cores.
 # A run that is stopped goes on from where it was. To start anew, delete lake/ and adapters/ first.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -65,6 +65,11 @@ def test_the_front_steps_between_its_points_which_differ_in_shape_from_the_rest(
     assert sorted(mark[0].tag for mark in marks) == ["circle", "circle", "rect"]
 
 
+def test_a_long_label_loses_its_owner_before_any_of_its_name(draw):
+    figure = draw(charts.scatter("Size", [charts.Point("SomeLongOwner/Model-135M-Instruct", 1, 0.5)], "Size"))
+    assert "Model-135M-Instruct" in [text.text for text in figure.iter("text")]
+
+
 @pytest.mark.parametrize(
     "chart",
     [

@@ -106,11 +106,18 @@ def _whisker(scale: Scale, low: float | None, high: float | None) -> tuple[float
     return None if low is None or high is None else (_down(scale, low), _down(scale, high))
 
 
+def _shortened(label: str) -> str:
+    """A model's owner goes first, then the middle of its name. The tooltip has the whole."""
+    if len(label) > _LONGEST_LABEL:
+        label = label.split("/", 1)[-1]
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:13]}…{label[-8:]}"
+
+
 def _label(dots: Sequence[Dot], labels: Sequence[str]) -> None:
     """Label the first dots that have room, above or below. The others keep their tooltips."""
     taken = [(dot.x - 1, dot.x + 1, dot.y) for dot in dots]
     for dot, label in list(zip(dots, labels, strict=True))[:12]:
-        text = label if len(label) <= _LONGEST_LABEL else f"{label[:10]}…{label[-11:]}"
+        text = _shortened(label)
         width = len(text) * _LETTER_WIDTH
         left, right = (dot.x - 2 - width, dot.x - 2) if dot.x > 50 else (dot.x + 2, dot.x + 2 + width)
         for shift, y in ((-7, dot.y - 4.5), (15, dot.y + 4.5)):
