@@ -1,6 +1,7 @@
 """The `benchlake` command: its options, its list of commands, and how failures become exit codes."""
 
 import errno
+import gc
 import importlib
 import os
 import pkgutil
@@ -77,4 +78,6 @@ def _describe(error: OSError) -> str:
 
 
 def main() -> None:
+    # Records, cases and outputs are many and long-lived, so collecting every 700 objects finds nothing.
+    gc.set_threshold(50_000)
     sys.exit(run_command(sys.argv[1:]))

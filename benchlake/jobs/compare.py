@@ -7,7 +7,6 @@ from benchlake.errors import BenchlakeError
 from benchlake.site.formats import number, p_value, percent, plural, points, ratio
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.result import Result, Row
-from benchlake.warehouse.runs import find_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +59,14 @@ def compare_runs(
     """`margin` is the drop, in percentage points, that would still count as no worse."""
     if margin is not None and not 0 <= margin <= 100:
         raise BenchlakeError(f"--margin is a drop from 0 to 100 points, not {margin}.")
-    ids = [find_run(context, reference).id for reference in (baseline, candidate)]
-    with context.warehouse() as warehouse, warehouse.only(ids):
-        row = warehouse.select("comparison", *ids, overlap).one()
-        provenance = warehouse.select("provenance_diff", *ids, status=["different", "unknown"])
+    with context.warehouse() as warehouse:
+        runs = [warehouse.catalogue.find("run", reference) for reference in (baseline, candidate)]
+        for run in runs:
+            run.require_sound()
+        ids = [run.id for run in runs]
+        with warehouse.only(ids):
+            row = warehouse.select("comparison", *ids, overlap).one()
+            provenance = warehouse.select("provenance_diff", *ids, status=["different", "unknown"])
         if margin is not None:
             row |= warehouse.select("margin_check", row["ci_low"], margin / 100).one()
     return Comparison(row, provenance.pick("fact", "baseline_value", "candidate_value"))
