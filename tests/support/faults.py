@@ -23,7 +23,7 @@ def _is_change(event, arguments):
 
 def _child(root, arguments, fault, point, count):
     def watch(event, details):
-        if not _is_change(event, details) or "__pycache__" in str(details[0]):
+        if not _is_change(event, details):
             return
         count.value += 1
         if fault == "kill" and count.value == point:
@@ -33,6 +33,8 @@ def _child(root, arguments, fault, point, count):
         if fault == "full disk" and count.value >= point and event in ("open", "os.mkdir", "os.link"):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
+    # Otherwise the first run in a fresh clone makes more changes than the later ones.
+    sys.dont_write_bytecode = True
     os.chdir(root)
     with (root.parent / "printed.txt").open("w") as log:
         sys.addaudithook(watch)
