@@ -154,3 +154,15 @@ def test_bootstrap_rank_ranges_apply_holm_as_statsmodels_does():
 
 def test_three_unanimous_cases_do_not_separate_two_rows():
     assert rank_ranges(np.array([1.0, 0.0]), np.tile([1.0, 0.0], (1000, 1)), n_clusters=3) == [(1, 2), (1, 2)]
+
+
+def test_a_run_counts_the_others_at_its_rank(workspace):
+    suite = add_suite(workspace, n=2)
+    for name, scores in {"a": [1, 0], "b": [0, 1], "c": [0, 0]}.items():
+        add_run(workspace, suite, name, scores)
+    with workspace.warehouse() as warehouse:
+        assert [(row["rank"], row["n_tied"]) for row in warehouse.select("rankings")] == [
+            (1, 1),
+            (1, 1),
+            (3, 0),
+        ]

@@ -2,6 +2,7 @@
 -- range of ranks that the evidence allows, from 1 plus the number significantly better to the number of
 -- runs less those significantly worse. Past 100 runs the pairs are not tested: a run is then better only
 -- where Wilson intervals that hold for all runs at once do not overlap, which can only widen a range.
+-- `n_tied` counts the other runs at the same rank.
 create view rankings as
 with members as materialized (
     select
@@ -71,6 +72,7 @@ select
     members.ci_high,
     rank() over (partition by members.suite_id, members.rank_group order by round(members.rate, 10) desc)
         as rank,
+    count(*) over (partition by members.suite_id, members.rank_group, round(members.rate, 10)) - 1 as n_tied,
     1 + coalesce(above.n_better, 0) as rank_low,
     members.n_runs - coalesce(below.n_worse, 0) as rank_high,
     if(members.tests_pairs, 'paired tests, Holm', 'simultaneous intervals, conservative') as range_method
