@@ -1,6 +1,7 @@
 """What a configuration says about a model: its context, the size of its cache, and which engine is exact."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from benchlake.hashing import Json
 from benchlake.runners.local.loading import Config
@@ -34,12 +35,28 @@ def context_length(config: Config) -> int | None:
     return length
 
 
+class Heads(NamedTuple):
+    n_queries: int
+    n_keys: int
+    """Fewer than `n_queries` where several query heads share one head of keys and values."""
+    width: int
+
+    @property
+    def group_size(self) -> int:
+        return self.n_queries // self.n_keys
+
+
+def attention_heads(config: Config) -> Heads:
+    text = config.get_text_config()
+    n_queries = getattr(text, "num_attention_heads", None) or 1
+    n_keys = getattr(text, "num_key_value_heads", None) or n_queries
+    return Heads(n_queries, n_keys, getattr(text, "head_dim", None) or text.hidden_size // n_queries)
+
+
 def cache_values_per_token(config: Config) -> int:
     """How many numbers the keys and values of one token take, over all layers."""
-    text = config.get_text_config()
-    heads = getattr(text, "num_attention_heads", None) or 1
-    width = getattr(text, "head_dim", None) or text.hidden_size // heads
-    return int(2 * text.num_hidden_layers * (getattr(text, "num_key_value_heads", None) or heads) * width)
+    heads = attention_heads(config)
+    return int(2 * config.get_text_config().num_hidden_layers * heads.n_keys * heads.width)
 
 
 def why_not_fast(config: Config, adapter: Mapping[str, Json] | None) -> str | None:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import pytest
 import torch
+from transformers import AutoModelForCausalLM
 
 from benchlake.errors import BenchlakeError
 from benchlake.runners.local import budget
 from benchlake.runners.local.architecture import FAST_MODEL_TYPES
-from benchlake.runners.local.engine import attention, loop
+from benchlake.runners.local.engine import attention, loop, step
+from benchlake.runners.local.reply import Reply
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.runner import Decoding
 from tests.support.reference_generation import ask, mixed_requests, one_at_a_time, run, texts
@@ -107,6 +109,26 @@ def test_attention_for_other_devices_gives_the_same_tokens(llama, monkeypatch):
     monkeypatch.setattr(attention, "attend", attention.attend_on_any_device)
     requests = mixed_requests()
     assert texts(run(llama, requests, Decoding(12))) == one_at_a_time(llama, requests, 12)
+
+
+@pytest.mark.parametrize("least_block_pairs", [0, 2**40], ids=["blocks", "visits"])
+def test_either_way_of_reading_a_prompt_gives_the_models_own_logits(llama, monkeypatch, least_block_pairs):
+    seen, extend = {}, Reply.extend
+
+    def record(reply, logits, *best):
+        seen.setdefault(reply, []).append(logits.clone())
+        extend(reply, logits, *best)
+
+    monkeypatch.setattr(Reply, "extend", record)
+    monkeypatch.setattr(step, "_LEAST_BLOCK_PAIRS", least_block_pairs)
+    requests = mixed_requests()
+    run(llama, requests, Decoding(40))
+    assert len(seen) == len(requests)
+    model = AutoModelForCausalLM.from_pretrained(llama)
+    for reply, rows in seen.items():
+        with torch.inference_mode():
+            expected = model(torch.tensor([reply.prompt + reply.tokens[:-1]])).logits[0, -len(rows) :]
+        torch.testing.assert_close(torch.stack(rows), expected, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("shared", [200, 10])

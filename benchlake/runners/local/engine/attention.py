@@ -3,17 +3,16 @@
 A token's keys lie in several places: its prefixes, and its own pages. It attends to each apart, and the
 parts are merged by the log of their softmax totals, which gives the same result as one softmax over all
 (Juravsky et al., "Hydragen", 2024). So one copy of a prefix serves every request in one matrix product.
-
-Tensors here have the heads of keys first, and the query heads that share one are treated as more queries.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import embedding_bag
 from transformers import AttentionInterface
 
-from benchlake.runners.local.engine.step import Block, Pages, Step
+from benchlake.runners.local.engine.step import Block, Step, Visits
 from benchlake.runners.local.engine.tree import PAGE
 
 NAME = "benchlake_packed"
@@ -26,26 +25,36 @@ class Partial(NamedTuple):
     log_total: torch.Tensor
 
 
-class PagedCache:
-    """Each layer's keys and values as one tensor: [keys or values, head, slot, width]."""
+class Stored(NamedTuple):
+    """One layer's cache. A row of `keys` is one coordinate of all the keys in a page."""
 
+    keys: torch.Tensor
+    """[page, head, width, place in the page]"""
+    values: torch.Tensor
+    """[page, place in the page, head, width]"""
+
+
+class PagedCache:
     def __init__(self, n_pages: int) -> None:
         self._n_pages = n_pages
-        self._layers: dict[object, tuple[torch.Tensor, int]] = {}
+        self._layers: dict[object, tuple[Stored, int]] = {}
 
-    def store(self, layer: object, key: torch.Tensor, value: torch.Tensor, step: Step) -> torch.Tensor:
+    def store(self, layer: object, key: torch.Tensor, value: torch.Tensor, step: Step) -> Stored:
+        """Add a step's keys and values, each [head, token, width], and return the pages in use."""
         if layer not in self._layers:
-            self._layers[layer] = key.new_empty(2, key.shape[0], self._n_pages * PAGE, key.shape[2]), 0
+            n_heads, _, width = key.shape
+            keys = key.new_empty(self._n_pages, n_heads, width, PAGE)
+            self._layers[layer] = Stored(keys, value.new_empty(self._n_pages, PAGE, n_heads, width)), 0
         cache, n_cleared = self._layers[layer]
-        if step.end_page > n_cleared:
-            # Memory is touched only once it is needed. It must be cleared, as a mask cannot hide a NaN.
-            cache[:, :, n_cleared * PAGE : step.end_page * PAGE] = 0
-            self._layers[layer] = cache, step.end_page
-        cache[0, :, step.slots] = key
-        cache[1, :, step.slots] = value
-        if len(step.copy_to):
-            cache[:, :, step.copy_to] = cache[:, :, step.copy_from]
-        return cache
+        self._layers[layer] = cache, max(n_cleared, step.end_page)
+        for by_slot, new in ((cache.keys.permute(0, 3, 1, 2), key), (cache.values, value)):
+            if step.end_page > n_cleared:
+                # Memory is touched only once it is needed. It must be cleared, as a mask cannot hide a NaN.
+                by_slot[n_cleared : step.end_page] = 0
+            by_slot[step.slots] = new.transpose(0, 1)
+            if len(step.copy_to[0]):
+                by_slot[step.copy_to] = by_slot[step.copy_from]
+        return Stored(*(part[: max(n_cleared, step.end_page)].float() for part in cache))
 
 
 def packed_attention(
@@ -60,66 +69,83 @@ def packed_attention(
     scaling: float | None = None,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
-    _batch, n_heads, n_tokens, width = query.shape
     cache = paged_cache.store(layer, key[0], value[0], packed_step)
-    queries = query[0].unflatten(0, (key.shape[1], -1)).transpose(1, 2).float().contiguous()
-    scale = width**-0.5 if scaling is None else scaling
+    scale = query.shape[-1] ** -0.5 if scaling is None else scaling
+    # [token, head of keys, query head of its group, width]
+    queries = query[0].transpose(0, 1).unflatten(1, (key.shape[1], -1)).float().contiguous() * scale
+    output, log_total = torch.empty_like(queries), queries.new_empty(queries.shape[:-1])
 
-    own = [_attend_to_block(queries, cache, block, scale) for block in packed_step.reading]
-    if packed_step.decoding:
-        own.insert(0, _attend_to_pages(queries, cache, packed_step.decoding, scale))
-    output, log_total = (torch.cat(parts, 1) for parts in zip(*own, strict=True))
+    if visits := packed_step.visits:
+        output[visits.tokens], log_total[visits.tokens] = _visit(queries[visits.tokens], cache, visits)
+    for block in packed_step.blocks:
+        output[block.tokens], log_total[block.tokens] = _attend_to_block(queries, cache, block)
     for block in packed_step.prefixes:
-        prefix = _attend_to_block(queries, cache, block, scale)
-        so_far = log_total[:, block.tokens]
-        output[:, block.tokens].lerp_(prefix.output, (prefix.log_total - so_far).sigmoid_()[..., None])
+        prefix = _attend_to_block(queries, cache, block)
+        so_far = log_total[block.tokens]
+        output[block.tokens].lerp_(prefix.output, (prefix.log_total - so_far).sigmoid_()[..., None])
         so_far.copy_(torch.logaddexp(so_far, prefix.log_total))
-    return output.transpose(0, 1).reshape(1, n_tokens, n_heads, width).to(query.dtype), None
+    return output.flatten(1, 2)[None].to(query.dtype), None
 
 
-def _attend_to_block(queries: torch.Tensor, cache: torch.Tensor, block: Block, scale: float) -> Partial:
-    asking = queries[:, block.tokens]
-    keys, values = _take(cache, block.slots).float()[:, :, None]
-    output, log_total = attend(asking.flatten(1, 2)[:, None], keys, values, block.mask, scale)
-    return Partial(output.reshape(asking.shape), log_total.reshape(asking.shape[:-1]))
-
-
-def _attend_to_pages(queries: torch.Tensor, cache: torch.Tensor, layout: Pages, scale: float) -> Partial:
-    n_heads, _, group_size, width = queries.shape
-    keys, values = _take(cache.unflatten(2, (-1, PAGE)), layout.pages).float()
-    asking = queries.index_select(1, layout.queries).view(n_heads, keys.shape[1], -1, width)
-    output, log_total = attend(asking, keys, values, layout.mask[None], scale)
-
-    totals = log_total.reshape(-1)[layout.parts].add_(layout.padding)
-    shares = totals.softmax(-1)
-    # A weighted sum of scattered rows in one pass, and in a fixed order on every device.
-    merged = embedding_bag(
-        layout.parts.flatten(0, 2),
-        output.reshape(-1, width),
-        per_sample_weights=shares.flatten(0, 2),
-        mode="sum",
+def _attend_to_block(queries: torch.Tensor, cache: Stored, block: Block) -> Partial:
+    """The query heads that share a head of keys are treated as more queries."""
+    asking = queries[block.tokens].transpose(0, 1)
+    keys = _take(cache.keys, block.pages).permute(1, 0, 3, 2).contiguous().flatten(1, 2)
+    values = _take(cache.values, block.pages).flatten(0, 1).transpose(0, 1)
+    parts = attend(
+        asking.flatten(1, 2)[None], keys[None, :, : block.n_keys], values[None, :, : block.n_keys], block.mask
     )
-    return Partial(merged.view(n_heads, -1, group_size, width), totals.logsumexp(-1))
+    return Partial(*(part[0].unflatten(1, asking.shape[1:3]).transpose(0, 1) for part in parts))
 
 
-def _take(cache: torch.Tensor, index: torch.Tensor | slice) -> torch.Tensor:
-    return cache[:, :, index] if isinstance(index, slice) else cache.index_select(2, index)
+def _visit(asking: torch.Tensor, cache: Stored, visits: Visits) -> Partial:
+    """Both of attention's products as weighted sums of the cache's rows, which is what `embedding_bag` is.
+
+    A page has only a few queries, and this is about three times as fast as a matrix product for each page.
+    It needs no padding, and adds in a fixed order on every device.
+    """
+    width, starts = asking.shape[-1], visits.first_visits
+    queries = asking.view(-1, width)
+    scores = embedding_bag(
+        visits.key_rows,
+        cache.keys.view(-1, PAGE),
+        per_sample_weights=queries.index_select(0, visits.queries),
+        mode="sum",
+    ).add_(visits.mask)
+    peaks = scores.new_full([len(queries)], -torch.inf)
+    peaks.scatter_reduce_(0, visits.queries, scores.amax(-1), "amax")
+    # torch's exp takes ten times as long as its exp2 where a score is masked.
+    weights = scores.sub_(peaks[visits.queries, None]).div_(math.log(2)).exp2_()
+    every_row = torch.arange(len(weights), device=weights.device)
+    totals = embedding_bag(every_row, weights, starts, mode="sum").sum(-1)
+    output = embedding_bag(
+        visits.value_rows,
+        cache.values.view(-1, width),
+        starts * PAGE,
+        per_sample_weights=weights.flatten(),
+        mode="sum",
+    ).div_(totals[:, None])
+    return Partial(output.view(asking.shape), totals.log_().add_(peaks).view(asking.shape[:-1]))
+
+
+def _take(cache: torch.Tensor, pages: torch.Tensor | slice) -> torch.Tensor:
+    return cache[pages] if isinstance(pages, slice) else cache.index_select(0, pages)
 
 
 def attend(
-    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor | None, scale: float
+    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor | None
 ) -> Partial:
     if queries.is_cpu:
         # The kernel behind scaled_dot_product_attention, which does not pass on the totals.
         fused = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-        return Partial(*fused(queries, keys, values, attn_mask=mask, scale=scale))
-    return attend_on_any_device(queries, keys, values, mask, scale)
+        return Partial(*fused(queries, keys, values, attn_mask=mask, scale=1.0))
+    return attend_on_any_device(queries, keys, values, mask)
 
 
 def attend_on_any_device(
-    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor | None, scale: float
+    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor | None
 ) -> Partial:
-    scores = (queries * scale) @ keys.mT
+    scores = queries @ keys.mT
     if mask is not None:
         scores += mask
     return Partial(scores.softmax(-1) @ values, scores.logsumexp(-1))

@@ -15,10 +15,9 @@ _LONGEST_STREAK = 4
 _LONGEST_DRAFT = 10
 
 # Costs in units of one token's computation, profiled on two CPU cores. A right guess saves its reply's
-# share of the first two. The third is for each token of the step's longest draft, to which all are padded.
+# share of a step, and of reading the step's pages from memory.
 _STEP_COST = 35
-_PAGE_COST = 0.08
-_DEPTH_COST = 0.025
+_PAGE_COST = 0.03
 
 Table: TypeAlias = dict[tuple[int, ...], tuple[int, int]]
 """For some tokens: the token that last followed them, and how many times running it did."""
@@ -70,7 +69,7 @@ class Drafter:
                     if (all_right := chance * self._chance(best)) * worth > 1:
                         likely[row] = best.token, all_right
             chances = {row: chance for row, (_, chance) in likely.items()}
-            if sum(chance * worth - 1 for chance in chances.values()) <= _DEPTH_COST * n_pages:
+            if not likely:
                 break
             for row, (token, _) in likely.items():
                 drafts[row].append(token)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
+from benchlake.runners.local.architecture import attention_heads
 from benchlake.runners.local.budget import Budget
 from benchlake.runners.local.engine import attention
 from benchlake.runners.local.engine.drafts import Drafter
@@ -17,12 +18,11 @@ from benchlake.runners.local.reply import Reply
 def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, use_drafts: bool = True) -> None:
     scheduler = Scheduler(replies, budget, Drafter() if use_drafts else None)
     cache = attention.PagedCache(scheduler.n_pages)
-    n_heads = model.config.num_attention_heads
-    n_key_heads = getattr(model.config, "num_key_value_heads", None) or n_heads
+    heads = attention_heads(model.config)
     with torch.inference_mode(), _packed_attention(model):
         while not scheduler.is_done:
             plan = scheduler.plan()
-            step = Step(plan, n_key_heads, n_heads // n_key_heads, model.device)
+            step = Step(plan, heads, model.device)
             logits = model(
                 input_ids=step.token_ids[None],
                 position_ids=step.positions[None],
