@@ -12,6 +12,7 @@ import torch
 from workloads import WORKLOADS
 
 from benchlake.hashing import Json
+from benchlake.runners.local.engine.packing import PackedLinear
 from benchlake.runners.local.loading import load_model
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.plan import SHARD_SIZE
@@ -69,13 +70,16 @@ def check(runner: LocalRunner, requests: list[Request], job: Json) -> Json:
 
 @torch.inference_mode()
 def seconds_per_token(layers: list[torch.nn.Linear]) -> float:
-    """The best of three passes of a wide batch through these layers and nothing else."""
+    """The best pass of a wide batch through these layers alone: three as they are, and three packed."""
     inputs = {layer.in_features: torch.randn(FLOOR_ROWS, layer.in_features) for layer in layers}
+    forms = [layers]
+    if torch.backends.mkldnn.is_available():
+        forms.append([PackedLinear(layer, is_tied=True, keep_base=True) for layer in layers])
     timings = []
-    for _ in range(3):
+    for form in forms * 3:
         started = time.perf_counter()
-        for layer in layers:
-            layer(inputs[layer.in_features])
+        for layer, multiply in zip(layers, form, strict=True):
+            multiply(inputs[layer.in_features])
         timings.append(time.perf_counter() - started)
     return min(timings) / FLOOR_ROWS
 
