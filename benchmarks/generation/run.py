@@ -24,6 +24,7 @@ RESULTS = TOOLS / "generation"
 PEER = [TOOLS / "peers/bin/python", HERE / "peer.py"]
 OURS = [sys.executable, HERE / "ours.py"]
 TIE = 1e-4
+CLOSE = 1.2
 
 
 def measure(command: list[str | Path], job: Json, *, reuse: bool = False) -> Json:
@@ -58,16 +59,29 @@ def train_adapter(model: str) -> str:
     return str(adapter)
 
 
+def best_batch_size(name: str, job: Json, *, reuse: bool) -> int:
+    """lm-eval's fastest batch size.
+
+    The search times one batch of similar prompts, which hides the padding that larger batches need over a
+    whole workload. So the sizes that come close there are timed on every case.
+    """
+    timings = measure(PEER, job, reuse=reuse)["seconds_per_case"]
+    note(f"{name}: lm-eval's seconds a case, by batch size: {timings}")
+    sizes = [int(size) for size, seconds in timings.items() if seconds <= CLOSE * min(timings.values())]
+    if len(sizes) == 1:
+        return sizes[0]
+    totals = {size: measure(PEER, job | {"batch_size": size}, reuse=reuse)["seconds"] for size in sizes}
+    note(f"{name}: lm-eval's seconds for all cases, by batch size: {totals}")
+    return min(totals, key=totals.__getitem__)
+
+
 def compare(name: str, options: argparse.Namespace) -> bool:
     workload = WORKLOADS[name]
     adapter = (options.adapter or train_adapter(options.model)) if name == "tuned-adapter" else None
     job = {"model": options.model, "adapter": adapter, "workload": name, "cases": options.cases}
     job["max_new_tokens"] = workload.max_new_tokens
     peer_job = job | measure([*OURS, "render"], job) | {"batch_size": None, "peak_mib": None}
-    if not (size := options.batch_size):
-        timings = measure(PEER, peer_job, reuse=options.reuse_peer)["seconds_per_case"]
-        note(f"{name}: lm-eval's seconds a case, by batch size: {timings}")
-        size = int(min(timings, key=timings.get))
+    size = options.batch_size or best_batch_size(name, peer_job, reuse=options.reuse_peer)
     rounds = [
         (
             measure(PEER, peer_job | {"batch_size": size}, reuse=options.reuse_peer),
