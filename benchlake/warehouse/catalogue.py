@@ -77,6 +77,21 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
+class Stored:
+    """An entry read as its kind, such as a suite or a run."""
+
+    entry: Entry
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+
+@dataclass(frozen=True, slots=True)
 class Catalogue:
     entries: Sequence[Entry]
     """In order of creation."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import Json
-from benchlake.warehouse.catalogue import Catalogue, Entry
+from benchlake.warehouse.catalogue import Catalogue, Entry, Stored
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.plans import Plan
 from benchlake.warehouse.runs import StoredRun
@@ -17,13 +17,7 @@ KIND = "patch"
 
 
 @dataclass(frozen=True, slots=True)
-class Evaluation:
-    entry: Entry
-
-    @property
-    def id(self) -> str:
-        return self.entry.id
-
+class Evaluation(Stored):
     @property
     def plan(self) -> Plan:
         """From the first record, so that no later one can change it."""

@@ -11,7 +11,7 @@ from benchlake.scoring.registry import source_digest
 from benchlake.scoring.verdict import Options, Output, Scorer
 from benchlake.suites.case import Suite
 from benchlake.suites.sealing import Seal
-from benchlake.warehouse.catalogue import Entry
+from benchlake.warehouse.catalogue import Stored
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.lake import new_id
 from benchlake.warehouse.names import check_name
@@ -23,17 +23,7 @@ from benchlake.warehouse.tables import OUTPUTS, VERDICTS
 
 
 @dataclass(frozen=True, slots=True)
-class StoredRun:
-    entry: Entry
-
-    @property
-    def id(self) -> str:
-        return self.entry.id
-
-    @property
-    def name(self) -> str:
-        return self.entry.name
-
+class StoredRun(Stored):
     @property
     def suite_id(self) -> str:
         return str(self.entry.facts["suite_id"])

@@ -11,7 +11,7 @@ from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import compact_json, sha256_json
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.suites.sealing import Seal
-from benchlake.warehouse.catalogue import Entry
+from benchlake.warehouse.catalogue import Stored
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.names import check_name
 from benchlake.warehouse.record import StoredFile
@@ -22,17 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class StoredSuite:
-    entry: Entry
-
-    @property
-    def id(self) -> str:
-        return self.entry.id
-
-    @property
-    def name(self) -> str:
-        return self.entry.name
-
+class StoredSuite(Stored):
     @property
     def sha256(self) -> str:
         return str(self.entry.facts["sha256"])
