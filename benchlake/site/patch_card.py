@@ -5,25 +5,15 @@ import json
 import jinja2
 from markupsafe import Markup
 
-from benchlake.site import formats
-from benchlake.site.escaping import plain
 from benchlake.site.links import slug
 from benchlake.site.patch_evidence import PatchEvidence
-from benchlake.site.templates import BUILT_IN
+from benchlake.site.templates import BUILT_IN, escaping_environment
 from benchlake.warehouse.plans import Plan
 
 
 def render_card(evidence: PatchEvidence) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(BUILT_IN),
-        autoescape=True,
-        finalize=plain,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(formats.FILTERS, quoted=lambda text: Markup(json.dumps(text)))
+    environment = escaping_environment(jinja2.FileSystemLoader(BUILT_IN))
+    environment.filters.update(quoted=lambda text: Markup(json.dumps(text)))
     # In a fence nothing is decoded, and each value in the code is a one-line literal that cannot close it.
     code = Markup(loading_code(evidence.plan, "."))
     return environment.get_template("patch/card.md").render(evidence=evidence, row=evidence.row, code=code)

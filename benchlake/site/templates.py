@@ -21,31 +21,38 @@ Value = TypeVar("Value")
 _RUN_COLUMNS = ("run_name", "run", "baseline", "candidate")
 
 
-class Templates:
+def escaping_environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
     """Every value that a template prints is escaped as plain text, unless it is Markup."""
+    environment = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        finalize=plain,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(formats.FILTERS)
+    return environment
 
+
+class Templates:
     def __init__(self, build: Build) -> None:
         self.overrides = build.ctx.root / build.ctx.config.site.templates
         self._root = build.ctx.root
         built_in = jinja2.FileSystemLoader(BUILT_IN)
-        self.environment = jinja2.Environment(
-            loader=jinja2.ChoiceLoader(
+        self.environment = escaping_environment(
+            jinja2.ChoiceLoader(
                 [
                     jinja2.FileSystemLoader(self.overrides, encoding="utf-8-sig"),
                     built_in,
                     # So that an override can extend the template that it replaces.
                     jinja2.PrefixLoader({"benchlake": built_in}),
                 ]
-            ),
-            autoescape=True,
-            finalize=plain,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-            auto_reload=False,
+            )
         )
-        self.environment.filters.update(formats.FILTERS, prose=prose, slug=links.slug)
+        self.environment.filters.update(prose=prose, slug=links.slug)
         self.environment.globals.update(
             formats.FILTERS,
             charts=charts,
