@@ -22,6 +22,10 @@ if not sys.stderr.isatty():
     transformers.logging.disable_progress_bar()
     disable_progress_bars()
 
+# Where several threads share a process's first cos, sin, exp or log, torch on a CPU now and then gives one of
+# them results good to only four decimals, which can change a token. One call on a single thread prevents it.
+torch.ones(1).cos()
+
 
 def choose_device(wanted: str) -> str:
     present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
