@@ -18,9 +18,9 @@ from benchlake.runners.host import describe_host
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import store_run
-from benchlake.warehouse.suites import StoredSuite, store_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import StoredSuite, store_suite
 
 ACTIONS = ["send_message", "set_alarm", "play_music", "call", "navigate", "add_note", "set_timer", "search"]
 WORDS = [

@@ -18,7 +18,7 @@ from benchlake.config.load import key_of
 from benchlake.config.workspace import Config
 from benchlake.hashing import compact_json
 from benchlake.jobs.init import init_workspace
-from benchlake.warehouse.relations import Relation, all_relations
+from benchlake.warehouse.query.relations import Relation, all_relations
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 NOTICE = "<!-- Written by scripts/write_reference.py. Change the source, then run `make docs`. -->"

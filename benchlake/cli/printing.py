@@ -11,7 +11,7 @@ from typing import Any
 
 from benchlake.console import printable
 from benchlake.csv_writer import write_csv
-from benchlake.warehouse.result import Result
+from benchlake.warehouse.query.result import Result
 
 MISSING = "—"
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def print_paragraph(text: str, format: Format) -> None:
     """Wrapped for a terminal, and on one line for a pipe, where a phrase must stay whole to be found."""
     if format == Format.MARKDOWN:
-        from benchlake.site.escaping import plain
+        from benchlake.site.rendering.escaping import plain
 
         print(plain(text))
     elif sys.stdout.isatty():

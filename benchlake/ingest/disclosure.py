@@ -9,7 +9,7 @@ from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import Json, canonical_json
 from benchlake.suites.case import Case, Disclosure, Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.suites import has_cases, list_suites, load_suite, prepare_suite
+from benchlake.warehouse.evidence.suites import has_cases, list_suites, load_suite, prepare_suite
 
 
 def privacy(level: Disclosure) -> int:

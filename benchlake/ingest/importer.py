@@ -17,9 +17,9 @@ from benchlake.hashing import Json
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Disclosure, Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.figures import Figure
-from benchlake.warehouse.provenance import RunSpec
-from benchlake.warehouse.suites import list_suites
+from benchlake.warehouse.evidence.figures import Figure
+from benchlake.warehouse.evidence.provenance import RunSpec
+from benchlake.warehouse.evidence.suites import list_suites
 
 # In order of detection: a predictions table has the loosest shape, so it is tried last.
 _MODULES = {

@@ -19,8 +19,14 @@ from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.suites.splits import split_suites
 from benchlake.text import read_start
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites, load_case_ids, load_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.suites import (
+    StoredSuite,
+    find_suite,
+    list_suites,
+    load_case_ids,
+    load_suite,
+)
 
 _ORIGIN = {"origin": "gold beside predictions"}
 

@@ -15,7 +15,7 @@ from benchlake.ingest.importer import ImportedFigures, Importer, ImportOptions
 from benchlake.ingest.redaction import redact_name
 from benchlake.text import read_start
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.figures import Figure
+from benchlake.warehouse.evidence.figures import Figure
 
 _ROWS = re.compile(r'"rows"\s*:\s*\[.*"(composite|decode|unhappy|decode_json|unhappy_tag)"\s*:', re.DOTALL)
 _DECODE = re.compile(r'"decode_tok_s"\s*:\s*\{')

@@ -16,7 +16,7 @@ from benchlake.ingest.files.json_stream import read_json
 from benchlake.ingest.files.tables import table_stem
 from benchlake.ingest.redaction import public_facts, redact_name
 from benchlake.text import read_text
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 SUFFIXES = (".meta.json", ".meta.toml")
 

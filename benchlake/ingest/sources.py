@@ -10,8 +10,8 @@ from benchlake.ingest import sidecar
 from benchlake.ingest.columns import FIELDS, expected_columns
 from benchlake.ingest.files.tables import SUFFIXES, open_table, table_suffix
 from benchlake.ingest.importer import FORMATS, ImportOptions, find_importer
-from benchlake.warehouse.layout import FORMAT_FILE
-from benchlake.warehouse.record import RECORDS
+from benchlake.warehouse.store.layout import FORMAT_FILE
+from benchlake.warehouse.store.record import RECORDS
 
 _FALLBACK = "predictions"
 

@@ -14,7 +14,7 @@ from benchlake.ingest.hub import is_hub_address, resolve
 from benchlake.suites.case import Disclosure, Suite, SuiteFacts
 from benchlake.suites.splits import find_leakage, split_suites
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.suites import StoredSuite, store_suite
+from benchlake.warehouse.evidence.suites import StoredSuite, store_suite
 
 NAMED_SOURCES = {
     "phone-actions": "benchlake.suites.builtin.phone_actions",

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchlake.errors import BenchlakeError
-from benchlake.site.formats import number, p_value, percent, plural, points, ratio
+from benchlake.formatting import number, p_value, percent, plural, points, ratio
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Result, Row
+from benchlake.warehouse.query.result import Result, Row
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from benchlake.runners.plan import RunOptions
 from benchlake.runners.training.settings import Training
 from benchlake.site.build import BuiltSite, build_site
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.runs import list_runs
+from benchlake.warehouse.evidence.runs import list_runs
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TASK = "payments"

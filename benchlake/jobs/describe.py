@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from benchlake.console import note
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Result, Row
-from benchlake.warehouse.shards import list_unfinished
+from benchlake.warehouse.evidence.shards import list_unfinished
+from benchlake.warehouse.query.result import Result, Row
 
 _HISTORY = ("action", "record", "created_at")
 

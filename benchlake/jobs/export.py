@@ -12,15 +12,15 @@ from benchlake.jobs.bundle.eee import write_eee
 from benchlake.jobs.bundle.manifest import Manifest, declare_suites, hash_files, write_manifest
 from benchlake.jobs.bundle.tables import choose_pairs, write_tables
 from benchlake.jobs.folders import new_folder, require_unused
-from benchlake.warehouse.catalogue import Catalogue, Entry
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.database import write_database
-from benchlake.warehouse.lake import Lake
-from benchlake.warehouse.layout import FORMAT_FILE
-from benchlake.warehouse.record import encode_record
-from benchlake.warehouse.result import Result
-from benchlake.warehouse.storage import Folder
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.database import write_database
+from benchlake.warehouse.query.result import Result
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.catalogue import Catalogue, Entry
+from benchlake.warehouse.store.lake import Lake
+from benchlake.warehouse.store.layout import FORMAT_FILE
+from benchlake.warehouse.store.record import encode_record
+from benchlake.warehouse.store.storage import Folder
 
 
 class Exported(NamedTuple):

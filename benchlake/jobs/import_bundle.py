@@ -9,10 +9,10 @@ from benchlake.errors import BenchlakeError, first_few
 from benchlake.ingest.disclosure import privacy
 from benchlake.jobs.bundle.manifest import NAME, RESTORABLE, Manifest, read_manifest
 from benchlake.jobs.verify_bundle import open_copy, verify_bundle
-from benchlake.warehouse.catalogue import Entry
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.lake import Lake
-from benchlake.warehouse.suites import StoredSuite, list_suites
+from benchlake.warehouse.evidence.suites import StoredSuite, list_suites
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.lake import Lake
 
 
 def import_bundle(context: Context, path: Path) -> Iterator[tuple[Entry, bool]]:

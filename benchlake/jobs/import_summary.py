@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from benchlake.formatting import plural
 from benchlake.jobs.bundle.tables import metric_of
 from benchlake.jobs.imports import Imported
-from benchlake.site.formats import plural
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Result, Row
+from benchlake.warehouse.query.result import Result, Row
 
 _FIGURE_COLUMNS = ("model", "benchmark", "metric", "value", "marks")
 _LEADERBOARD_FORMATS = ("bfcl", "tau", "reported")

@@ -24,10 +24,16 @@ from benchlake.jobs.bundle.manifest import is_bundle
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.figures import store_figures
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import StoredRun, free_name, list_runs, store_run
-from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites, prepare_suite, store_suite
+from benchlake.warehouse.evidence.figures import store_figures
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import StoredRun, free_name, list_runs, store_run
+from benchlake.warehouse.evidence.suites import (
+    StoredSuite,
+    find_suite,
+    list_suites,
+    prepare_suite,
+    store_suite,
+)
 
 BUNDLE = "bundle"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from benchlake.config.workspace import CONFIG_NAME
 from benchlake.site import scaffold
 from benchlake.warehouse.context import CACHE_FOLDER, Context
-from benchlake.warehouse.layout import add_lines
-from benchlake.warehouse.storage import Folder
+from benchlake.warehouse.store.layout import add_lines
+from benchlake.warehouse.store.storage import Folder
 
 _CONFIG = """\
 # With nothing declared here, `benchlake build` gives a page for each run and a ranking for each suite.

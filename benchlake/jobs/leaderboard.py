@@ -8,11 +8,11 @@ from itertools import islice
 
 from benchlake.config.board import BENCHMARKS
 from benchlake.errors import suggest
-from benchlake.site import board_table
-from benchlake.site.formats import plural
+from benchlake.formatting import plural
+from benchlake.site.content import board_table
 from benchlake.warehouse.boards import read_board
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Result, Row
+from benchlake.warehouse.query.result import Result, Row
 
 _GAPS_NAMED = 3
 _EMPTY = """\

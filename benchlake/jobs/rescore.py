@@ -7,10 +7,10 @@ from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.rescoring import rescore_run
-from benchlake.warehouse.result import Result
-from benchlake.warehouse.runs import find_run, list_runs
-from benchlake.warehouse.suites import find_suite, load_suite
+from benchlake.warehouse.evidence.rescoring import rescore_run
+from benchlake.warehouse.evidence.runs import find_run, list_runs
+from benchlake.warehouse.evidence.suites import find_suite, load_suite
+from benchlake.warehouse.query.result import Result
 
 COLUMNS = ("run_name", "scorer", "result", "n_changed")
 

@@ -13,11 +13,11 @@ from benchlake.runners.execute import execute
 from benchlake.runners.models import ModelChoice, open_runner
 from benchlake.runners.plan import RunOptions, default_decoding, plan_run
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.lake import new_id
-from benchlake.warehouse.names import check_name
-from benchlake.warehouse.result import Result
-from benchlake.warehouse.runs import StoredRun
-from benchlake.warehouse.suites import StoredSuite, find_suite, load_suite
+from benchlake.warehouse.evidence.names import check_name
+from benchlake.warehouse.evidence.runs import StoredRun
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_suite
+from benchlake.warehouse.query.result import Result
+from benchlake.warehouse.store.lake import new_id
 
 PREVIEW_COLUMNS = ("model", "suite", "case_id", "prompt_tokens", "max_new_tokens", "prompt")
 

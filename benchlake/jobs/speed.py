@@ -18,8 +18,8 @@ from benchlake.runners.speed.processes import check_pid
 from benchlake.runners.speed.served import ServedSubject
 from benchlake.runners.speed.timing import Subject
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.speeds import SpeedSpec, store_speed
+from benchlake.warehouse.evidence.speeds import SpeedSpec, store_speed
+from benchlake.warehouse.query.result import Row
 
 MAX_REQUESTS = 1000
 

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from benchlake.errors import BenchlakeError
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.suites import StoredSuite, find_suite, list_suites
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, list_suites
 
 Role: TypeAlias = Literal["train", "validation", "held-out"]
 

@@ -18,9 +18,9 @@ from benchlake.runners.tau.program import Program, find_tau
 from benchlake.runners.tau.runner import TauRunner
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.names import check_name
-from benchlake.warehouse.runs import StoredRun
-from benchlake.warehouse.suites import list_suites, store_suite
+from benchlake.warehouse.evidence.names import check_name
+from benchlake.warehouse.evidence.runs import StoredRun
+from benchlake.warehouse.evidence.suites import list_suites, store_suite
 
 __all__ = ["DOMAINS", "TauOptions", "find_tau", "run_tau", "user_simulator"]
 

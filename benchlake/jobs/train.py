@@ -13,10 +13,10 @@ from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.prompts import Prompting, Prompts, build_prompts
 from benchlake.runners.training.settings import Training
 from benchlake.scoring.verdict import Output
-from benchlake.site.links import slug
+from benchlake.site.rendering.links import slug
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.suites import load_suite
+from benchlake.warehouse.evidence.suites import load_suite
 
 
 @dataclass(frozen=True, slots=True)

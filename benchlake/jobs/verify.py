@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.suites.case import Suite
-from benchlake.warehouse import parquet
-from benchlake.warehouse.catalogue import Catalogue, Entry
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.integrity import flaw_of
-from benchlake.warehouse.record import RECORDS, RecordName
-from benchlake.warehouse.rescoring import find_differences
-from benchlake.warehouse.result import Result
-from benchlake.warehouse.runs import StoredRun, case_list_sha256, is_rescorable
-from benchlake.warehouse.suites import StoredSuite, find_suite, has_cases, load_suite
-from benchlake.warehouse.tables import OUTPUTS
+from benchlake.warehouse.evidence.rescoring import find_differences
+from benchlake.warehouse.evidence.runs import StoredRun, case_list_sha256, is_rescorable
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, has_cases, load_suite
+from benchlake.warehouse.query.result import Result
+from benchlake.warehouse.store import parquet
+from benchlake.warehouse.store.catalogue import Catalogue, Entry
+from benchlake.warehouse.store.integrity import flaw_of
+from benchlake.warehouse.store.record import RECORDS, RecordName
+from benchlake.warehouse.store.tables import OUTPUTS
 
 NOT_CHECKABLE = "not checkable here"
 UNRECORDED = "unrecorded"

@@ -24,12 +24,12 @@ from benchlake.jobs.export import write_derived_files
 from benchlake.jobs.verify import NOT_CHECKABLE, UNRECORDED, Finding, Verification, verify_lake
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.lake import Lake
-from benchlake.warehouse.result import Result
-from benchlake.warehouse.storage import Folder
-from benchlake.warehouse.suites import StoredSuite, has_cases, list_suites, load_suite, store_suite
-from benchlake.warehouse.tables import CASES
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.evidence.suites import StoredSuite, has_cases, list_suites, load_suite, store_suite
+from benchlake.warehouse.query.result import Result
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.lake import Lake
+from benchlake.warehouse.store.storage import Folder
+from benchlake.warehouse.store.tables import CASES
 
 _DERIVED = ("aggregates/", "paired/", "runs/", "suites/", "eee/")
 

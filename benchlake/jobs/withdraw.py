@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.warehouse import shards
-from benchlake.warehouse.catalogue import Entry
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.record import RECORDS
-from benchlake.warehouse.runs import require_free_name
+from benchlake.warehouse.evidence import shards
+from benchlake.warehouse.evidence.runs import require_free_name
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.record import RECORDS
 
 _OTHER_KINDS = ("speed", "figure", "patch")
 """What can be withdrawn besides a run."""

@@ -16,7 +16,7 @@ from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.models import ModelChoice
 from benchlake.runners.runner import Decoding, Preview, Request, Runner
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 CONNECT_TIMEOUT_S = 10
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
 from benchlake.console import Advance, note, progress
-from benchlake.runners.plan import Plan, RunOptions, plan_run
+from benchlake.runners.plan import RunOptions, RunPlan, plan_run
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.rescoring import rescore_run
-from benchlake.warehouse.runs import (
+from benchlake.warehouse.evidence.rescoring import rescore_run
+from benchlake.warehouse.evidence.runs import (
     StoredRun,
     free_name,
     list_runs,
@@ -21,8 +21,8 @@ from benchlake.warehouse.runs import (
     require_free_name,
     store_run,
 )
-from benchlake.warehouse.shards import Shards, Unfinished
-from benchlake.warehouse.suites import StoredSuite, load_suite
+from benchlake.warehouse.evidence.shards import Shards, Unfinished
+from benchlake.warehouse.evidence.suites import StoredSuite, load_suite
 
 
 @runtime_checkable
@@ -58,20 +58,20 @@ def execute(context: Context, stored: StoredSuite, runner: Runner, options: RunO
     return _generate(context, stored, suite, runner, plan, options.fresh)
 
 
-def _twins(context: Context, suite: Suite, plan: Plan) -> list[StoredRun]:
+def _twins(context: Context, suite: Suite, plan: RunPlan) -> list[StoredRun]:
     """Finished runs of the same content, newest first."""
     runs = (run for run in reversed(list_runs(context)) if run.entry.is_usable)
     return [run for run in runs if run.spec.identity == plan.identity and outputs_file(context, run, suite)]
 
 
-def _is_asked_for(run: StoredRun, plan: Plan, options: RunOptions) -> bool:
+def _is_asked_for(run: StoredRun, plan: RunPlan, options: RunOptions) -> bool:
     if options.name:
         return run.name == options.name
     return (run.spec.label, run.spec.arm) == (plan.spec.label, plan.spec.arm)
 
 
 def _generate(
-    context: Context, stored: StoredSuite, suite: Suite, runner: Runner, plan: Plan, is_fresh: bool
+    context: Context, stored: StoredSuite, suite: Suite, runner: Runner, plan: RunPlan, is_fresh: bool
 ) -> StoredRun:
     shards, all_shards = Shards(context.lake, plan.identity), plan.shards
     if is_fresh:
@@ -92,7 +92,7 @@ def _generate(
     return (_retry(context, run, suite, runner, plan) if done else None) or run
 
 
-def _retry(context: Context, run: StoredRun, suite: Suite, runner: Runner, plan: Plan) -> StoredRun | None:
+def _retry(context: Context, run: StoredRun, suite: Suite, runner: Runner, plan: RunPlan) -> StoredRun | None:
     """Ask again for the run's infrastructure failures; None where it has none."""
     outputs = load_outputs(context, run, suite)
     failed = {(output.case_id, output.trial) for output in outputs if output.fault == "infrastructure"}

@@ -12,8 +12,8 @@ from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.suites.case import Suite
 from benchlake.suites.selection import Selection, select_cases
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.suites import StoredSuite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.suites import StoredSuite
 
 SHARD_SIZE = 128
 
@@ -42,7 +42,7 @@ class RunOptions:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class RunPlan:
     spec: RunSpec
     case_ids: Sequence[str]
     requests: Sequence[Request]
@@ -65,7 +65,7 @@ def default_decoding(suite: StoredSuite, **chosen: Json) -> Decoding:
     return Decoding(**{key: value for key, value in settings.items() if value is not None})
 
 
-def plan_run(stored: StoredSuite, suite: Suite, runner: Runner, options: RunOptions) -> Plan:
+def plan_run(stored: StoredSuite, suite: Suite, runner: Runner, options: RunOptions) -> RunPlan:
     decoding = options.decoding or default_decoding(stored)
     cases, selection = select_cases(suite, options.selection, decoding.seed)
     prompts = build_prompts(suite, cases, options.prompting, runner.takes_tools)
@@ -88,7 +88,7 @@ def plan_run(stored: StoredSuite, suite: Suite, runner: Runner, options: RunOpti
         invocation=options.invocation,
         arm=options.arm,
     )
-    return Plan(spec, [case.id for case in cases], requests, decoding, options.shard_size, identity)
+    return RunPlan(spec, [case.id for case in cases], requests, decoding, options.shard_size, identity)
 
 
 def _provenance(model: Provenance, decoding: Decoding, system: str | None, options: RunOptions) -> Provenance:

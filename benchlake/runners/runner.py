@@ -8,7 +8,7 @@ from benchlake.console import Advance
 from benchlake.errors import BenchlakeError
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Message, Tool
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.models import open_runner
 from benchlake.runners.runner import Decoding, Preview, Request, Runner
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 _CORES = "BENCHLAKE_WORKER_CORES"
 

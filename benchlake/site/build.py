@@ -8,15 +8,15 @@ from pathlib import Path
 import duckdb
 
 from benchlake.errors import BenchlakeError
-from benchlake.site import folder
-from benchlake.site.markers import stale_files
-from benchlake.site.mkdocs_build import write_html
-from benchlake.site.navigation import navigation
 from benchlake.site.page import Asset, Build
-from benchlake.site.settings import Settings, merged, read_settings, write_settings
-from benchlake.site.stage import Stage, add_assets, collect
-from benchlake.site.templates import Templates
-from benchlake.site.turns import turn_to_build
+from benchlake.site.publishing import folder
+from benchlake.site.publishing.build_lock import build_lock
+from benchlake.site.publishing.mkdocs_build import write_html
+from benchlake.site.publishing.navigation import navigation
+from benchlake.site.publishing.settings import Settings, merged, read_settings, write_settings
+from benchlake.site.publishing.stage import Stage, add_assets, collect
+from benchlake.site.rendering.templates import Templates
+from benchlake.site.user_pages.markers import stale_files
 from benchlake.warehouse.context import Context
 
 
@@ -37,7 +37,7 @@ def build_site(ctx: Context) -> BuiltSite:
     stage = stage_of(ctx)
     settings = read_settings(ctx.root, stage)
     try:
-        with turn_to_build(stage), ctx.warehouse() as warehouse:
+        with build_lock(stage), ctx.warehouse() as warehouse:
             folder.require_ours(settings.site, ctx.config.site.folder)
             scratch = folder.scratch_for(settings.site, stage)
             try:

@@ -14,11 +14,11 @@ from typing import Any, TypeAlias
 
 from markupsafe import Markup
 
-from benchlake.site import links
-from benchlake.warehouse.catalogue import Entry
+from benchlake.site.rendering import links
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Result, Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Result, Row
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.catalogue import Entry
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 from benchlake import console
 from benchlake.errors import BenchlakeError
 from benchlake.site.build import build_site, stage_of
-from benchlake.site.settings import read_settings
-from benchlake.site.templates import BUILT_IN
+from benchlake.site.publishing.settings import read_settings
+from benchlake.site.rendering.templates import BUILT_IN
 from benchlake.warehouse.context import Context
 
 HOST = "127.0.0.1"

@@ -4,8 +4,8 @@ from collections import Counter
 
 from benchlake.config.board import BENCHMARKS, Board
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.warehouse.result import Result, Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Result, Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 AGENTIC = Board("agentic", "Agentic leaderboard")
 TITLES = {"bfcl": "BFCL", "tau": "τ-bench", "unhappy": "unhappy"}

@@ -8,11 +8,11 @@ from benchlake.config.load import load_toml
 from benchlake.config.workspace import CONFIG_NAME, Config
 from benchlake.errors import BenchlakeError
 from benchlake.scoring.verdict import Scorer
-from benchlake.warehouse.lake import Lake
-from benchlake.warehouse.storage import open_storage
+from benchlake.warehouse.store.lake import Lake
+from benchlake.warehouse.store.storage import open_storage
 
 if TYPE_CHECKING:
-    from benchlake.warehouse.warehouse import Warehouse
+    from benchlake.warehouse.query.warehouse import Warehouse
 
 CACHE_FOLDER = ".benchlake"
 
@@ -63,6 +63,6 @@ class Context:
 
     def warehouse(self, *, private: bool = False) -> "Warehouse":
         """SQL over the lake as it is now. Only `private` opens the private part."""
-        from benchlake.warehouse.warehouse import Warehouse
+        from benchlake.warehouse.query.warehouse import Warehouse
 
         return Warehouse(self.lake, self.config, self.cache, private=private)

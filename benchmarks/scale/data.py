@@ -10,11 +10,11 @@ import polars as pl
 from benchlake.jobs.init import init_workspace
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.lake import new_id
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import store_run
-from benchlake.warehouse.suites import store_suite
-from benchlake.warehouse.tables import OUTPUTS, VERDICTS
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import store_suite
+from benchlake.warehouse.store.lake import new_id
+from benchlake.warehouse.store.tables import OUTPUTS, VERDICTS
 
 CASES = 5000
 

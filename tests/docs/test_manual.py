@@ -99,7 +99,7 @@ def test_a_scorer_an_importer_and_a_page_are_each_one_module_and_one_line(
     monkeypatch.setitem(registry.BUILT_IN, "contains", "contains")
     monkeypatch.setitem(importer._MODULES, "answers", "answers")
     monkeypatch.setattr(pages, "__path__", [*pages.__path__, str(tmp_path)])
-    monkeypatch.setattr("benchlake.site.stage.MODULES", (*pages.MODULES, "failures"))
+    monkeypatch.setattr("benchlake.site.publishing.stage.MODULES", (*pages.MODULES, "failures"))
     (workspace.root / "templates").mkdir()
     (workspace.root / "templates/failures.md").write_text(
         "{% for row in rows %}{{ row.failure }}{% endfor %}"

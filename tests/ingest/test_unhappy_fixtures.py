@@ -7,9 +7,9 @@ from benchlake.errors import BenchlakeError
 from benchlake.ingest import unhappy_fixtures
 from benchlake.scoring.verdict import Output
 from benchlake.suites.builtin.unhappy import pinned_prompt
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import store_run
-from benchlake.warehouse.suites import load_suite, store_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import load_suite, store_suite
 
 FIXTURE = """USER: open the map: the old one
 ELEMENT: [0] file|1,2|north.png|image

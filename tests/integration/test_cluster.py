@@ -9,7 +9,7 @@ from distributed import LocalCluster
 
 from benchlake.errors import BenchlakeError
 from benchlake.runners import worker
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_suite
 from tests.support.lakes import rows
 from tests.support.tiny_models import save_tiny_adapter, save_tiny_model

@@ -16,9 +16,9 @@ from benchlake.jobs.init import init_workspace
 from benchlake.jobs.verify_bundle import verify_bundle
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import find_run, store_run
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import find_run, store_run
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.builders import add_run, add_suite
 from tests.support.results import lake_files, select
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_run, add_suite
 from tests.support.built_site import configure
 from tests.support.scripted_server import Reply, ScriptedServer, Status

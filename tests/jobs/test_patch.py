@@ -14,8 +14,8 @@ from benchlake.runners.local import loading
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.training.settings import Training
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.runs import find_run, load_outputs
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.evidence.runs import find_run, load_outputs
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.built_site import digests
 from tests.support.tiny_models import save_tiny_adapter, save_tiny_model
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from benchlake.runners.speed import measure, served
-from benchlake.warehouse.provenance import Provenance
-from benchlake.warehouse.speeds import SpeedSpec, store_speed
+from benchlake.warehouse.evidence.provenance import Provenance
+from benchlake.warehouse.evidence.speeds import SpeedSpec, store_speed
 from tests.support.builders import add_run, add_suite
 from tests.support.scripted_server import Drop, Raw, Reply, ScriptedServer, Status, delta
 from tests.support.served import quick_retries, rows_of  # noqa: F401

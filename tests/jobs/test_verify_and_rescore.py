@@ -1,7 +1,7 @@
 import pytest
 
-from benchlake.warehouse.runs import find_run
-from benchlake.warehouse.tables import VERDICTS
+from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.store.tables import VERDICTS
 from tests.support.builders import add_run, add_suite, case_id
 from tests.support.lakes import files_of, flip_a_byte, path_of, rows
 

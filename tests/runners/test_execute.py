@@ -8,7 +8,7 @@ from benchlake.runners.plan import RunOptions
 from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Decoding
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_suite, case_id
 from tests.support.lakes import flip_a_byte, rows
 

@@ -8,7 +8,7 @@ from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.runner import Request
 from benchlake.runners.training import loss
 from benchlake.runners.training.examples import Example, encode_example, find_end_of_turn
-from benchlake.warehouse.runs import find_run
+from benchlake.warehouse.evidence.runs import find_run
 from tests.support.builders import add_suite
 from tests.support.tiny_models import EOS, save_tiny_model
 

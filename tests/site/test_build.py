@@ -13,9 +13,9 @@ import pytest
 
 from benchlake.errors import BenchlakeError
 from benchlake.site import build as building
-from benchlake.site import grouping, links
 from benchlake.site.build import build_site
-from benchlake.warehouse.provenance import Provenance
+from benchlake.site.rendering import grouping, links
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_run, add_suite
 from tests.support.built_site import Html, broken_links, configure, digests, read_page
 

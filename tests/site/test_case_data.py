@@ -2,7 +2,7 @@ import gzip
 import json
 
 from benchlake.scoring.verdict import Output
-from benchlake.site import case_data
+from benchlake.site.browser import case_data
 from benchlake.site.page import Asset, Build
 from benchlake.site.pages import cases
 from tests.support import explorable

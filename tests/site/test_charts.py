@@ -9,7 +9,7 @@ from benchlake.jobs.init import init_workspace
 from benchlake.site import charts
 from benchlake.site.charts.scale import linear, spanning
 from benchlake.site.page import Build
-from benchlake.site.templates import Templates
+from benchlake.site.rendering.templates import Templates
 
 LABEL = '</text><script>"&'
 

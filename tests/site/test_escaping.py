@@ -6,8 +6,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from benchlake.site import formats, links
-from benchlake.site.escaping import plain, prose
+from benchlake import formatting
+from benchlake.site.rendering import links
+from benchlake.site.rendering.escaping import plain, prose
 
 EXTENSIONS = [
     *("admonition", "attr_list", "def_list", "footnotes", "md_in_html", "smarty", "tables", "toc"),
@@ -70,12 +71,12 @@ def test_links_are_relative_to_their_page(page, index, expected):
 @pytest.mark.parametrize(
     ("shown", "expected"),
     [
-        (formats.points(-0.00001), "0.00"),
-        (formats.percent(1 / 32), "3.13%"),
-        (formats.percent(None), "–"),
-        (formats.p_value(0.04996), "0.04996"),
-        (formats.compact(999_900), "1M"),
-        (formats.number(float("nan")), "–"),
+        (formatting.points(-0.00001), "0.00"),
+        (formatting.percent(1 / 32), "3.13%"),
+        (formatting.percent(None), "–"),
+        (formatting.p_value(0.04996), "0.04996"),
+        (formatting.compact(999_900), "1M"),
+        (formatting.number(float("nan")), "–"),
     ],
 )
 def test_numbers_at_an_edge(shown, expected):

@@ -3,10 +3,10 @@
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.site.embeds import Embeds
-from benchlake.site.markers import stale_files
 from benchlake.site.page import Build
-from benchlake.site.templates import Templates
+from benchlake.site.rendering.templates import Templates
+from benchlake.site.user_pages.embeds import Embeds
+from benchlake.site.user_pages.markers import stale_files
 from tests.support.builders import add_run, add_suite
 
 

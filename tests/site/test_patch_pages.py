@@ -11,10 +11,10 @@ from benchlake.jobs.init import init_workspace
 from benchlake.jobs.patch.arms import Arms
 from benchlake.jobs.patch.show import show_patch
 from benchlake.site.build import build_site
-from benchlake.site.patch_card import render_card
+from benchlake.site.content.patch_card import render_card
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.patches import append_event, record_state
-from benchlake.warehouse.suites import load_suite, store_suite
+from benchlake.warehouse.evidence.patches import append_event, record_state
+from benchlake.warehouse.evidence.suites import load_suite, store_suite
 from tests.support.builders import add_suite
 from tests.support.built_site import broken_links, configure, read_page
 from tests.support.scripted_patches import ScriptedRunner, add_evaluation, add_plan, run_arm

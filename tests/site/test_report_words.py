@@ -7,8 +7,8 @@ import pytest
 from benchlake.errors import BenchlakeError
 from benchlake.site.page import Build
 from benchlake.site.pages import reports
-from benchlake.site.templates import Templates
-from benchlake.warehouse.provenance import Provenance
+from benchlake.site.rendering.templates import Templates
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_run, add_suite
 from tests.support.built_site import configure
 

@@ -3,9 +3,9 @@
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.site.navigation import navigation
 from benchlake.site.page import Page
-from benchlake.site.settings import merged, read_settings, write_settings
+from benchlake.site.publishing.navigation import navigation
+from benchlake.site.publishing.settings import merged, read_settings, write_settings
 
 PAGES = [Page("runs/", "Runs", "", nav=("Runs",)), Page("runs/a/", "a", "")]
 RUNS = {"Runs": "results/runs/index.md"}

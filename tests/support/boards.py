@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from benchlake.warehouse.provenance import Provenance
-from benchlake.warehouse.runs import free_name
-from benchlake.warehouse.speeds import SpeedSpec, store_speed
+from benchlake.warehouse.evidence.provenance import Provenance
+from benchlake.warehouse.evidence.runs import free_name
+from benchlake.warehouse.evidence.speeds import SpeedSpec, store_speed
 from tests.support.bfcl_files import AVERAGED
 from tests.support.builders import add_run, add_suite
 

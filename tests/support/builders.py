@@ -2,9 +2,9 @@
 
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import store_run
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import store_suite
 
 
 def case_id(index):

@@ -7,9 +7,9 @@ from benchlake.jobs.init import init_workspace
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import store_run
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.bfcl_files import CATEGORIES, scoring, write_data, write_results
 from tests.support.boards import add_row
 from tests.support.builders import add_run, add_suite

@@ -2,11 +2,11 @@
 
 import pytest
 
-from benchlake.site import engine
+from benchlake.site.browser import duckdb_wasm
 
 
 @pytest.fixture(autouse=True)
 def no_npm(request, monkeypatch):
     """Unless a test is marked slow, a build publishes its database but none of the engine's files."""
     if request.node.get_closest_marker("slow") is None:
-        monkeypatch.setattr(engine, "fetch_engine", dict)
+        monkeypatch.setattr(duckdb_wasm, "fetch_engine", dict)

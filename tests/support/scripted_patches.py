@@ -6,10 +6,10 @@ from benchlake.jobs.patch.arms import Arms
 from benchlake.jobs.patch.planning import planned_suite
 from benchlake.runners.gold_text import gold_text
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.patches import declare
-from benchlake.warehouse.plans import Plan, Protocol, Subject, Thresholds
-from benchlake.warehouse.provenance import Provenance
-from benchlake.warehouse.suites import load_suite
+from benchlake.warehouse.evidence.patch_plans import PatchPlan, Protocol, Subject, Thresholds
+from benchlake.warehouse.evidence.patches import declare
+from benchlake.warehouse.evidence.provenance import Provenance
+from benchlake.warehouse.evidence.suites import load_suite
 from tests.support.builders import add_suite
 
 
@@ -49,7 +49,7 @@ def add_plan(workspace, name="fix", number=1, *, families=None, target=None, lea
     subject = Subject("base", None, "b" * 64, None, "adapter", "a" * 64, "c" * 64, None)
     protocol = Protocol(128, "float32", None, "auto", None, None, {}, 3)
     planned = [planned_suite(workspace, suite) for suite in suites]
-    plan = Plan(name, number, True, Thresholds(**thresholds), subject, protocol, *planned, leakage)
+    plan = PatchPlan(name, number, True, Thresholds(**thresholds), subject, protocol, *planned, leakage)
     return declare(workspace, plan), suites
 
 

@@ -5,8 +5,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchlake.errors import BenchlakeError
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import load_outputs, store_run
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import load_outputs, store_run
 from tests.support.builders import add_run, add_suite, case_id
 from tests.support.lakes import rows
 

@@ -5,8 +5,8 @@ import pytest
 
 from benchlake.scoring.verdict import Output
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.database import write_database
-from benchlake.warehouse.relations import all_relations
+from benchlake.warehouse.query.database import write_database
+from benchlake.warehouse.query.relations import all_relations
 from tests.support import explorable
 from tests.support.builders import add_run, add_suite
 

@@ -6,9 +6,9 @@ from benchlake.errors import BenchlakeError
 from benchlake.jobs.init import init_workspace
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import store_run
-from benchlake.warehouse.suites import load_suite, store_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import load_suite, store_suite
 from tests.support.lakes import copy_of, merge, public_text, rows
 
 PARTS = {"ID", "FAMILY", "SCENARIO", "TAG", "PROMPT", "GOLD", "OUTPUT", "KEY", "ERROR"}

@@ -9,8 +9,8 @@ from benchlake.errors import BenchlakeError
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.withdraw import remove, restore
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.runs import find_run
-from benchlake.warehouse.storage import Folder
+from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.store.storage import Folder
 from tests.support.builders import add_run, add_suite
 from tests.support.lakes import copy_of, files_of, flip_a_byte, merge, path_of, rows
 

@@ -5,7 +5,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchlake.config.board import Board
 from benchlake.errors import BenchlakeError
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.boards import add_benchmark_run, add_row, add_speed
 from tests.support.builders import add_run, add_suite
 from tests.support.built_site import configure

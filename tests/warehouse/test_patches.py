@@ -7,9 +7,9 @@ from statsmodels.stats.proportion import proportion_confint
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.patch.show import show_patch
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.patches import append_event, record_state
-from benchlake.warehouse.runs import find_run
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.evidence.patches import append_event, record_state
+from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.builders import add_run
 from tests.support.scripted_patches import add_evaluation, add_plan, run_arm
 

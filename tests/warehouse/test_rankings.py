@@ -10,10 +10,10 @@ from statsmodels.stats.multitest import multipletests
 
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.bootstrap import percentile_interval, rank_ranges, resampled_sums
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import store_run
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.bootstrap.resampling import percentile_interval, rank_ranges, resampled_sums
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.builders import add_run, add_suite
 
 

@@ -22,8 +22,8 @@ def build(
 
     Example: benchlake build
     """
+    from benchlake.formatting import plural
     from benchlake.site.build import build_site, stale_markdown
-    from benchlake.site.formats import plural
 
     workspace = open_context(context)
     if check:

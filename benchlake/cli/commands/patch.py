@@ -16,7 +16,7 @@ from benchlake.cli.training_flags import LoadingFlags, RevisionOption
 from benchlake.console import note, printable
 
 if TYPE_CHECKING:
-    from benchlake.site.patch_evidence import PatchEvidence
+    from benchlake.site.content.patch_evidence import PatchEvidence
 
 VersionOption = Annotated[int | None, Option(metavar="N", help="By default the latest.")]
 AdapterOption = Annotated[str | None, Option(metavar="PATH", help="Where the adapter is, if it has moved.")]

@@ -14,7 +14,7 @@ from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
 from benchlake.cli.prompt_flags import PromptFlags
 from benchlake.console import note, printable
-from benchlake.warehouse.result import Result
+from benchlake.warehouse.query.result import Result
 
 if TYPE_CHECKING:
     from benchlake.runners.plan import RunOptions

@@ -13,7 +13,7 @@ from benchlake.console import note
 from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
-    from benchlake.warehouse.warehouse import Warehouse
+    from benchlake.warehouse.query.warehouse import Warehouse
 
 
 def sql(

@@ -21,8 +21,8 @@ from benchlake.scoring.formats.call import MalformedCall
 from benchlake.scoring.verdict import Options, Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.suites import find_suite, list_suites, load_suite
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.suites import find_suite, list_suites, load_suite
 
 
 class Folder(NamedTuple):

@@ -20,7 +20,7 @@ from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 from benchlake.text import open_bytes, read_start
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 _MEANS = ("accuracy", "mean")
 _SPREADS = ("stderr", "bootstrap_stderr", "bootstrap_std", "std", "var")

@@ -18,7 +18,7 @@ from benchlake.ingest.logs.runs import found_in
 from benchlake.ingest.redaction import public_facts, redact_name
 from benchlake.text import read_start
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(\.\d+)?")
 _SETTINGS = ("batch_size", "random_seed", "numpy_seed", "torch_seed", "fewshot_seed")

@@ -12,7 +12,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 SLICING_FIELDS = ("category", "subject", "topic", "type", "level", "difficulty", "domain")
 """The fields by which datasets commonly group their cases. Any other may hold the request or the gold."""

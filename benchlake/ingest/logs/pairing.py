@@ -13,7 +13,7 @@ from benchlake.ingest.importer import ImportOptions, free_suite_name, is_named_a
 from benchlake.ingest.logs.log import SLICING_FIELDS, Log
 from benchlake.suites.case import Case, Disclosure, Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.suites import StoredSuite, has_cases, list_suites, load_suite, prepare_suite
+from benchlake.warehouse.evidence.suites import StoredSuite, has_cases, list_suites, load_suite, prepare_suite
 
 
 class Placement(NamedTuple):

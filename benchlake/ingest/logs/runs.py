@@ -12,9 +12,9 @@ from benchlake.ingest.logs.log import Headline, Log, expecting
 from benchlake.ingest.logs.pairing import Placement, place, place_in_own_suite
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.figures import Figure
-from benchlake.warehouse.provenance import RunSpec
-from benchlake.warehouse.suites import StoredSuite, list_suites
+from benchlake.warehouse.evidence.figures import Figure
+from benchlake.warehouse.evidence.provenance import RunSpec
+from benchlake.warehouse.evidence.suites import StoredSuite, list_suites
 
 IMPORTED = "imported"
 

@@ -17,9 +17,9 @@ from benchlake.ingest.tau.tau2 import read_tau2
 from benchlake.suites.case import Suite
 from benchlake.text import read_start
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.provenance import Provenance, RunSpec
-from benchlake.warehouse.runs import list_runs
-from benchlake.warehouse.suites import list_suites
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.evidence.suites import list_suites
 
 
 def detect(path: Path) -> bool:

@@ -8,7 +8,7 @@ from benchlake.hashing import Json
 from benchlake.ingest.tau.results import Results
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.suites import list_suites, load_suite
+from benchlake.warehouse.evidence.suites import list_suites, load_suite
 
 DO_NOTHING = "do_nothing"
 """The tag that says whether an agent that does nothing `passes` or `fails` a task."""

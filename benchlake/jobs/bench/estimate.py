@@ -15,8 +15,8 @@ from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.runners.speed.timing import WARMUPS
 from benchlake.scoring.verdict import Output
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.lake import new_id
-from benchlake.warehouse.suites import load_suite
+from benchlake.warehouse.evidence.suites import load_suite
+from benchlake.warehouse.store.lake import new_id
 
 _PROBE_REQUESTS = 4
 _PROBE_TOKENS = 16

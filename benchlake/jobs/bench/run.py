@@ -19,9 +19,9 @@ from benchlake.runners.local.runner import LocalRunner
 from benchlake.runners.models import open_runner
 from benchlake.runners.runner import Runner
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.lake import new_id
-from benchlake.warehouse.names import check_name
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.names import check_name
+from benchlake.warehouse.evidence.provenance import Provenance
+from benchlake.warehouse.store.lake import new_id
 
 
 def run_bench(context: Context, options: BenchOptions, *, dry_run: bool = False) -> None:

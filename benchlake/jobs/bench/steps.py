@@ -16,7 +16,7 @@ from benchlake.suites.builtin import unhappy
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.boards import TITLES, list_boards
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.suites import (
+from benchlake.warehouse.evidence.suites import (
     StoredSuite,
     find_suite,
     has_cases,

@@ -10,10 +10,10 @@ from benchlake.hashing import Json, compact_json, sha256_file, sha256_text
 from benchlake.ingest.chat import content_text
 from benchlake.jobs.bundle.manifest import write_json
 from benchlake.jobs.bundle.tables import metric_of, slug, stored_rows, write_json_lines
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.suites import StoredSuite
-from benchlake.warehouse.tables import CASES, OUTPUTS, VERDICTS
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.evidence.suites import StoredSuite
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.tables import CASES, OUTPUTS, VERDICTS
 
 SCHEMA_VERSION = "0.3.0"
 

@@ -11,7 +11,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_file
 from benchlake.ingest.files.json_stream import read_json
 from benchlake.text import read_start
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.warehouse import Warehouse
 
 FORMAT = 1
 NAME = "manifest.json"

@@ -12,11 +12,11 @@ from pathlib import Path
 from benchlake.csv_writer import write_csv
 from benchlake.hashing import Json, compact_json
 from benchlake.jobs.bundle.manifest import write_json
-from benchlake.warehouse.catalogue import Entry
-from benchlake.warehouse.result import Result, Row
-from benchlake.warehouse.suites import StoredSuite
-from benchlake.warehouse.tables import CASES, OUTPUTS, tags_of
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.evidence.suites import StoredSuite
+from benchlake.warehouse.query.result import Result, Row
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.tables import CASES, OUTPUTS, tags_of
 
 AGGREGATES = ("run_scores", "slices", "failures", "field_errors", "argument_f1", "pass_k", "reported_figures")
 

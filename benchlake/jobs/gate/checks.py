@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from benchlake.config.gate import GateSuite
 from benchlake.errors import BenchlakeError, first_few
+from benchlake.formatting import number, plural
 from benchlake.ingest.gate_files import Budget, Passes
 from benchlake.jobs.compare import evidence
-from benchlake.site.formats import number, plural
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class CheckResult:
     check: GateSuite
     allowed_drop: float
     baseline: Side | None
@@ -55,7 +55,7 @@ def judge(
     baseline: Sequence[Passes],
     candidate: Sequence[Passes],
     rules: Rules,
-) -> Verdict:
+) -> CheckResult:
     allowed = rules.allowed_drop if check.allowed_drop is None else check.allowed_drop
     before, after = _pick(check, baseline), _pick(check, candidate)
     failures, drop = list(_unfit(before, after, rules)), None
@@ -69,7 +69,7 @@ def judge(
         notes += _budget_notes(before, rules.budget)
         if check.unit == "points":
             notes += _power_notes(warehouse, old, new, allowed)
-    return Verdict(check, allowed, old, new, drop, failures, notes)
+    return CheckResult(check, allowed, old, new, drop, failures, notes)
 
 
 def _pick(check: GateSuite, side: Sequence[Passes]) -> Passes | None:

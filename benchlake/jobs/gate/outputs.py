@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 import jinja2
 
+from benchlake.formatting import number, percent
 from benchlake.hashing import Json
-from benchlake.jobs.gate.checks import Side, Verdict
-from benchlake.site.escaping import plain
-from benchlake.site.formats import number, percent
-from benchlake.warehouse.result import Result, Row
+from benchlake.jobs.gate.checks import CheckResult, Side
+from benchlake.site.rendering.escaping import plain
+from benchlake.warehouse.query.result import Result, Row
 
 FILE_NAMES = ("gate-result.json", "gate-summary.md", "gate-junit.xml")
 
@@ -22,7 +22,7 @@ _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 @dataclass(frozen=True, slots=True)
 class GateResult:
-    verdicts: Sequence[Verdict]
+    verdicts: Sequence[CheckResult]
     protocol: Row
 
     @property
@@ -106,7 +106,7 @@ def _statistics(side: Side) -> dict[str, Json]:
     }
 
 
-def _line(verdict: Verdict) -> Row:
+def _line(verdict: CheckResult) -> Row:
     def shown(side: Side | None, key: str = "mean") -> str | None:
         if side is None or side.statistics[key] is None:
             return None
@@ -126,7 +126,7 @@ def _line(verdict: Verdict) -> Row:
     }
 
 
-def _marks(verdict: Verdict) -> list[str]:
+def _marks(verdict: CheckResult) -> list[str]:
     sides = {"baseline": verdict.baseline, "candidate": verdict.candidate}
     marks = {name: side.passes.marks for name, side in sides.items() if side and side.passes.marks}
     if len(marks) == 2 and marks["baseline"] == marks["candidate"]:

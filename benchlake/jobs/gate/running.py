@@ -13,9 +13,9 @@ from benchlake.runners.plan import RunOptions, default_decoding
 from benchlake.runners.prompts import Prompting
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.lake import new_id
-from benchlake.warehouse.runs import StoredRun, find_run, load_outputs
-from benchlake.warehouse.suites import StoredSuite, find_suite
+from benchlake.warehouse.evidence.runs import StoredRun, find_run, load_outputs
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite
+from benchlake.warehouse.store.lake import new_id
 
 _DECODING = {
     "temperature": "temperature",

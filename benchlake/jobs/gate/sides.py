@@ -9,9 +9,9 @@ from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import sha256_json
 from benchlake.ingest.gate_files import BUDGET_KEYS, Budget, Passes, read_scores
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.runs import find_run
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 _BASIS = ("suite_sha256", "case_list_sha256", "scorer", "scorer_sha256")
 

@@ -9,9 +9,9 @@ from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Decoding, Runner
 from benchlake.suites.selection import Selection, select_cases
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.plans import Plan
-from benchlake.warehouse.runs import StoredRun, free_name, list_runs
-from benchlake.warehouse.suites import StoredSuite, find_suite, load_suite
+from benchlake.warehouse.evidence.patch_plans import PatchPlan
+from benchlake.warehouse.evidence.runs import StoredRun, free_name, list_runs
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_suite
 
 VALIDATION_EXAMPLES = 5
 
@@ -21,7 +21,7 @@ class Arms:
     """The runs of one attempt at a plan, all on one runner: 0 is the evaluation, then its reproductions."""
 
     ctx: Context
-    plan: Plan
+    plan: PatchPlan
     runner: Runner
     attempt: int = 0
 
@@ -70,7 +70,7 @@ def runs_of(ctx: Context, invocation: str) -> list[StoredRun]:
     return [run for run in list_runs(ctx) if run.spec.invocation == invocation]
 
 
-def worked_examples(ctx: Context, plan: Plan) -> str:
+def worked_examples(ctx: Context, plan: PatchPlan) -> str:
     train = load_suite(ctx, find_suite(ctx, plan.train.id))
     cases = select_cases(train, Selection(limit=plan.protocol.control_examples), seed=0).cases
     shown = [

@@ -12,12 +12,12 @@ from benchlake.jobs.split_roles import split_of, task_of
 from benchlake.runners.adapter_facts import check_fit, named_base
 from benchlake.runners.local.files import ModelFiles, find_files
 from benchlake.runners.local.runner import LocalModel, LocalRunner
-from benchlake.site.patch_evidence import PatchEvidence
+from benchlake.site.content.patch_evidence import PatchEvidence
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.names import check_name
-from benchlake.warehouse.patches import Evaluation, declare, record_state, withdraw
-from benchlake.warehouse.plans import Plan
-from benchlake.warehouse.suites import StoredSuite, has_cases
+from benchlake.warehouse.evidence.names import check_name
+from benchlake.warehouse.evidence.patch_plans import PatchPlan
+from benchlake.warehouse.evidence.patches import Evaluation, declare, record_state, withdraw
+from benchlake.warehouse.evidence.suites import StoredSuite, has_cases
 
 LONGEST_PATCH_NAME = 120  # Its runs are named after it.
 
@@ -77,7 +77,7 @@ def _base(adapter: ModelFiles, options: PatchOptions) -> LocalModel:
     return dataclasses.replace(LocalModel(model, revision), **options.model)
 
 
-def _example_source(ctx: Context, plan: Plan, target: StoredSuite) -> StoredSuite | None:
+def _example_source(ctx: Context, plan: PatchPlan, target: StoredSuite) -> StoredSuite | None:
     """Held-out cases are never shown, so a version's page takes its examples from validation."""
     validation = split_of(ctx, task_of(target), "validation") if plan.is_held_out else None
     if validation and validation.facts.disclosure == "open" and validation.id != plan.regression.id:
@@ -85,7 +85,7 @@ def _example_source(ctx: Context, plan: Plan, target: StoredSuite) -> StoredSuit
     return None
 
 
-def _announce(plan: Plan, target: StoredSuite) -> None:
+def _announce(plan: PatchPlan, target: StoredSuite) -> None:
     note(f"{plan.title}: plan {plan.sha256[:12]} on {target.name}, with {plan.thresholds.as_flags()}")
     if not plan.is_held_out:
         note(f"{target.name} is not a held-out split, so this is a development check and makes no version.")

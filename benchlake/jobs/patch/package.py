@@ -16,11 +16,11 @@ from benchlake.jobs.patch.arms import runs_of
 from benchlake.jobs.patch.show import describe_evaluation
 from benchlake.jobs.patch.sources import find_adapter, package_folder
 from benchlake.runners.local.files import RECIPE_FILE, ModelFiles
-from benchlake.site.patch_card import render_card
-from benchlake.site.patch_evidence import PatchEvidence
+from benchlake.site.content.patch_card import render_card
+from benchlake.site.content.patch_evidence import PatchEvidence
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.patches import Evaluation, append_event, find_evaluation, record_state
-from benchlake.warehouse.plans import Plan
+from benchlake.warehouse.evidence.patch_plans import PatchPlan
+from benchlake.warehouse.evidence.patches import Evaluation, append_event, find_evaluation, record_state
 
 MANIFEST_FILE = "manifest.json"
 MANIFEST_FORMAT = 1
@@ -82,7 +82,7 @@ def read_manifest(folder: Path) -> dict[str, Json]:
     return {}
 
 
-def _write_adapter(adapter: ModelFiles, plan: Plan, folder: Path) -> list[Path]:
+def _write_adapter(adapter: ModelFiles, plan: PatchPlan, folder: Path) -> list[Path]:
     """Copy these files by name, since a training folder may also hold data, logs and predictions."""
     sources = [*adapter.weights, *adapter.folder.glob(RECIPE_FILE)]
     for source in sources:

@@ -17,9 +17,9 @@ from benchlake.runners.runner import Decoding
 from benchlake.suites.builtin import general_regression
 from benchlake.suites.splits import find_leakage
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.patches import Evaluation, list_evaluations
-from benchlake.warehouse.plans import Plan, PlannedSuite, Protocol, Subject, Thresholds
-from benchlake.warehouse.suites import (
+from benchlake.warehouse.evidence.patch_plans import PatchPlan, PlannedSuite, Protocol, Subject, Thresholds
+from benchlake.warehouse.evidence.patches import Evaluation, list_evaluations
+from benchlake.warehouse.evidence.suites import (
     StoredSuite,
     find_suite,
     has_cases,
@@ -94,7 +94,7 @@ def choose_splits(ctx: Context, suite: str, options: PatchOptions) -> Splits:
 
 def draft_plan(
     ctx: Context, splits: Splits, runner: LocalRunner, adapter: ModelFiles, options: PatchOptions
-) -> Plan:
+) -> PatchPlan:
     target, train = splits.target, splits.train
     if adapter.recipe.get("train_suite_sha256") == target.sha256:
         raise BenchlakeError(
@@ -106,7 +106,7 @@ def draft_plan(
     base, name = runner.describe(), options.name or task_of(target)
     regression = splits.regression or store_suite(ctx, *general_regression.load(DEFAULT_REGRESSION, "", None))
     is_held_out = role_of(target) == "held-out"
-    return Plan(
+    return PatchPlan(
         patch=name,
         number=_next_number(ctx, name, is_held_out),
         is_held_out=is_held_out,
@@ -152,10 +152,10 @@ def trained_on(ctx: Context, recipe: Mapping[str, Any], assumed: StoredSuite) ->
     return assumed
 
 
-def find_declared(ctx: Context, draft: Plan) -> Evaluation | None:
+def find_declared(ctx: Context, draft: PatchPlan) -> Evaluation | None:
     """The latest evaluation with this very plan, apart from its number and the names of folders."""
 
-    def content(plan: Plan) -> Plan:
+    def content(plan: PatchPlan) -> PatchPlan:
         return dataclasses.replace(
             plan, number=0, subject=dataclasses.replace(plan.subject, base_model="", adapter="")
         )

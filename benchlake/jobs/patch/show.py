@@ -1,9 +1,9 @@
 """`benchlake patch show`."""
 
-from benchlake.site.patch_evidence import PatchEvidence, gather_evidence
+from benchlake.site.content.patch_evidence import PatchEvidence, gather_evidence
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.patches import Evaluation, find_evaluation, patch_warehouse
-from benchlake.warehouse.result import Result
+from benchlake.warehouse.evidence.patches import Evaluation, find_evaluation, patch_warehouse
+from benchlake.warehouse.query.result import Result
 
 
 def list_patches(ctx: Context) -> Result:

@@ -10,9 +10,9 @@ from pathlib import Path
 from benchlake.errors import BenchlakeError
 from benchlake.runners.adapter_facts import settings_sha256
 from benchlake.runners.local.files import ModelFiles, find_files
-from benchlake.site.links import slug
+from benchlake.site.rendering.links import slug
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.plans import Plan
+from benchlake.warehouse.evidence.patch_plans import PatchPlan
 
 
 class Mismatch(BenchlakeError):
@@ -32,11 +32,11 @@ def recall(ctx: Context, weights_sha256: str) -> str | None:
     return None if source and Path(source).is_absolute() and not Path(source).is_dir() else source
 
 
-def package_folder(ctx: Context, plan: Plan) -> Path:
+def package_folder(ctx: Context, plan: PatchPlan) -> Path:
     return ctx.root / "packages" / slug(plan.title)
 
 
-def find_adapter(ctx: Context, plan: Plan, given: str | None) -> tuple[str, ModelFiles]:
+def find_adapter(ctx: Context, plan: PatchPlan, given: str | None) -> tuple[str, ModelFiles]:
     """The adapter that the plan names: where the user says, or in its package, or where it was evaluated."""
     packaged = package_folder(ctx, plan)
     is_packaged = (packaged / "adapter_config.json").is_file()

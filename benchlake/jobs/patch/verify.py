@@ -14,11 +14,11 @@ from benchlake.jobs.patch.planning import planned_suite
 from benchlake.jobs.patch.show import describe_evaluation
 from benchlake.jobs.patch.sources import Mismatch, find_adapter, recall
 from benchlake.runners.local.runner import LocalModel, LocalRunner
-from benchlake.site.patch_evidence import PatchEvidence
+from benchlake.site.content.patch_evidence import PatchEvidence
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.patches import append_event, record_state
-from benchlake.warehouse.plans import Plan
-from benchlake.warehouse.suites import find_suite, load_suite
+from benchlake.warehouse.evidence.patch_plans import PatchPlan
+from benchlake.warehouse.evidence.patches import append_event, record_state
+from benchlake.warehouse.evidence.suites import find_suite, load_suite
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ def _check_package(folder: Path, evidence: PatchEvidence) -> None:
         )
 
 
-def _check_suites(ctx: Context, plan: Plan) -> None:
+def _check_suites(ctx: Context, plan: PatchPlan) -> None:
     for planned in (plan.target, plan.regression):
         stored = find_suite(ctx, planned.id)
         load_suite(ctx, stored)
@@ -88,7 +88,7 @@ def _check_suites(ctx: Context, plan: Plan) -> None:
             )
 
 
-def _open_base(ctx: Context, plan: Plan, chosen: Mapping[str, Any]) -> LocalRunner:
+def _open_base(ctx: Context, plan: PatchPlan, chosen: Mapping[str, Any]) -> LocalRunner:
     subject, protocol = plan.subject, plan.protocol
     source = subject.base_model if subject.base_revision else recall(ctx, subject.base_sha256)
     if source is None and "model" not in chosen:

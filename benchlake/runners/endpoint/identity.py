@@ -17,7 +17,7 @@ from benchlake.runners.endpoint.failures import (
 from benchlake.runners.endpoint.replies import count_of, object_of
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.host import describe_host
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 LLAMA_CPP = "llama.cpp"
 VLLM = "vLLM"

@@ -14,7 +14,7 @@ from benchlake.runners.endpoint.identity import Served, ask_identity, describe_s
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.runner import Decoding, Preview, Request
 from benchlake.scoring.verdict import Fault, Output
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 
 class EndpointRunner:

@@ -10,7 +10,7 @@ from benchlake.errors import BenchlakeError, require_extra
 from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.runner import Decoding, Preview, Request
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 if TYPE_CHECKING:
     from benchlake.runners.local.reply import Reply, Rules

@@ -17,7 +17,7 @@ from benchlake.runners.local.files import ModelFiles, find_files
 from benchlake.runners.local.rendering import Renderer
 from benchlake.runners.local.reply import Reply
 from benchlake.runners.local.settings import LocalModel
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 
 class Session:

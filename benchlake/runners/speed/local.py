@@ -11,7 +11,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.runner import Decoding
 from benchlake.runners.speed.timing import Timing
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 _BYTES_PER_PARAMETER = {"float32": 4, "bfloat16": 2, "float16": 2}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from benchlake.runners.runner import Decoding, Request
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 WARMUPS = 3
 

@@ -16,7 +16,7 @@ from benchlake.runners.runner import Decoding, Preview, Request
 from benchlake.runners.tau.program import Program, last_log_line
 from benchlake.runners.tau.relay import AGENT, JUDGE, USER, Relay, Speaker
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance
 
 # Fixed, so that agents with different settings meet the same user.
 USER_DECODING = Decoding(max_new_tokens=4096)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from benchlake.site import formats
+from benchlake import formatting
 from benchlake.site.charts.marks import Unit
 
 
@@ -23,10 +23,10 @@ class Scale:
 
     def label(self, tick: float) -> str:
         if self.unit == "percent":
-            return f"{formats.compact(tick * 100)}%"
+            return f"{formatting.compact(tick * 100)}%"
         if self.unit == "points":
-            return ("+" if tick > 0 else "") + formats.compact(tick * 100)
-        return formats.compact(tick)
+            return ("+" if tick > 0 else "") + formatting.compact(tick * 100)
+        return formatting.compact(tick)
 
 
 def linear(values: Iterable[float | None], unit: Unit) -> Scale:
@@ -53,11 +53,11 @@ def spanning(values: list[float], unit: Unit) -> Scale:
 
 def describe(value: float | None, unit: Unit) -> str:
     if value is None:
-        return formats.DASH
+        return formatting.DASH
     if unit == "percent":
-        return formats.percent(value)
+        return formatting.percent(value)
     if unit == "points":
-        return formats.points(value)
+        return formatting.points(value)
     if unit == "ms":
-        return f"{formats.number(value, 0 if value >= 100 else 1)} ms"
-    return formats.number(value) if abs(value) >= 100 else formats.compact(value)
+        return f"{formatting.number(value, 0 if value >= 100 else 1)} ms"
+    return formatting.number(value) if abs(value) >= 100 else formatting.compact(value)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchlake.hashing import Json, sha256_json, sha256_text
-from benchlake.site import case_data
-from benchlake.site.file_cache import FileCache
+from benchlake.site.browser import case_data
 from benchlake.site.page import Asset, Build, Page, Piece
-from benchlake.warehouse.catalogue import Entry
+from benchlake.site.publishing.file_cache import FileCache
+from benchlake.warehouse.store.catalogue import Entry
 
 
 def pages(build: Build) -> Iterator[Piece]:

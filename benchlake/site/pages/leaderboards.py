@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from benchlake.site import board_table, charts, links
-from benchlake.site.escaping import plain
-from benchlake.site.grouping import ROWS_PER_PAGE, Groups
+from benchlake.site import charts
+from benchlake.site.content import board_table
 from benchlake.site.page import Build, Page, Part, Piece
-from benchlake.site.templates import Templates
+from benchlake.site.rendering import links
+from benchlake.site.rendering.escaping import plain
+from benchlake.site.rendering.grouping import ROWS_PER_PAGE, Groups
+from benchlake.site.rendering.templates import Templates
 from benchlake.warehouse.boards import list_boards, read_board
-from benchlake.warehouse.result import Result, Row
+from benchlake.warehouse.query.result import Result, Row
 
 _CHARTED = 25
 _IN_README = 50

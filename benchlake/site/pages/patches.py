@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from benchlake.console import warn
 from benchlake.errors import suggest
-from benchlake.site import charts, links
+from benchlake.site import charts
+from benchlake.site.content.patch_card import loading_code
+from benchlake.site.content.patch_evidence import PatchEvidence, gather_evidence
 from benchlake.site.page import Build, Page, Part, Piece
-from benchlake.site.patch_card import loading_code
-from benchlake.site.patch_evidence import PatchEvidence, gather_evidence
-from benchlake.warehouse.patches import list_evaluations, patch_run_ids
-from benchlake.warehouse.plans import Thresholds
+from benchlake.site.rendering import links
+from benchlake.warehouse.evidence.patch_plans import Thresholds
+from benchlake.warehouse.evidence.patches import list_evaluations, patch_run_ids
 
 ARM_NAMES = {"base": "Base", "control": "Prompt-only control", "patched": "Patched", "rollback": "Rollback"}
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from benchlake import console
 from benchlake.config.report import Report
 from benchlake.errors import BenchlakeError
-from benchlake.site import links
+from benchlake.site.content.report_evidence import ReportEvidence, gather
 from benchlake.site.page import Build, Page, Part, Piece
-from benchlake.site.report_evidence import ReportEvidence, gather
-from benchlake.warehouse.catalogue import Entry
+from benchlake.site.rendering import links
+from benchlake.warehouse.store.catalogue import Entry
 
 
 def pages(build: Build) -> Iterator[Piece]:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from benchlake.site import charts, links
-from benchlake.site.grouping import Groups, paginate
+from benchlake.site import charts
+from benchlake.site.charts.scores import estimate, failure_chart
 from benchlake.site.page import Build, Page, Piece
-from benchlake.site.score_charts import estimate, failure_chart
-from benchlake.warehouse.result import Result, Row
+from benchlake.site.rendering import links
+from benchlake.site.rendering.grouping import Groups, paginate
+from benchlake.warehouse.query.result import Result, Row
 
 RUNS_IN_HISTORY = 16
 DIMENSIONS_ON_PAGE = 8

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchlake.site import charts, links
-from benchlake.site.formats import day, number
-from benchlake.site.grouping import Groups
+from benchlake.formatting import day, number
+from benchlake.site import charts
 from benchlake.site.page import Build, Page, Part
-from benchlake.warehouse.result import Row
+from benchlake.site.rendering import links
+from benchlake.site.rendering.grouping import Groups
+from benchlake.warehouse.query.result import Row
 
 _CHARTED = 30
 

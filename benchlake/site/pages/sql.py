@@ -9,13 +9,13 @@ import duckdb
 
 from benchlake import console
 from benchlake.hashing import compact_json, sha256_text
-from benchlake.site import engine, sql_schema
-from benchlake.site.file_cache import FileCache
+from benchlake.site.browser import duckdb_wasm, sql_schema
+from benchlake.site.browser.queries import read_query
 from benchlake.site.page import Asset, Build, Page, Piece
-from benchlake.site.queries import read_query
-from benchlake.warehouse.database import write_database
-from benchlake.warehouse.relations import code_stamp
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.site.publishing.file_cache import FileCache
+from benchlake.warehouse.query.database import write_database
+from benchlake.warehouse.query.relations import code_stamp
+from benchlake.warehouse.query.warehouse import Warehouse
 
 DATABASE = "benchlake.duckdb"
 LARGE_MEGABYTES = 100
@@ -42,12 +42,12 @@ def pages(build: Build) -> Iterator[Piece]:
     files = {"database": {"url": DATABASE, "cache": "no-cache"}}
     cdn = None
     try:
-        for pin, path in engine.fetch_engine().items():
+        for pin, path in duckdb_wasm.fetch_engine().items():
             files[pin.role] = {"url": f"duckdb/{pin.sha256[:8]}-{pin.name}"}
             yield Asset(f"assets/{files[pin.role]['url']}", path)
-    except engine.EngineUnavailableError as reason:
-        files |= {pin.role: {"url": pin.cdn_url, "integrity": pin.integrity} for pin in engine.PINS}
-        cdn = engine.CDN
+    except duckdb_wasm.EngineUnavailableError as reason:
+        files |= {pin.role: {"url": pin.cdn_url, "integrity": pin.integrity} for pin in duckdb_wasm.PINS}
+        cdn = duckdb_wasm.CDN
         console.note(
             f"The SQL page will load its pinned engine from a CDN ({cdn}), because {reason}. "
             "With npm, `build` serves the engine from the site itself."

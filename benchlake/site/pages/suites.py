@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from benchlake.site import charts, links
-from benchlake.site.grouping import Groups, paginate
+from benchlake.site import charts
+from benchlake.site.charts.scores import score_chart
 from benchlake.site.page import Build, Page, Part, Piece
-from benchlake.site.score_charts import score_chart
-from benchlake.warehouse.result import Result
+from benchlake.site.rendering import links
+from benchlake.site.rendering.grouping import Groups, paginate
+from benchlake.warehouse.query.result import Result
 
 SUITES_AT_HOME = 8
 RUNS_AT_HOME = 5

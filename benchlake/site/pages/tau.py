@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from benchlake.site import charts, links
-from benchlake.site.grouping import Groups
+from benchlake.site import charts
 from benchlake.site.page import Build, Part
-from benchlake.warehouse.result import Result, Row
+from benchlake.site.rendering import links
+from benchlake.site.rendering.grouping import Groups
+from benchlake.warehouse.query.result import Result, Row
 
 
 def pages(build: Build) -> Iterator[Part]:

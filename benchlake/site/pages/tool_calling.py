@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from benchlake.site import links
-from benchlake.site.grouping import Groups
 from benchlake.site.page import Build, Part
+from benchlake.site.rendering import links
+from benchlake.site.rendering.grouping import Groups
 
 
 def pages(build: Build) -> Iterator[Part]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 COLUMNS = {
     "board": "VARCHAR",
@@ -17,6 +17,6 @@ COLUMNS = {
 
 def rows(warehouse: Warehouse) -> Iterator[Row]:
     # Importing NumPy takes longer than reading a cached leaderboard.
-    from benchlake.warehouse.board_bootstrap import composite_intervals
+    from benchlake.warehouse.bootstrap.composites import composite_intervals
 
     return composite_intervals(warehouse)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from benchlake.warehouse.boards import TITLES, formula, limits, list_boards
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 _NUMBERS = """speed_weight cost_weight unit_tok_s unit_memory_gib memory_floor_gib speed_cap cost_cap
     min_accuracy min_tok_s max_memory_gib max_ttft_ms"""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from benchlake.errors import BenchlakeError
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 COLUMNS = {"report": "VARCHAR", "run_id": "VARCHAR", "selected_id": "VARCHAR"}
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchlake.warehouse.bootstrap import fetch_columns, percentile_interval, resampled_sums
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.bootstrap.resampling import fetch_columns, percentile_interval, resampled_sums
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 COLUMNS = {"run_id": "VARCHAR", "metric": "VARCHAR", "ci_low": "DOUBLE", "ci_high": "DOUBLE"}
 IS_PER_RUN = True

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from benchlake.hashing import Json, canonical_json
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 COLUMNS = {
     "run_id": "VARCHAR",

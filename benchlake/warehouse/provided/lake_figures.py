@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from benchlake.warehouse.figures import KIND
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.tables import TAGS, tag_rows
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.evidence.figures import KIND
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.tables import TAGS, tag_rows
 
 COLUMNS = {
     **dict.fromkeys(("figure_id", "source", "model", "label", "benchmark", "metric", "unit"), "VARCHAR"),

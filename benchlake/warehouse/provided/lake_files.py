@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 COLUMNS = {
     "kind": "VARCHAR",

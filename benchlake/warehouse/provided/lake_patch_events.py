@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from benchlake.warehouse.patches import list_evaluations
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.evidence.patches import list_evaluations
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 _TEXT = "evaluation_id action state operator rights_check regression_check manifest_sha256 record_sha256"
 COLUMNS = {

@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Iterator
 
 from benchlake.hashing import sha256_json
-from benchlake.warehouse.patches import list_evaluations
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.evidence.patches import list_evaluations
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 _TEXT = """evaluation_id plan_sha256 patch problem base_model base_revision base_sha256 base_licence adapter
     adapter_sha256 rollback_risk dtype system suite suite_id suite_sha256 scorer regression_suite

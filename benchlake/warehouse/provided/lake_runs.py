@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from benchlake.warehouse.catalogue import Entry
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.tables import TAGS, tag_rows
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.tables import TAGS, tag_rows
 
 _TEXT = """
     run_id run_name suite_id suite_sha256 case_list_sha256 selection status problem label invocation arm

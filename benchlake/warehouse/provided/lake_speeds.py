@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
 _TEXT = """speed_id label invocation runner model served_model endpoint revision weights_sha256 adapter
     adapter_sha256 engine device dtype quantization host"""

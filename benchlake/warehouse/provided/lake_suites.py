@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from benchlake.warehouse.result import Row
-from benchlake.warehouse.tables import TAGS, tag_rows
-from benchlake.warehouse.warehouse import Warehouse
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.tables import TAGS, tag_rows
 
 COLUMNS = {
     "suite_id": "VARCHAR",

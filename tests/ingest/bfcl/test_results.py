@@ -5,8 +5,8 @@ import pytest
 
 from benchlake.ingest.bfcl import suites
 from benchlake.jobs.imports import import_paths
-from benchlake.warehouse.runs import list_runs
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.bfcl_files import RIGHT, WORDS, WRONG, write_data, write_results, write_scores
 
 PUBLISHED = {

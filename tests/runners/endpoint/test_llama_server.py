@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.suites import store_suite
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.llama_server import serve_smollm2
 from tests.support.served import rows_of
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchlake.site.build import stage_of
-from benchlake.site.links import run_path
+from benchlake.site.rendering.links import run_path
 from tests.support.browser import DESKTOP, PHONE, TOOLS, Visit, served
 from tests.support.explorable import HOSTILE, HOSTILE_NAME
 

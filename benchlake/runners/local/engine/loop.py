@@ -9,7 +9,7 @@ from benchlake.runners.local.architecture import attention_heads
 from benchlake.runners.local.budget import Budget
 from benchlake.runners.local.engine import attention
 from benchlake.runners.local.engine.drafts import Drafter
-from benchlake.runners.local.engine.scheduler import Plan, Scheduler
+from benchlake.runners.local.engine.scheduler import Scheduler, StepPlan
 from benchlake.runners.local.engine.step import Step, ends_prompt
 from benchlake.runners.local.loading import Model
 from benchlake.runners.local.reply import Reply
@@ -46,7 +46,11 @@ def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, use_draf
 
 
 def _accept(
-    plan: Plan, logits: torch.Tensor, best_tokens: list[int], best_logits: list[float], scheduler: Scheduler
+    plan: StepPlan,
+    logits: torch.Tensor,
+    best_tokens: list[int],
+    best_logits: list[float],
+    scheduler: Scheduler,
 ) -> None:
     """Extend each reply for as long as the model's own choice is the token that was drafted."""
     answering = [(span, tokens[1:]) for span, tokens in plan.decoding]

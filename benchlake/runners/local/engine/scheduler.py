@@ -20,7 +20,7 @@ class Chunk(NamedTuple):
 
 
 @dataclass(slots=True)
-class Plan:
+class StepPlan:
     """One step. Its chunks are in the tree's order, so those under one prefix are side by side."""
 
     decoding: list[Chunk] = field(default_factory=list)
@@ -46,8 +46,8 @@ class Scheduler:
     def is_done(self) -> bool:
         return not (self._waiting or self._active)
 
-    def plan(self) -> Plan:
-        plan = Plan()
+    def plan(self) -> StepPlan:
+        plan = StepPlan()
         self._make_room_to_decode()
         plan.decoding = self._decode([span for span in self._active if span.is_decoding])
         room = self._budget.step_tokens - sum(len(chunk.tokens) for chunk in plan.decoding)
@@ -93,7 +93,7 @@ class Scheduler:
                     tokens += draft
         return chunks
 
-    def _admit(self, plan: Plan) -> Span | None:
+    def _admit(self, plan: StepPlan) -> Span | None:
         """Start the next span if it fits beside the pages that the active replies are likely to need."""
         if not self._waiting or sum(bool(span.reply) for span in self._active) >= self._budget.rows:
             return None

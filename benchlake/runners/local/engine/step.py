@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import torch
 
 from benchlake.runners.local.architecture import Heads
-from benchlake.runners.local.engine.scheduler import Chunk, Plan
+from benchlake.runners.local.engine.scheduler import Chunk, StepPlan
 from benchlake.runners.local.engine.tree import PAGE, Span, pages_for
 
 # A long chunk attends in blocks, each to the keys up to its own end, which skips most masked pairs.
@@ -42,7 +42,7 @@ class Visits(NamedTuple):
 
 
 class Step:
-    def __init__(self, plan: Plan, heads: Heads, device: torch.device) -> None:
+    def __init__(self, plan: StepPlan, heads: Heads, device: torch.device) -> None:
         self._heads, self._device = heads, device
         chunks = [*plan.decoding, *plan.reading]
         ends = list(accumulate(len(chunk.tokens) for chunk in chunks))

@@ -1,0 +1,1 @@
+"""What the case browser and the SQL page load in the reader's browser."""

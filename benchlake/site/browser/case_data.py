@@ -1,0 +1,112 @@
+"""The case browser's data: for each suite and each run, a small index and pages of whole rows.
+
+A case is known by its position in its suite. A run's files refer to nothing but those positions, so they
+are written once, and the browser pairs any two runs of a suite by itself.
+"""
+
+import functools
+import gzip
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from benchlake.hashing import Json, compact_json, sha256_text
+from benchlake.site.browser.queries import QUERIES, read_query
+from benchlake.warehouse.query.relations import named_in
+from benchlake.warehouse.query.warehouse import Warehouse
+
+PAGE_CHARACTERS = 256_000
+"""A page ends at the first row that takes it past this size. It is about a tenth of that once gzipped."""
+
+_ROWS_AT_ONCE = 2048
+
+
+@functools.cache
+def format_version() -> str:
+    """Changes with the code that writes the files, so that no cache, here or in a browser, outlives it."""
+    sources = [Path(__file__), *sorted(QUERIES.glob("*.sql"))]
+    return sha256_text("".join(source.read_text(encoding="utf-8") for source in sources))
+
+
+def write_suite(warehouse: Warehouse, suite_id: str, folder: Path) -> None:
+    ids: list[str] = []
+
+    def rows() -> Iterator[tuple[int, str]]:
+        for case_id, row in _fetch(warehouse, "suite_cases", suite_id=suite_id):
+            yield len(ids), row
+            ids.append(case_id)
+
+    starts = _write_pages(folder, rows())
+    positions = {case_id: position for position, case_id in enumerate(ids)}
+    groups = _groups(_fetch(warehouse, "suite_groups", suite_id=suite_id), positions)
+    (folder / "ids.json.gz").write_bytes(packed(ids))
+    (folder / "index.json.gz").write_bytes(packed({"n": len(ids), "starts": starts, "groups": groups}))
+
+
+def read_positions(suite_folder: Path) -> dict[str, int]:
+    ids = json.loads(gzip.decompress((suite_folder / "ids.json.gz").read_bytes()))
+    return {case_id: position for position, case_id in enumerate(ids)}
+
+
+def write_run(
+    warehouse: Warehouse, run_id: str, suite_positions: Callable[[], Mapping[str, int]], folder: Path
+) -> None:
+    positions = suite_positions()
+    scores: list[float | None] = [None] * len(positions)
+    rows = []
+    with warehouse.only([run_id]):
+        for case_id, score, row in _fetch(warehouse, "run_cases"):
+            scores[positions[case_id]] = int(score) if score.is_integer() else score
+            rows.append((positions[case_id], row))
+        groups = _groups(_fetch(warehouse, "run_groups"), positions)
+    starts = _write_pages(folder, sorted(rows))
+    (folder / "index.json.gz").write_bytes(packed({"scores": scores, "starts": starts, "groups": groups}))
+
+
+def packed(value: Json) -> bytes:
+    return _gzip(compact_json(value))
+
+
+def _gzip(text: str) -> bytes:
+    return gzip.compress(text.encode(), compresslevel=4, mtime=0)
+
+
+def _fetch(warehouse: Warehouse, query: str, **parameters: str) -> Iterator[tuple[Any, ...]]:
+    sql = read_query(query)
+    for name in (name for name in named_in(sql) if name.startswith("stored_")):
+        warehouse.define(name)
+    cursor = warehouse.connection.execute(sql, parameters)
+    while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+        yield from rows
+
+
+def _write_pages(folder: Path, rows: Iterable[tuple[int, str]]) -> list[int]:
+    """Write JSON objects in order of position, adding that to each. Returns each page's first position."""
+    starts: list[int] = []
+    page: list[str] = []
+    size = 0
+
+    def end_page() -> None:
+        (folder / f"{len(starts) - 1}.json.gz").write_bytes(_gzip(f"[{','.join(page)}]"))
+        page.clear()
+
+    for position, row in rows:
+        if not page:
+            starts.append(position)
+            size = 0
+        page.append(f'{{"position":{position},{row[1:]}')
+        size += len(row)
+        if size > PAGE_CHARACTERS:
+            end_page()
+    if page:
+        end_page()
+    return starts
+
+
+def _groups(rows: Iterable[tuple[Any, ...]], positions: Mapping[str, int]) -> list[Json]:
+    """The positions behind each choice of each filter, from rows of facet, name, value and case ids."""
+    return [
+        {"facet": facet, "name": name, "value": value, "positions": sorted({positions[key] for key in ids})}
+        for facet, name, value, ids in rows
+    ]

@@ -1,0 +1,1 @@
+"""The rows behind reports, patches and leaderboards, shared by pages and commands."""

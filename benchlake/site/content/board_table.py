@@ -1,0 +1,92 @@
+"""A leaderboard's rows as text, shared by the terminal, the README's table and the page."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from benchlake.formatting import compact, number
+from benchlake.warehouse.query.result import Result, Row
+
+WORDS = ("model", "Pareto", "notes")
+"""The columns that hold words; the others hold numbers."""
+
+
+def uses_speed(board: Row, rows: Iterable[Row]) -> bool:
+    return bool(board["speed_weight"] or board["cost_weight"] or any(row["speed_id"] for row in rows))
+
+
+def formula_text(board: Row) -> str:
+    limits = f" To be ranked, a row needs {', '.join(board['limits'])}." if board["limits"] else ""
+    return f"{'; '.join(board['formula'])}.{limits}"
+
+
+def rank_groups(rows: Iterable[Row]) -> list[list[Row]]:
+    return [list(members) for _, members in groupby(rows, key=lambda row: row["rank_group"])]
+
+
+def group_heading(members: Sequence[Row], n_groups: int) -> str:
+    first = members[0]
+    if n_groups == 1:
+        return f"Compared on: {first['basis']}."
+    return f"Group {first['rank_group']} of {n_groups}, ranked only within itself: {first['basis']}."
+
+
+def scores_of(row: Row) -> dict[str, float]:
+    return {score["name"]: score["value"] for score in row["scores"] or ()}
+
+
+def composite(value: float | None) -> str:
+    """Three decimals, and more where a slow or weak model would otherwise read as zero."""
+    return number(value, 5 if value and abs(value) < 0.01 else 3)
+
+
+def span(low: float | None, high: float | None) -> str | None:
+    return None if low is None else f"{composite(low)} to {composite(high)}"
+
+
+def rank_range(row: Row) -> str | None:
+    low, high = row["rank_low"], row["rank_high"]
+    return None if low is None else str(low) if low == high else f"{low}–{high}"
+
+
+def notes(row: Row) -> str | None:
+    parts = [row["unranked_reason"] and f"not ranked: {row['unranked_reason']}", row["marks"]]
+    if row["pass_ci_low"] is not None:
+        parts.append(
+            f"mean of {row['n_passes']} passes, {span(row['pass_ci_low'], row['pass_ci_high'])} over them"
+        )
+    return "; ".join(filter(None, parts)) or None
+
+
+def text_table(board: Row, rows: Sequence[Row]) -> Result:
+    """What is missing is None. Of the columns after the composite, one that is wholly empty is left out."""
+    has_speed = uses_speed(board, rows)
+    lines = [_line(board, row, has_speed) for row in rows]
+    columns = list(lines[0])
+    extras = columns[columns.index("composite") + 1 :]
+    return Result(
+        [name for name in columns if name not in extras or any(line[name] for line in lines)], lines
+    )
+
+
+def _line(board: Row, row: Row, has_speed: bool) -> dict[str, str | None]:
+    def figure(value: float | None, digits: int, scale: int = 1) -> str | None:
+        return None if value is None else number(value * scale, digits).replace(",", "")
+
+    speed = {
+        "decode tok/s": figure(row["decode_tok_s"], 1),
+        "TTFT p99 (ms)": figure(row["ttft_p99_ms"], 1),
+        "RSS p99 (MiB)": figure(row["peak_rss_mib"], 0),
+    }
+    scores = scores_of(row)
+    return {
+        "rank": figure(row["rank"], 0),
+        "model": row["label"],
+        "params": row["parameters"] and compact(row["parameters"]),
+        **(speed if has_speed else {}),
+        **{f"{part['title']} (%)": figure(scores.get(part["suite"]), 1, 100) for part in board["components"]},
+        "composite": None if row["composite"] is None else composite(row["composite"]),
+        "95% interval": span(row["ci_low"], row["ci_high"]),
+        "rank range": rank_range(row),
+        "Pareto": "front" if row["is_pareto"] else "",
+        "notes": notes(row) or "",
+    }

@@ -1,0 +1,179 @@
+"""The rows and charts that one report shows."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from benchlake.config.report import Report
+from benchlake.site import charts
+from benchlake.site.charts.rows import OUTCOMES
+from benchlake.site.charts.scores import estimate, failure_chart
+from benchlake.site.page import Asset, Build
+from benchlake.site.rendering.grouping import Groups
+from benchlake.warehouse.query.result import Result, Row
+from benchlake.warehouse.store.catalogue import Entry
+
+LARGEST_DOWNLOAD = 20 * 2**20
+SLICES_IN_DIMENSION = 30
+DIMENSIONS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Dimension:
+    name: str
+    slices: Result
+    n_left_out: int
+    chart: charts.Chart
+
+
+@dataclass(frozen=True, slots=True)
+class ReportEvidence:
+    summary: Row
+    summary_sql: str
+    scores: Result
+    """The candidate's row and then the baseline's, as in every list of the two."""
+    runs: Mapping[str, Row]
+    score_chart: charts.Chart
+    paired_chart: charts.Chart | None
+    dimensions: Sequence[Dimension]
+    other_dimensions: Sequence[str]
+    argument_f1: Result
+    f1_intervals: Mapping[tuple[str, str], Row]
+    failures: Result
+    failure_chart: charts.Chart | None
+    field_errors: Result
+    suite: Row
+    other_splits: Sequence[Row]
+    uses: Mapping[str, Row]
+    facts: Groups
+    """Rows of `provenance_diff`, by status."""
+    candidates: Result
+    checks: Sequence[Result]
+    unchecked: Sequence[Entry]
+    """Runs named as candidates or in retention checks that give no figures."""
+    files: Result
+    downloads: Sequence[Asset]
+    commands: Sequence[str]
+    limits: Result
+
+
+def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEvidence:
+    with build.warehouse.only({run.id for run in named.values()}):
+        return _gather(build, report, named)
+
+
+def _gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEvidence:
+    select = build.warehouse.select
+    baseline, candidate = named[report.baseline], named[report.candidate]
+    pair, names = (baseline.name, candidate.name), [candidate.name, baseline.name]
+
+    def of_both(view: str) -> Result:
+        result = select(view, run_name=names)
+        result.rows.sort(key=lambda row: names.index(row["run_name"]))
+        return result
+
+    summary = select("report_summary", *pair)
+    scores, failures, argument_f1 = of_both("run_scores"), of_both("failures"), of_both("argument_f1")
+    suites = build.view("suites")
+    suite = next(row for row in suites if row["suite_id"] == candidate.facts["suite_id"])
+    by_dimension = Groups(select("paired_slices", *pair), "dimension").all()
+    dimensions = [_dimension(build, slices, summary.one()) for slices in by_dimension]
+    checks = [
+        (named[reference], named[check.derivative], check.margin_pp)
+        for check in report.retention
+        for reference in check.references or (report.candidate,)
+    ]
+    subjects = [candidate.id, baseline.id, baseline.facts["suite_id"], suite["suite_id"]]
+    subjects += [run.id for run in named.values() if not run.is_removed]
+    files = select("evidence_files", subject_id=list(dict.fromkeys(subjects)))
+    intervals = of_both("f1_intervals").rows if argument_f1 else []
+    return ReportEvidence(
+        summary=summary.one(),
+        summary_sql=summary.sql,
+        scores=scores,
+        runs=build.runs,
+        score_chart=charts.intervals(
+            "Scores, with 95% intervals", [estimate(row, series) for series, row in enumerate(scores)]
+        ),
+        paired_chart=_paired_chart(build, summary.one()),
+        dimensions=dimensions[:DIMENSIONS],
+        other_dimensions=[dimension.name for dimension in dimensions[DIMENSIONS:]],
+        argument_f1=argument_f1,
+        f1_intervals={(row["run_name"], row["metric"]): row for row in intervals},
+        failures=failures,
+        failure_chart=failure_chart(build, failures, names),
+        field_errors=of_both("field_errors"),
+        suite=suite,
+        other_splits=[
+            row for row in suites if row is not suite and _stem(row) and _stem(row) == _stem(suite)
+        ],
+        uses={row["suite_id"]: row for row in build.view("suite_uses")},
+        facts=Groups(select("provenance_diff", *pair), "status"),
+        candidates=select("report_candidates", report=report.title),
+        checks=[
+            select("retention_check", reference.name, derivative.name, margin)
+            for reference, derivative, margin in checks
+            if build.has_figures(reference) and build.has_figures(derivative)
+        ],
+        unchecked=list({run.id: run for run in named.values() if not build.has_figures(run)}.values()),
+        files=files,
+        downloads=_downloads(build, subjects),
+        commands=_commands(baseline, candidate, scores),
+        limits=select("claim_limits", *pair),
+    )
+
+
+def _stem(suite: Row) -> str:
+    """`payments` for the split `payments/held-out`, and nothing for a suite that is no split."""
+    return str(suite["suite"]).rpartition("/")[0] if suite["split"] else ""
+
+
+def _paired_chart(build: Build, summary: Row) -> charts.Chart | None:
+    if summary["both"] is None:
+        return None
+    hrefs = {
+        outcome: href
+        for outcome in OUTCOMES
+        if (
+            href := build.cases_url(summary["candidate_id"], baseline=summary["baseline_id"], outcome=outcome)
+        )
+    }
+    return charts.paired("Cases by outcome", summary, summary["baseline"], summary["candidate"], hrefs)
+
+
+def _dimension(build: Build, slices: Result, summary: Row) -> Dimension:
+    largest = sorted(slices, key=lambda row: -row["n"])[:SLICES_IN_DIMENSION]
+    shown = sorted(largest, key=lambda row: str(row["value"]))
+    name = shown[0]["dimension"]
+    estimates = [
+        charts.Estimate(
+            row["value"],
+            row["difference"],
+            href=build.cases_url(
+                summary["candidate_id"], baseline=summary["baseline_id"], dimension=name, value=row["value"]
+            ),
+        )
+        for row in sorted(shown, key=lambda row: row["difference"])
+    ]
+    chart = charts.differences(f"Candidate minus baseline by {name}, in points", estimates)
+    return Dimension(name, Result(slices.columns, shown, slices.sql), len(slices) - len(shown), chart)
+
+
+def _downloads(build: Build, subject_ids: Sequence[str]) -> list[Asset]:
+    """Copies of the public files, so that a reader can check each hash. A sealed suite offers none."""
+    lake, assets = build.warehouse.lake, []
+    for entry in build.warehouse.catalogue.entries:
+        if entry.id in subject_ids and entry.is_usable and entry.id not in build.sealed_ids:
+            record = entry.heads[0].name.path
+            assets.append(Asset(f"evidence/{record}", lake.public.read(record)))
+            public = [file for file in entry.files if not file.is_private and file.size <= LARGEST_DOWNLOAD]
+            assets += [Asset(f"evidence/{file.path}", lake.read(file)) for file in public]
+    return assets
+
+
+def _commands(baseline: Entry, candidate: Entry, scores: Result) -> list[str]:
+    # A name that starts with a hyphen would be read as an option.
+    pair = [run.id if run.name.startswith("-") else run.name for run in (baseline, candidate)]
+    is_plain = not any(character in scores.sql for character in '"$`\\!')
+    query = f'"{scores.sql}"' if is_plain else shlex.quote(scores.sql)
+    return ["benchlake verify", f"benchlake compare {shlex.join(pair)}", f"benchlake sql {query}"]

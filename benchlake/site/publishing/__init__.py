@@ -1,0 +1,1 @@
+"""From Markdown pages to the built site, through MkDocs."""

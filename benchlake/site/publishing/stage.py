@@ -1,0 +1,134 @@
+"""The stage: a folder of plain Markdown, the user's and ours, that MkDocs or Zensical can build."""
+
+import importlib
+import os
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from benchlake import console
+from benchlake.errors import BenchlakeError
+from benchlake.site.page import Asset, Build, Page, Part, Piece
+from benchlake.site.pages import MODULES
+from benchlake.site.publishing.folder import place
+from benchlake.site.publishing.navigation import HOME_FILES
+from benchlake.site.publishing.settings import Settings
+from benchlake.site.rendering import links
+from benchlake.site.rendering.templates import Templates
+from benchlake.site.user_pages.embeds import Embeds
+from benchlake.text import read_text
+
+_MARKDOWN = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
+
+
+@dataclass(slots=True)
+class Pieces:
+    pages: list[Page] = field(default_factory=list)
+    parts: dict[str, list[Part]] = field(default_factory=dict)
+    assets: list[Asset] = field(default_factory=list)
+
+    def add(self, piece: Piece) -> None:
+        if ".." in piece.path.split("/") or piece.path.startswith("/"):
+            raise ValueError(f"{piece.path!r} leaves the site")
+        if isinstance(piece, Page):
+            self.pages.append(piece)
+        elif isinstance(piece, Part):
+            self.parts.setdefault(piece.path, []).append(piece)
+        else:
+            self.assets.append(piece)
+
+
+@contextmanager
+def collect(build: Build) -> Iterator[Pieces]:
+    """What every page module gives. Files still being written are waited for, even if the build fails."""
+    pieces = Pieces()
+    try:
+        for name in MODULES:
+            for piece in importlib.import_module(f"benchlake.site.pages.{name}").pages(build):
+                pieces.add(piece)
+        yield pieces
+    finally:
+        wait([asset.content for asset in pieces.assets if isinstance(asset.content, Future)])
+
+
+class Stage:
+    def __init__(self, build: Build, templates: Templates, settings: Settings, docs: Path) -> None:
+        self._build = build
+        self._templates = templates
+        self._settings = settings
+        self._docs = docs
+        self._folder = build.ctx.config.site.folder
+
+    def add_own_files(self, refreshed: Mapping[Path, str]) -> list[str]:
+        """Bring in the user's docs folder, with its embeds expanded, and list its pages."""
+        embeds = Embeds(self._build, self._templates)
+        pages = []
+        for source in _walk(self._settings.docs):
+            name = source.relative_to(self._settings.docs).as_posix()
+            if source.suffix not in _MARKDOWN:
+                place(source, self._docs / name)
+                continue
+            shown = os.path.relpath(source, self._build.ctx.root)
+            if posixpath.splitext(name)[0] == self._folder:
+                raise BenchlakeError(
+                    f"{shown} would have the address of the generated pages. "
+                    "Rename it, or set another folder under [site] in benchlake.toml."
+                )
+            text = refreshed[source] if source in refreshed else read_text(source)
+            self._write(name, embeds.expand(text.replace("\r\n", "\n"), shown))
+            pages.append(name)
+        return pages
+
+    def add_pages(self, pieces: Pieces, own_pages: Sequence[str]) -> None:
+        taken = {_address(name): name for name in own_pages}
+        needs_home = not any(name in own_pages for name in HOME_FILES)
+        for page in pieces.pages:
+            parts = pieces.parts.get(page.path, [])
+            if needs_home and not page.path:
+                self._write("index.md", self._render(page, parts))
+                page = replace(page, is_searchable=False)
+            name = f"{self._folder}/{page.path}index.md"
+            if own := taken.get(_address(name)):
+                console.note(f"Your page {own} takes the place of the generated one.")
+            else:
+                self._write(name, self._render(page, parts))
+
+    def _render(self, page: Page, parts: Sequence[Part]) -> str:
+        sections = [self._templates.render(part.template, part.context) for part in parts]
+        body = self._templates.render(page.template, {"parts": sections, **page.context})
+        return self._templates.render("page.md", {"page": page, "body": body})
+
+    def _write(self, name: str, markdown: str) -> None:
+        target = self._docs / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        text = links.resolve(str(markdown), posixpath.dirname(name), self._folder, self._settings.index_file)
+        target.write_text(text, encoding="utf-8")
+
+
+def add_assets(assets: Sequence[Asset], *folders: Path) -> None:
+    """Put each asset in every folder that has no file of that name, which would be the user's."""
+    for asset in assets:
+        source = asset.content.result() if isinstance(asset.content, Future) else asset.content
+        for target in (folder / asset.path for folder in folders):
+            if target.exists():
+                continue
+            if isinstance(source, Path):
+                place(source, target)
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(source)
+                source = target
+
+
+def _address(name: str) -> str:
+    """The folder from which a page is served."""
+    stem = posixpath.splitext(name)[0]
+    return posixpath.dirname(stem) if posixpath.basename(stem) in ("index", "README") else stem
+
+
+def _walk(docs: Path) -> list[Path]:
+    files = (Path(parent, name) for parent, _, names in os.walk(docs, followlinks=True) for name in names)
+    return sorted(file for file in files if file.is_file())

@@ -1,0 +1,1 @@
+"""Jinja, escaping and links: how a row of a view becomes safe text on a page."""

@@ -1,0 +1,1 @@
+"""Tables, values and charts inside the user's own Markdown."""

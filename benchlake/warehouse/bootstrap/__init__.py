@@ -1,0 +1,1 @@
+"""The intervals that SQL cannot compute. `provided/` exposes them as tables."""

@@ -1,0 +1,129 @@
+"""The bootstrap of leaderboard composites: each row's interval, and its range of ranks.
+
+Cases, or families, are resampled within each category, with the same draws for all rows of a group, so that
+rows stay paired. The timed requests are resampled too. Memory is taken as measured.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchlake.warehouse.bootstrap import resampling
+from benchlake.warehouse.bootstrap.resampling import Floats
+from benchlake.warehouse.query.result import Row
+from benchlake.warehouse.query.warehouse import Warehouse
+
+_CASES_AT_ONCE = 1_000_000
+
+
+class _Cases(NamedTuple):
+    scenarios: Any
+    clusters: Any
+    scores: Floats
+    """A row for each case. The first column is all ones, to count cases, and each other is one run's."""
+
+
+class _Accuracy(NamedTuple):
+    """Replicates, with a column for each row."""
+
+    plain: Floats
+    lower: Floats
+    """With one imagined wrong cluster, shared out over the categories, as in Clopper and Pearson's interval.
+    Without it, a small category whose cases all agree would look certain."""
+    upper: Floats
+    """The same with one imagined right cluster."""
+    n_clusters: int
+
+
+def composite_intervals(warehouse: Warehouse) -> Iterator[Row]:
+    groups = defaultdict(list)
+    for row in warehouse.select("board_rows", figure_id=None):
+        if row["composite"] is not None:
+            groups[row["board"], row["group_key"]].append(row)
+    cells = defaultdict(list)
+    for cell in warehouse.select("leaderboard_cells", is_complete=True):
+        cells[cell["board"], cell["row_id"]].append(cell)
+    rates = defaultdict(list)
+    for request in warehouse.select("speed_requests", is_warmup=False, error=None):
+        if request["decode_tok_s"] is not None:
+            rates[request["speed_id"]].append(request["decode_tok_s"])
+    for (board, _), members in groups.items():
+        members.sort(key=lambda row: row["row_id"])
+        weights = {component["suite"]: component["weight"] for component in members[0]["components"]}
+        accuracy = _accuracy(warehouse, [cells[board, row["row_id"]] for row in members], weights)
+        efficiency = np.column_stack([_efficiency(row, rates[row["speed_id"]]) for row in members])
+        yield from _summarise(members, accuracy, efficiency)
+
+
+def _accuracy(
+    warehouse: Warehouse, cells: Sequence[Sequence[Row]], weights: Mapping[str, float]
+) -> _Accuracy:
+    plain, lower, upper = np.zeros((3, resampling.REPLICATES, len(cells)))
+    total_weight = sum(weights[cell["suite"]] * cell["share"] for cell in cells[0])
+    n_clusters, loaded = 0, list[str]()
+    # Comparable rows have the same categories in the same order.
+    for category in zip(*cells, strict=True):
+        if (run_ids := [cell["run_id"] for cell in category]) != loaded:
+            loaded, cases = run_ids, _load_cases(warehouse, run_ids)
+        first = category[0]
+        key, portion = (
+            f"{first['suite']} {first['category']}",
+            weights[first["suite"]] * first["share"] / total_weight,
+        )
+        sums = _cluster_sums(cases, first["scenario"])
+        resampled = resampling.resampled_sums(sums, key)
+        sizes, totals = resampled[:, :1], resampled[:, 1:]
+        imagined = resampling.seeded(f"{key} imagined").gamma(portion, sums[:, 0].mean(), sizes.shape)
+        plain += portion * totals / sizes
+        lower += portion * totals / (sizes + imagined)
+        upper += portion * (totals + imagined) / (sizes + imagined)
+        n_clusters += len(sums)
+    return _Accuracy(plain, lower, upper, n_clusters)
+
+
+def _load_cases(warehouse: Warehouse, run_ids: Sequence[str]) -> _Cases:
+    """The runs are comparable, so the first one's cases describe all."""
+    with warehouse.only(run_ids[:1]):
+        cases = resampling.fetch_columns(warehouse, "board_clusters")
+    n = len(cases["cluster"])
+    columns = {run_id: column for column, run_id in enumerate(run_ids, 1)}
+    scores = np.ones((n, 1 + len(run_ids)), order="F")
+    step = max(_CASES_AT_ONCE // n, 1)
+    for start in range(0, len(run_ids), step):
+        with warehouse.only(run_ids[start : start + step]):
+            outputs = resampling.fetch_columns(warehouse, "board_outputs")
+        for run_id, keys, own in zip(*outputs.values(), strict=True):
+            scores[:, columns[run_id]] = own[np.argsort(keys)].reshape(n, -1).mean(axis=1)
+    return _Cases(cases["scenario"], cases["cluster"], scores)
+
+
+def _cluster_sums(cases: _Cases, scenario: str | None) -> Floats:
+    """A row for each cluster of the scenario, or of the whole run."""
+    chosen = np.arange(len(cases.scores)) if scenario is None else np.flatnonzero(cases.scenarios == scenario)
+    chosen = chosen[np.argsort(cases.clusters[chosen])]
+    _, starts = np.unique(cases.clusters[chosen], return_index=True)
+    return np.add.reduceat(cases.scores[chosen], starts)
+
+
+def _efficiency(row: Row, rates: Sequence[float]) -> Floats:
+    """Replicates of the product of the speed and cost terms."""
+    if not rates or not row["speed_weight"]:
+        return np.full(resampling.REPLICATES, row["efficiency"])
+    drawn = resampling.seeded(row["row_id"]).choice(rates, (resampling.REPLICATES, len(rates)))
+    speed = np.minimum(np.median(drawn, axis=1) / row["unit_tok_s"], row["speed_cap"] or np.inf)
+    return np.asarray(speed ** row["speed_weight"] * row["cost_term"] ** row["cost_weight"])
+
+
+def _summarise(members: Sequence[Row], accuracy: _Accuracy, efficiency: Floats) -> Iterator[Row]:
+    ranked = [index for index, row in enumerate(members) if row["unranked_reason"] is None]
+    estimates = np.array([members[index]["composite"] for index in ranked])
+    found = resampling.rank_ranges(estimates, (accuracy.plain * efficiency)[:, ranked], accuracy.n_clusters)
+    ranges = dict(zip(ranked, found, strict=True))
+    lows = np.quantile(accuracy.lower * efficiency, resampling.ALPHA / 2, axis=0)
+    highs = np.quantile(accuracy.upper * efficiency, 1 - resampling.ALPHA / 2, axis=0)
+    for index, row in enumerate(members):
+        low, high = resampling.rounded(lows[index]), resampling.rounded(highs[index])
+        best, worst = ranges.get(index, (None, None))
+        yield {**row, "ci_low": low, "ci_high": high, "rank_low": best, "rank_high": worst}

@@ -1,0 +1,1 @@
+"""What the lake holds: suites, runs, speed measurements, reported figures and patch evaluations."""

@@ -1,0 +1,123 @@
+"""What a patch evaluation declares before it runs. Every run of it names the plan by hash."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from benchlake.errors import BenchlakeError, suggest
+from benchlake.hashing import Json, sha256_json
+
+BINDABLE = ("control", "rollback", "significance")
+"""The cautions that are raised or not. The fourth is a bound, which `max_regression_rate` makes binding."""
+
+
+@dataclass(frozen=True, slots=True)
+class Thresholds:
+    min_gain_pp: float = 10.0
+    """The least gain on the held-out split, in percentage points."""
+    allowance: int = 2
+    """The most regressions that may be introduced, in cases."""
+    binding: tuple[str, ...] = ()
+    """Cautions that, if raised, keep the patch from `IMPROVED_ON_SCOPE`."""
+    max_regression_rate: float | None = None
+    """The highest regression rate, in percent, that the regression suite may leave open."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_gain_pp <= 100:
+            raise BenchlakeError(f"--min-gain is in points, from 0 to 100, not {self.min_gain_pp:g}.")
+        if not 0 <= self.allowance < 10**9:
+            raise BenchlakeError(f"--max-regressions is a count of cases, 0 or more, not {self.allowance}.")
+        if (rate := self.max_regression_rate) is not None and not 0 < rate <= 100:
+            raise BenchlakeError(f"--max-regression-percent is a number above 0, up to 100, not {rate:g}.")
+        for caution in self.binding:
+            if caution not in BINDABLE:
+                raise BenchlakeError(f"--binding cannot be {caution!r}.{suggest(caution, BINDABLE)}")
+        # Equal thresholds must hash alike, however they were written.
+        object.__setattr__(self, "binding", tuple(sorted(set(self.binding))))
+        object.__setattr__(self, "min_gain_pp", float(self.min_gain_pp))
+        object.__setattr__(self, "max_regression_rate", None if rate is None else float(rate))
+
+    def as_flags(self) -> str:
+        flags = [f"--min-gain {self.min_gain_pp:g}", f"--max-regressions {self.allowance}"]
+        flags += [f"--binding {caution}" for caution in self.binding]
+        if self.max_regression_rate is not None:
+            flags.append(f"--max-regression-percent {self.max_regression_rate:g}")
+        return " ".join(flags)
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedSuite:
+    id: str
+    name: str
+    sha256: str
+    scorer: str
+    """Its name and version. Verdicts from any other cannot decide the state."""
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The base model and the adapter under test."""
+
+    base_model: str
+    base_revision: str | None
+    base_sha256: str
+    base_licence: str | None
+    adapter: str
+    adapter_sha256: str
+    adapter_config_sha256: str
+    """Of the settings that shape the adapter, and so not of where its base lies."""
+    rollback_risk: str | None
+    """What in the adapter's configuration could outlast disabling it, as a clause."""
+
+
+@dataclass(frozen=True, slots=True)
+class Protocol:
+    """The settings that every arm shares. Decoding is always greedy."""
+
+    max_new_tokens: int
+    dtype: str
+    system: str | None
+    tool_mode: str | None
+    tokenizer_sha256: str | None
+    chat_template_sha256: str | None
+    template_args: Mapping[str, Json]
+    control_examples: int
+
+
+@dataclass(frozen=True, slots=True)
+class PatchPlan:
+    patch: str
+    number: int
+    """The version where the target is held out; otherwise the number of the development check."""
+    is_held_out: bool
+    thresholds: Thresholds
+    subject: Subject
+    protocol: Protocol
+    target: PlannedSuite
+    regression: PlannedSuite
+    train: PlannedSuite
+    leakage: tuple[str, ...] = ()
+
+    @property
+    def sha256(self) -> str:
+        return sha256_json(dataclasses.asdict(self))
+
+    @property
+    def title(self) -> str:
+        """What the evaluation's runs and its package are named after."""
+        return f"{self.patch}-{'v' if self.is_held_out else 'check'}{self.number}"
+
+    @classmethod
+    def from_json(cls, facts: Mapping[str, Json]) -> "PatchPlan":
+        return cls(
+            facts["patch"],
+            facts["number"],
+            facts["is_held_out"],
+            Thresholds(**facts["thresholds"]),
+            Subject(**facts["subject"]),
+            Protocol(**facts["protocol"]),
+            PlannedSuite(**facts["target"]),
+            PlannedSuite(**facts["regression"]),
+            PlannedSuite(**facts["train"]),
+            tuple(facts["leakage"]),
+        )

@@ -1,0 +1,86 @@
+"""Patch evaluations in the lake: a chain of records that starts with the plan, and only ever grows."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from benchlake.errors import BenchlakeError, suggest
+from benchlake.hashing import Json
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.patch_plans import PatchPlan
+from benchlake.warehouse.evidence.runs import StoredRun
+from benchlake.warehouse.query.warehouse import Warehouse
+from benchlake.warehouse.store.catalogue import Catalogue, Entry, Stored
+
+KIND = "patch"
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation(Stored):
+    @property
+    def plan(self) -> PatchPlan:
+        """From the first record, so that no later one can change it."""
+        return PatchPlan.from_json(self.entry.history[0].facts["plan"])
+
+
+def list_evaluations(catalogue: Catalogue, *, removed: bool | None = False) -> list[Evaluation]:
+    return [Evaluation(entry) for entry in catalogue.of_kind(KIND, removed=removed) if entry.heads]
+
+
+def find_evaluation(context: Context, name: str, version: int | None = None) -> Evaluation:
+    """A version of a patch: by default its latest, or its latest development check if it has none."""
+    known = list_evaluations(context.lake.catalogue())
+    named = [e for e in known if e.plan.patch == name] or [e for e in known if name in (e.plan.title, e.id)]
+    if not named:
+        hint = suggest(name, [evaluation.plan.patch for evaluation in known])
+        raise BenchlakeError(
+            f"No patch is named {name!r}.{hint or ' Evaluate an adapter with `benchlake patch eval` first.'}"
+        )
+    wanted = [e for e in named if version is None or (e.plan.is_held_out and e.plan.number == version)]
+    if not wanted:
+        raise BenchlakeError(f"{name!r} has no version {version}. `benchlake patch show` lists the versions.")
+    return max(wanted, key=lambda evaluation: (evaluation.plan.is_held_out, evaluation.plan.number))
+
+
+def declare(context: Context, plan: PatchPlan) -> Evaluation:
+    facts = {"name": plan.title, "plan": dataclasses.asdict(plan), "state": None, "event": {}}
+    return Evaluation(context.lake.create(KIND, facts, id=plan.sha256[:16]))
+
+
+def append_event(context: Context, evaluation: Evaluation, action: str, event: Mapping[str, Json]) -> None:
+    context.lake.amend(_latest(context, evaluation), action, facts={"event": event})
+
+
+def withdraw(context: Context, evaluation: Evaluation, runs: Sequence[StoredRun]) -> None:
+    """Take an evaluation that cannot go on, and its runs, out of the views. Its use still counts."""
+    with context.lake.transaction():
+        for entry in (_latest(context, evaluation), *(run.entry for run in runs)):
+            context.lake.amend(entry, "remove", is_removed=True)
+
+
+def record_state(context: Context, evaluation: Evaluation) -> str | None:
+    """Have SQL work out the state, and append it if it is not the one last recorded."""
+    with patch_warehouse(context) as warehouse:
+        state: str | None = warehouse.select("patch_evaluations", evaluation_id=evaluation.id).one()["state"]
+    entry = _latest(context, evaluation)
+    if state != entry.facts["state"]:
+        context.lake.amend(entry, "state", facts={"state": state, "event": {}})
+    return state
+
+
+def patch_run_ids(catalogue: Catalogue) -> list[str]:
+    return [entry.id for entry in catalogue.of_kind("run") if entry.facts.get("run", {}).get("arm")]
+
+
+@contextmanager
+def patch_warehouse(context: Context) -> Iterator[Warehouse]:
+    """A warehouse that reads only the runs of patch evaluations, however large the lake is."""
+    with context.warehouse() as warehouse, warehouse.only(patch_run_ids(warehouse.catalogue)):
+        yield warehouse
+
+
+def _latest(context: Context, evaluation: Evaluation) -> Entry:
+    entry = context.lake.catalogue().find(KIND, evaluation.id)
+    entry.require_sound()
+    return entry

@@ -1,0 +1,201 @@
+"""Runs in the lake."""
+
+import dataclasses
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.hashing import Json, sha256_json
+from benchlake.scoring.registry import source_digest
+from benchlake.scoring.verdict import Options, Output, Scorer
+from benchlake.suites.case import Suite
+from benchlake.suites.sealing import Seal
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.names import check_name
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.run_rows import as_stored, output_of, output_rows, verdict_rows
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, has_cases, load_suite
+from benchlake.warehouse.store.catalogue import Stored
+from benchlake.warehouse.store.lake import new_id
+from benchlake.warehouse.store.record import StoredFile
+from benchlake.warehouse.store.tables import OUTPUTS, VERDICTS
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRun(Stored):
+    @property
+    def suite_id(self) -> str:
+        return str(self.entry.facts["suite_id"])
+
+    @property
+    def scorer(self) -> str:
+        return str(self.entry.facts["scorer"]["name"])
+
+    @property
+    def spec(self) -> RunSpec:
+        facts = self.entry.facts
+        return RunSpec(name=facts["name"], provenance=Provenance(**facts["provenance"]), **facts["run"])
+
+
+def list_runs(context: Context) -> list[StoredRun]:
+    """The runs that have not been removed, oldest first."""
+    return [StoredRun(entry) for entry in context.lake.entries("run") if entry.heads]
+
+
+def find_run(context: Context, reference: str) -> StoredRun:
+    entry = context.lake.catalogue().find("run", reference)
+    entry.require_sound()
+    return StoredRun(entry)
+
+
+def require_free_name(context: Context, name: str) -> None:
+    check_name("run", name)
+    if any(run.entry.facts["name"] == name for run in list_runs(context)):
+        raise BenchlakeError(
+            f"A run named {name!r} exists, and a run is never overwritten. "
+            "Choose another --name, or `benchlake remove` that one first."
+        )
+
+
+def free_name(context: Context, stem: str) -> str:
+    """`stem`, or the first of `stem-2`, `stem-3` and so on that no run has."""
+    taken = {run.entry.facts["name"] for run in list_runs(context)}
+    names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+def store_run(
+    context: Context,
+    suite: StoredSuite,
+    spec: RunSpec,
+    outputs: Iterable[Output],
+    case_ids: Collection[str] | None = None,
+) -> StoredRun:
+    """Score and store a run of the declared cases: `case_ids`, or else the whole suite."""
+    require_free_name(context, spec.name)
+    cases = load_suite(context, suite)
+    declared = [case.id for case in cases.cases]
+    if case_ids is not None:
+        if unknown := sorted(set(case_ids).difference(declared)):
+            raise BenchlakeError(f"The suite {suite.name!r} has no case {first_few(unknown)}.")
+        declared = sorted(set(case_ids))
+    if not declared:
+        raise BenchlakeError(f"The run {spec.name!r} covers no case.")
+    if len(declared) < suite.n and spec.selection is None:
+        spec = dataclasses.replace(spec, selection=f"{len(declared):,} of {suite.n:,} cases")
+    grid = _full_grid(outputs, declared, spec.trials)
+    scorer, seal, run_id = context.scorer(suite.facts.scorer), Seal(cases), new_id()
+    options = dict(scorer.settle(grid, spec.scorer_options))
+    label = spec.label or spec.provenance.label or spec.name
+    run = dataclasses.asdict(dataclasses.replace(spec, scorer_options=options, label=label))
+    facts = {
+        "name": run.pop("name"),
+        "provenance": run.pop("provenance"),
+        "run": run,
+        "suite_id": suite.id,
+        "suite_sha256": suite.sha256,
+        "n": len(declared),
+        "case_list_sha256": case_list_sha256(suite.sha256, map(seal.case_id, declared)),
+        "scorer": scorer_facts(scorer),
+    }
+    with context.lake.transaction():
+        files = _write(context, run_id, cases, grid, scorer, options)
+        return StoredRun(context.lake.create("run", facts, files, run_id))
+
+
+def replace_outputs(context: Context, run: StoredRun, retried: Iterable[Output], asked: Options) -> StoredRun:
+    """Append a record in which these outputs take the place of the run's infrastructure failures.
+
+    What `asked` leaves open is detected again, since the first attempt may have had no reply to go by.
+    """
+    suite = load_suite(context, find_suite(context, run.suite_id))
+    fresh = {(output.case_id, output.trial): as_stored(output) for output in retried}
+    grid = [fresh.get((old.case_id, old.trial), old) for old in load_outputs(context, run, suite)]
+    scorer = context.scorer(run.scorer)
+    options = dict(scorer.settle(grid, asked))
+    with context.lake.transaction():
+        files = _write(context, run.id, suite, grid, scorer, options)
+        facts = {"scorer": scorer_facts(scorer), "run": {**run.entry.facts["run"], "scorer_options": options}}
+        return StoredRun(context.lake.amend(run.entry, "retry", facts=facts, files=files))
+
+
+def load_outputs(context: Context, run: StoredRun, suite: Suite | None = None) -> list[Output]:
+    """One output for each declared case and trial, under the cases' real ids."""
+    suite = suite or load_suite(context, find_suite(context, run.suite_id))
+    file = outputs_file(context, run, suite)
+    if file is None:
+        raise BenchlakeError(f"The outputs of {run.name!r} are sealed, and this copy of the lake lacks them.")
+    seal = Seal(suite)
+    real_ids = {seal.case_id(case.id): case.id for case in suite.cases}
+    rows = context.lake.read_table(file).iter_rows(named=True)
+    return [output_of(row, real_ids.__getitem__) for row in rows]
+
+
+def outputs_file(context: Context, run: StoredRun, suite: Suite) -> StoredFile | None:
+    """The fullest file of outputs that is here and holds their text."""
+    private = run.entry.file(OUTPUTS.name, private=True)
+    if context.lake.holds(private):
+        return private
+    return None if suite.facts.disclosure == "sealed" else run.entry.file(OUTPUTS.name)
+
+
+def is_rescorable(context: Context, run: StoredRun) -> bool:
+    """Whether the gold and the outputs' text are both here. A clone lacks what is private."""
+    suite = find_suite(context, run.suite_id)
+    has_outputs = context.lake.holds(run.entry.file(OUTPUTS.name, private=True))
+    return has_cases(context, suite) and (has_outputs or suite.facts.disclosure != "sealed")
+
+
+def judge(
+    run_id: str, suite: Suite, outputs: Iterable[Output], scorer: Scorer, options: Options
+) -> Iterator[dict[str, Any]]:
+    """Rows of the verdicts table."""
+    cases = {case.id: case for case in suite.cases}
+    if scorer.name != suite.facts.scorer:
+        # Another scorer reads the gold in its own way, but the slices stay the suite's.
+        cases = {key: dataclasses.replace(scorer.prepare(c), scenario=c.scenario) for key, c in cases.items()}
+    pairs = ((cases[output.case_id], output) for output in outputs)
+    return verdict_rows(run_id, Seal(suite), pairs, scorer, options)
+
+
+def case_list_sha256(suite_sha256: str, public_ids: Iterable[str]) -> str:
+    """Equal for two runs exactly when they declare the same cases."""
+    return sha256_json([suite_sha256, sorted(public_ids)])
+
+
+def scorer_facts(scorer: Scorer) -> dict[str, Json]:
+    return {
+        "name": scorer.name,
+        "version": scorer.version,
+        "sha256": source_digest(scorer),
+        "definition": scorer.definition,
+    }
+
+
+def _write(
+    context: Context, run_id: str, suite: Suite, grid: Sequence[Output], scorer: Scorer, options: Options
+) -> list[StoredFile]:
+    write, disclosure = context.lake.write_table, suite.facts.disclosure
+    return [
+        *write(VERDICTS, run_id, judge(run_id, suite, grid, scorer, options), disclosure),
+        *write(OUTPUTS, run_id, output_rows(run_id, Seal(suite), grid), disclosure),
+    ]
+
+
+def _full_grid(outputs: Iterable[Output], declared: Sequence[str], trials: int) -> list[Output]:
+    """One output for each declared case and trial: the denominator never depends on what came back."""
+    starts = {case_id: index * trials for index, case_id in enumerate(declared)}
+    grid: list[Output | None] = [None] * (len(declared) * trials)
+    for output in outputs:
+        if output.case_id not in starts or not 0 <= output.trial < trials:
+            raise BenchlakeError(
+                f"Case {output.case_id!r}, trial {output.trial}, is not one that the run declares."
+            )
+        if grid[place := starts[output.case_id] + output.trial] is not None:
+            raise BenchlakeError(f"Case {output.case_id!r}, trial {output.trial}, has two outputs.")
+        grid[place] = as_stored(output)
+    return [
+        output or Output(declared[place // trials], None, place % trials, fault="missing")
+        for place, output in enumerate(grid)
+    ]

@@ -1,0 +1,59 @@
+"""The `stored_*` views: each reads the files that sound, present records name, and no others."""
+
+from collections.abc import Collection
+
+import duckdb
+
+from benchlake.warehouse.query.table_cache import escape_glob
+from benchlake.warehouse.store.catalogue import Catalogue, Entry
+from benchlake.warehouse.store.lake import Lake
+from benchlake.warehouse.store.tables import TABLES, Table
+
+
+class StoredViews:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, lake: Lake, catalogue: Catalogue, *, private: bool
+    ) -> None:
+        self.run_ids: frozenset[str] | None = None
+        self._connection = connection
+        self._lake = lake
+        self._entries = [entry for entry in catalogue.entries if entry.is_usable]
+        self._private = private
+        self._paths: dict[str, list[str]] = {}
+        storages = [lake.public, lake.private] if private else [lake.public]
+        if filesystem := next((storage.filesystem for storage in storages if storage.filesystem), None):
+            connection.register_filesystem(filesystem)
+
+    def limit_to(self, run_ids: Collection[str] | None) -> None:
+        self.run_ids = None if run_ids is None else frozenset(run_ids)
+        for view in self._paths:
+            self.define(view)
+
+    def define(self, view: str) -> None:
+        table = next(table for table in TABLES if view == f"stored_{table.name}")
+        paths = [path for entry in self._in_scope() if (path := self._path(entry, table))]
+        if paths == self._paths.get(view):
+            return
+        self._paths[view] = paths
+        if paths:
+            self._connection.execute(f"set variable {view} = string_split(?, chr(0))", ["\0".join(paths)])
+            source = (
+                f"{', '.join(table.columns)} from read_parquet(getvariable('{view}'), hive_partitioning = 0)"
+            )
+        else:
+            source = f"{', '.join(f'null::{kind} as {name}' for name, kind in table.columns.items())} limit 0"
+        self._connection.execute(f"create or replace view {view} as select {source}")
+
+    def _in_scope(self) -> list[Entry]:
+        if self.run_ids is None:
+            return self._entries
+        runs = [entry for entry in self._entries if entry.id in self.run_ids]
+        wanted = self.run_ids | {run.facts.get("suite_id") for run in runs}
+        return [entry for entry in self._entries if entry.id in wanted or entry.kind not in ("run", "suite")]
+
+    def _path(self, entry: Entry, table: Table) -> str | None:
+        file = entry.file(table.name)
+        if self._private and (whole := entry.file(table.name, private=True)) and self._lake.holds(whole):
+            self._lake.read(whole)
+            file = whole
+        return escape_glob(self._lake.storage_of(file).url(file.path)) if file else None

@@ -1,0 +1,228 @@
+"""SQL over the lake: an in-memory DuckDB that defines each view, macro and table when it is first named."""
+
+import importlib
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import duckdb
+
+from benchlake.config.workspace import Config
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import sha256_text
+from benchlake.warehouse.query.read_only import reading_statements
+from benchlake.warehouse.query.relations import (
+    Relation,
+    all_relations,
+    code_stamp,
+    in_dependency_order,
+    named_in,
+)
+from benchlake.warehouse.query.result import Result, sql_literal
+from benchlake.warehouse.query.stored import StoredViews
+from benchlake.warehouse.query.table_cache import TableCache
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.lake import Lake
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_LISTS_EVERYTHING = re.compile(r"\b(show|information_schema|duckdb_(views|tables|columns|functions))\b", re.I)
+_CREATE_VIEW = re.compile(r"^create view (\w+) as", re.MULTILINE | re.IGNORECASE)
+
+
+class Warehouse:
+    """One consistent view of the lake, as it was when the warehouse was opened."""
+
+    def __init__(self, lake: Lake, config: Config, cache: Path, *, private: bool = False) -> None:
+        self.lake = lake
+        self.config = config
+        self.catalogue = lake.catalogue()
+        self.connection = duckdb.connect(
+            config={"autoinstall_known_extensions": False, "temp_directory": str(cache / "spill")}
+        )
+        self.connection.execute("set python_enable_replacements = false; set enable_progress_bar = false")
+        self._stored = StoredViews(self.connection, lake, self.catalogue, private=private)
+        self._cache = None if private else TableCache(self.connection, cache / "tables")
+        self._defined: set[str] = set()
+        lake.warn_of_problems(self.catalogue)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.connection.close()
+
+    def select(self, name: str, /, *arguments: object, **equal: object) -> Result:
+        """Rows of a view, or of a table macro given `arguments`, whose columns equal the keywords.
+
+        A list as a keyword's value means any of its items.
+        """
+        call = f"({', '.join('?' for _ in arguments)})" if arguments else ""
+        tests = [_test(column, value) for column, value in equal.items()]
+        sql = f"select * from {name}{call}" + (f" where {' and '.join(tests)}" if tests else "")
+        values = [*arguments, *(value for value in equal.values() if value is not None)]
+        literals = map(sql_literal, values)
+        with _explained():
+            self.define(name)
+            return _fetch(self.connection.execute(sql, values), re.sub(r"\?", lambda _: next(literals), sql))
+
+    def statements(self, script: str) -> list[str]:
+        """Split a user's script, and refuse all of it if any statement could write."""
+        with _explained():
+            return reading_statements(self.connection, script)
+
+    def public_views(self) -> Result:
+        views = [relation for relation in all_relations().values() if relation.kind == "views"]
+        return Result(["view", "rows"], [{"view": view.signature, "rows": view.grain} for view in views])
+
+    def query(self, sql: str, parameters: object = None) -> Result:
+        """Run a user's SQL, which may only read, and give the rows of its last statement."""
+        with _explained():
+            return _fetch(self.connection.execute(self._last_statement(sql), parameters), sql)
+
+    def frame(self, sql: str, parameters: object = None) -> "pl.DataFrame":
+        import polars as pl
+
+        with _explained():
+            return pl.DataFrame(self.connection.sql(self._last_statement(sql), params=parameters))
+
+    @contextmanager
+    def only(self, run_ids: Collection[str] | None) -> Iterator[None]:
+        """Scan only these runs' files, which in a large lake is far quicker than filtering them all."""
+        before = self._stored.run_ids
+        self._stored.limit_to(run_ids)
+        try:
+            yield
+        finally:
+            self._stored.limit_to(before)
+
+    def runs_in_scope(self) -> list[Entry]:
+        """The sound, present runs that `only` has not left out."""
+        run_ids = self._stored.run_ids
+        runs = self.catalogue.of_kind("run")
+        return [run for run in runs if run.is_usable and (run_ids is None or run.id in run_ids)]
+
+    def relations(self) -> list[Relation]:
+        """Define everything, and list it so that each comes after those it needs."""
+        relations = in_dependency_order()
+        for relation in relations:
+            self.define(relation.name)
+        return relations
+
+    def define(self, name: str) -> None:
+        if name in self._defined:
+            return
+        relation = all_relations()[name]
+        self._defined.add(name)
+        try:
+            if relation.kind == "stored":
+                self._stored.define(name)
+            elif relation.kind in ("provided", "cached"):
+                self._provide(relation)
+            elif relation.kind == "summaries":
+                self._fill_per_run(relation)
+            else:
+                self._create(relation, relation.sql or "")
+        except BaseException:
+            self._defined.discard(name)
+            raise
+
+    def _last_statement(self, sql: str) -> str:
+        statement = reading_statements(self.connection, sql)[-1]
+        for name in all_relations() if _LISTS_EVERYTHING.search(statement) else named_in(statement):
+            self.define(name)
+        return statement
+
+    def _create(self, relation: Relation, sql: str) -> None:
+        for name in relation.needs:
+            self.define(name)
+        self.connection.execute(sql)
+
+    def _provide(self, relation: Relation) -> None:
+        if relation.kind == "provided" and getattr(_provider(relation), "IS_PER_RUN", False):
+            self._fill_per_run(relation)
+            return
+        key = sha256_text(f"{code_stamp()} {self.catalogue.fingerprint} {self.config!r}")
+        if not (self._cache and self._cache.load(relation.name, key)):
+            with self.only(None):
+                self._compute(relation, relation.name)
+            if self._cache:
+                self._cache.save(relation.name, key)
+
+    def _fill_per_run(self, relation: Relation) -> None:
+        """Keep the cached rows of runs whose latest record is unchanged, and compute the others'."""
+        kept, fresh = f"_kept_{relation.name}", f"_fresh_{relation.name}"
+        heads = {
+            run.id: run.heads[0].name.sha256[:24] for run in self.catalogue.of_kind("run") if run.is_usable
+        }
+        is_cached = self._cache is not None and self._cache.load(kept, code_stamp())
+        execute = self.connection.execute
+        known = dict(execute(f"select distinct run_id, _head from {kept}").fetchall()) if is_cached else {}
+        if not is_cached or known != heads:
+            missing = [run_id for run_id, head in heads.items() if known.get(run_id) != head]
+            outdated = [run_id for run_id, head in known.items() if heads.get(run_id) != head]
+            with self.only(missing):
+                self._compute(relation, fresh)
+            self.load_rows(
+                "_heads", dict.fromkeys(("run_id", "_head"), "VARCHAR"), _head_rows(heads, missing)
+            )
+            # A run that gives no rows leaves a blank one, so that it is not scanned again.
+            rows = f"select * from (select *, true as _is_row from {fresh}) right join _heads using (run_id)"
+            execute(f"insert into {kept} {rows}" if is_cached else f"create table {kept} as {rows}")
+            stale = [[run_id, known[run_id]] for run_id in outdated]
+            execute(f"delete from {kept} where [run_id, _head] in (select unnest(?::varchar[][]))", [stale])
+            execute(f"drop table {fresh}; drop table _heads")
+            if self._cache:
+                self._cache.save(kept, code_stamp())
+        execute(f"create view {relation.name} as select * exclude (_is_row, _head) from {kept} where _is_row")
+
+    def _compute(self, relation: Relation, table: str) -> None:
+        if relation.sql is None:
+            provider = _provider(relation)
+            self.load_rows(table, provider.COLUMNS, provider.rows(self))
+        else:
+            self._create(relation, _CREATE_VIEW.sub(f"create table {table} as", relation.sql, count=1))
+
+    def load_rows(self, table: str, columns: Mapping[str, str], rows: Iterable[Mapping[str, Any]]) -> None:
+        """Create a table from Python rows. JSON is the quickest way in that needs no further library."""
+        data = json.dumps([{column: row.get(column) for column in columns} for row in rows], default=str)
+        self.connection.execute(
+            f"create table {table} as select unnest(item) from unnest(from_json_strict(?, ?)) as t (item)",
+            [data, json.dumps([columns])],
+        )
+
+
+def _head_rows(heads: Mapping[str, str], run_ids: Iterable[str]) -> list[dict[str, str]]:
+    return [{"run_id": run_id, "_head": heads[run_id]} for run_id in run_ids]
+
+
+def _provider(relation: Relation) -> Any:
+    return importlib.import_module(f"benchlake.warehouse.provided.{relation.name}")
+
+
+def _test(column: str, value: object) -> str:
+    if value is None:
+        return f"{column} is null"
+    return f"{column} in ?" if isinstance(value, list | tuple) else f"{column} = ?"
+
+
+def _fetch(cursor: duckdb.DuckDBPyConnection, sql: str) -> Result:
+    columns: list[str] = []
+    for name, *_ in cursor.description or ():
+        # Rows are keyed by column, and a join can give two columns one name.
+        columns.append(name if name not in columns else f"{name}_{len(columns) + 1}")
+    return Result(columns, [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()], sql)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        raise BenchlakeError(str(error).removeprefix("Invalid Input Error: ")) from error

@@ -1,0 +1,216 @@
+"""What a lake holds at one moment: each subject's chain of records, folded into its present state."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from benchlake.errors import BenchlakeError, first_few, suggest
+from benchlake.hashing import Json
+from benchlake.warehouse.store.record import Record, RecordName, StoredFile
+
+SHORTEST_ID_PREFIX = 4
+
+
+class Problem(NamedTuple):
+    status: Literal["damaged", "forked"]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One subject. With a `problem` it gives no figure, and is named wherever it would have."""
+
+    kind: str
+    id: str
+    name: str
+    """Its own name, with `@` and the start of its id where another subject of its kind has that name too."""
+    heads: Sequence[Record]
+    """The records that nothing follows. More than one is a fork."""
+    history: Sequence[Record]
+    """Every readable record, parents first."""
+    problem: Problem | None = None
+
+    @property
+    def facts(self) -> Mapping[str, Json]:
+        return self.heads[0].facts if self.heads else {}
+
+    @property
+    def files(self) -> Sequence[StoredFile]:
+        return self.heads[0].files if self.heads else ()
+
+    @property
+    def created_at(self) -> str | None:
+        return self.history[0].created_at if self.history else None
+
+    @property
+    def is_removed(self) -> bool:
+        return bool(self.heads) and all(head.is_removed for head in self.heads)
+
+    @property
+    def is_usable(self) -> bool:
+        return self.problem is None and not self.is_removed
+
+    @property
+    def has_name_clash(self) -> bool:
+        return self.name != str(self.facts.get("name", self.name))
+
+    def file(self, table: str, *, private: bool = False) -> StoredFile | None:
+        return next((file for file in self.files if (file.table, file.is_private) == (table, private)), None)
+
+    def require_file(self, table: str) -> StoredFile:
+        if (file := self.file(table)) is None:
+            raise BenchlakeError(f"The record of the {self.kind} {self.name!r} names no file of {table}.")
+        return file
+
+    def require_sound(self) -> None:
+        if self.problem:
+            raise BenchlakeError(self.describe_problem())
+
+    def describe_problem(self) -> str:
+        status, reason = self.problem or ("sound", "")
+        remedy = {
+            "damaged": "Copy the file back from git or a backup; `benchlake verify` checks every file.",
+            "forked": f"Choose one with `benchlake restore {self.id} --record HASH`.",
+        }
+        return f"The {self.kind} {self.name!r} is {status} and gives no figures: {reason}. {remedy[status]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """An entry read as its kind, such as a suite or a run."""
+
+    entry: Entry
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    entries: Sequence[Entry]
+    """In order of creation."""
+    fingerprint: str
+    """Changes whenever any public file does."""
+
+    def of_kind(self, kind: str, *, removed: bool | None = False) -> list[Entry]:
+        """`removed=None` gives removed and present entries alike."""
+        return [e for e in self.entries if e.kind == kind and (removed is None or e.is_removed == removed)]
+
+    def find(self, kind: str, reference: str, *, removed: bool | None = False) -> Entry:
+        """The entry with this name, else the one whose id starts with it."""
+        entries = self.of_kind(kind, removed=removed)
+        matches = _matching(entries, reference)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            ids = first_few([entry.id for entry in matches])
+            raise BenchlakeError(
+                f"{len(matches)} {kind}s answer to {reference!r}. Name one by its id: {ids}."
+            )
+        if removed is False and _matching(self.of_kind(kind, removed=True), reference):
+            raise BenchlakeError(f"The {kind} {reference!r} was removed. `benchlake restore` brings it back.")
+        names = [entry.name for entry in entries]
+        splits = [name for name in names if name.startswith(f"{reference}/")]
+        hint = f" Name one of {first_few(splits)}." if splits else suggest(reference, names)
+        described = f"removed {kind}" if removed else kind
+        raise BenchlakeError(f"No {described} is named {reference!r}.{hint or ' The lake has none yet.'}")
+
+
+def fold(records: Mapping[RecordName, Record | None], flaws: Mapping[str, str]) -> list[Entry]:
+    """Group records by subject. `flaws` says what is wrong with each public file that is not as recorded."""
+    chains: dict[tuple[str, str], dict[RecordName, Record | None]] = defaultdict(dict)
+    for name, record in records.items():
+        chains[name.kind, name.id][name] = record
+    entries = [_fold_chain(kind, subject, chain, flaws) for (kind, subject), chain in chains.items()]
+    entries.sort(key=lambda entry: (entry.created_at or "", entry.id))
+    return _with_distinct_names(_with_sound_suites(entries))
+
+
+def _fold_chain(
+    kind: str, subject: str, chain: Mapping[RecordName, Record | None], flaws: Mapping[str, str]
+) -> Entry:
+    history = _parents_first([record for record in chain.values() if record])
+    followed = {parent for record in history for parent in record.parents}
+    heads = _disagreeing([record for record in history if record.name.sha256 not in followed], flaws)
+    name = str(heads[0].facts.get("name", subject)) if heads else subject
+    return Entry(kind, subject, name, heads, history, _problem(chain, heads, followed, flaws))
+
+
+def _disagreeing(heads: list[Record], flaws: Mapping[str, str]) -> list[Record]:
+    """Heads that say the same thing are no fork: two copies that rescored alike, or created one subject.
+
+    Only an id made from content is created twice, so a second creation adds nothing to the first.
+    """
+    if len(heads) < 2:
+        return heads
+    later = [head for head in heads if head.action != "create"]
+    if not later:
+        return sorted(heads, key=lambda head: any(file.path in flaws for file in head.files))[:1]
+    states = [(head.facts, set(head.files), head.is_removed) for head in later]
+    return [head for place, head in enumerate(later) if states[place] not in states[:place]]
+
+
+def _problem(
+    chain: Mapping[RecordName, Record | None],
+    heads: Sequence[Record],
+    followed: set[str],
+    flaws: Mapping[str, str],
+) -> Problem | None:
+    if unreadable := sorted(name.path for name, record in chain.items() if record is None):
+        return Problem("damaged", f"{unreadable[0]} does not match its hash")
+    if lost := sorted(followed - {name.sha256 for name in chain}):
+        return Problem("damaged", f"its record {lost[0]} is missing")
+    if len(heads) > 1:
+        branches = " and ".join(f"{head.action} {head.name.sha256[:12]}" for head in heads)
+        return Problem("forked", f"the records {branches} were written without knowing of each other")
+    for file in heads[0].files:
+        if not file.is_private and file.path in flaws:
+            return Problem("damaged", f"{file.path} {flaws[file.path]}")
+    return None
+
+
+def _parents_first(records: Collection[Record]) -> list[Record]:
+    """Order by the chain itself, and by hash within a fork: clocks differ between machines."""
+    waiting = {record.name.sha256: record for record in records}
+    ordered: list[Record] = []
+    while waiting:
+        ready = sorted(key for key, record in waiting.items() if waiting.keys().isdisjoint(record.parents))
+        ordered += [waiting.pop(key) for key in ready]
+    return ordered
+
+
+def _with_sound_suites(entries: list[Entry]) -> list[Entry]:
+    """A run cannot be counted without its suite's case list."""
+    suites = {entry.id: entry for entry in entries if entry.kind == "suite"}
+
+    def checked(entry: Entry) -> Entry:
+        if entry.kind != "run" or entry.problem:
+            return entry
+        suite = suites.get(entry.facts["suite_id"])
+        if suite is None:
+            return replace(entry, problem=Problem("damaged", "the record of its suite is missing"))
+        return replace(entry, problem=suite.problem) if suite.problem else entry
+
+    return [checked(entry) for entry in entries]
+
+
+def _with_distinct_names(entries: list[Entry]) -> list[Entry]:
+    """Merged lakes can share a name, and a query that groups by name must not pool two runs."""
+    named = [entry for entry in entries if entry.kind in ("run", "suite") and not entry.is_removed]
+    counts = Counter((entry.kind, entry.name) for entry in named)
+    clashing = {entry.id for entry in named if counts[entry.kind, entry.name] > 1}
+    return [replace(e, name=f"{e.name}@{e.id[:8]}") if e.id in clashing else e for e in entries]
+
+
+def _matching(entries: Iterable[Entry], reference: str) -> list[Entry]:
+    entries = list(entries)
+    named = [entry for entry in entries if reference in (entry.name, entry.facts.get("name"))]
+    if named or len(reference) < SHORTEST_ID_PREFIX:
+        return named
+    return [entry for entry in entries if entry.id.startswith(reference)]

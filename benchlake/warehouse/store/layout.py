@@ -1,0 +1,49 @@
+"""The small files at the top of a lake: its format version, and what keeps it safe in git."""
+
+import json
+
+from benchlake.errors import BenchlakeError
+from benchlake.warehouse.store.record import RECORDS
+from benchlake.warehouse.store.storage import Storage
+
+FORMAT = 1
+FORMAT_FILE = "format.json"
+
+
+def check_format(public: Storage) -> None:
+    where = public.url(FORMAT_FILE)
+    try:
+        version = json.loads(public.read(FORMAT_FILE))["format"]
+        is_newer = version > FORMAT
+    except FileNotFoundError:
+        public.require_reachable()
+        if public.stamps(RECORDS) and not public.exists(FORMAT_FILE):
+            raise BenchlakeError(f"{where} is missing. Copy it back from git or a backup.") from None
+        return
+    except (ValueError, KeyError, TypeError):
+        raise BenchlakeError(f"{where} is damaged. Copy it back from git or a backup.") from None
+    if is_newer:
+        raise BenchlakeError(
+            f"This lake is in format {version}, and this benchlake reads up to format {FORMAT}. "
+            "Upgrade benchlake."
+        )
+
+
+def prepare_public(public: Storage) -> None:
+    # Records are named by the hash of their bytes, so git must not convert their line ends.
+    add_lines(public, ".gitattributes", ["/records/* -text", "*.parquet -text"])
+    add_lines(public, ".gitignore", ["/private/", ".*.partial"])
+    if not public.exists(FORMAT_FILE):
+        public.write(FORMAT_FILE, f'{{"format": {FORMAT}}}\n'.encode())
+
+
+def prepare_private(private: Storage) -> None:
+    add_lines(private, ".gitignore", ["*"])
+
+
+def add_lines(storage: Storage, path: str, lines: list[str]) -> None:
+    """Append those that the file lacks, and keep all that it has."""
+    present = storage.read(path) if storage.exists(path) else b""
+    if missing := [line.encode() for line in lines if line.encode() not in present.splitlines()]:
+        separator = b"\n" if present and not present.endswith(b"\n") else b""
+        storage.write(path, present + separator + b"\n".join(missing) + b"\n")

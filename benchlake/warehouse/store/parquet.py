@@ -1,0 +1,75 @@
+"""Rows to Parquet bytes and back, and the public form of a table."""
+
+import io
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from benchlake.suites.case import Disclosure
+from benchlake.warehouse.store.tables import FIELDS, TAGS, Table
+
+_BATCH_ROWS = 20_000
+_TYPES: dict[str, Any] = {
+    "VARCHAR": pl.String,
+    "BOOLEAN": pl.Boolean,
+    "INTEGER": pl.Int32,
+    "BIGINT": pl.Int64,
+    "DOUBLE": pl.Float64,
+    "INTEGER[]": pl.List(pl.Int32),
+    "DOUBLE[]": pl.List(pl.Float64),
+    TAGS: pl.List(pl.Struct({"name": pl.String, "value": pl.String})),
+    FIELDS: pl.List(
+        pl.Struct({"field": pl.String, "is_correct": pl.Boolean, "expected": pl.String, "actual": pl.String})
+    ),
+}
+
+
+def to_frame(table: Table, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    """Convert in batches, so that a million rows are never held as Python objects. Absent keys are NULL."""
+    schema = {column: _TYPES[kind] for column, kind in table.columns.items()}
+    remaining = iter(rows)
+    frames = [pl.DataFrame(schema=schema)]
+    while batch := list(itertools.islice(remaining, _BATCH_ROWS)):
+        frames.append(pl.from_dicts(batch, schema=schema))
+    return pl.concat(frames)
+
+
+def to_bytes(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer, compression="zstd", row_group_size=100_000)
+    return buffer.getvalue()
+
+
+def from_bytes(data: bytes, columns: list[str] | None = None) -> pl.DataFrame:
+    return pl.read_parquet(io.BytesIO(data), columns=columns)
+
+
+def differing_cases(first: pl.DataFrame, second: pl.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Ids of the cases with a trial that only one table has, or whose columns differ."""
+    keys = ["case_id", "trial"]
+    joined = first.join(second, on=keys, how="full", coalesce=True, suffix="_2")
+    differs = [pl.col(column).ne_missing(pl.col(f"{column}_2")) for column in columns if column not in keys]
+    return joined.filter(pl.any_horizontal(differs))["case_id"].unique().sort().to_list()
+
+
+def public_form(frame: pl.DataFrame, table: Table, disclosure: Disclosure) -> pl.DataFrame:
+    """Blank all that the disclosure level keeps private."""
+    if disclosure == "open":
+        return frame
+    hidden = table.prompt_or_gold + (table.sealed if disclosure == "sealed" else ())
+    frame = frame.with_columns(pl.lit(None, frame.schema[column]).alias(column) for column in hidden)
+    if "fields" in table.columns:
+        frame = frame.with_columns(_verdicts_of_gold_fields())
+    if disclosure == "sealed" and "case_id" in table.columns:
+        # The order of the real ids is itself a secret.
+        frame = frame.sort("case_id", maintain_order=True)
+    return frame
+
+
+def _verdicts_of_gold_fields() -> pl.Expr:
+    """Right or wrong for each gold field. Even a right value shows the gold, so no value stays."""
+    field, blank = pl.element().struct.field, pl.lit(None, pl.String)
+    kept = pl.struct(field("field"), field("is_correct"), expected=blank, actual=blank)
+    return pl.col("fields").list.eval(pl.element().filter(field("expected").is_not_null())).list.eval(kept)

@@ -1,0 +1,112 @@
+"""Where a lake's bytes lie. A folder and an object store offer the same few operations."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+PARTIAL = ".partial"
+
+
+class Storage(Protocol):
+    filesystem: Any
+    """The fsspec filesystem that DuckDB needs to read these files, if any."""
+
+    def require_reachable(self) -> None: ...
+
+    def stamps(self, folder: str) -> dict[str, str]:
+        """Each file directly in a folder, with a stamp that changes whenever its bytes may have."""
+
+    def read(self, path: str) -> bytes:
+        """Raises FileNotFoundError."""
+
+    def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """Leaves out files that are gone."""
+
+    def write(self, path: str, data: bytes) -> None:
+        """The file appears whole or not at all."""
+
+    def exists(self, path: str) -> bool: ...
+
+    def delete(self, path: str) -> None: ...
+
+    def url(self, path: str) -> str: ...
+
+
+def open_storage(location: str, root: Path) -> Storage:
+    if location.startswith("s3://"):
+        from benchlake.warehouse.store.bucket import Bucket
+
+        return Bucket(location)
+    return Folder(root / Path(location).expanduser())
+
+
+class Folder:
+    filesystem = None
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._prefix = f"{root}{os.sep}"
+
+    def require_reachable(self) -> None:
+        """A folder is made by the first write."""
+
+    def stamps(self, folder: str) -> dict[str, str]:
+        stamps = {}
+        with contextlib.suppress(FileNotFoundError), os.scandir(self.root / folder) as entries:
+            for entry in entries:
+                if entry.name.startswith("."):
+                    continue
+                try:
+                    stat = entry.stat()
+                except FileNotFoundError:
+                    continue
+                stamps[f"{folder}/{entry.name}"] = f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
+        return stamps
+
+    def read(self, path: str) -> bytes:
+        # Thousands of records are read at each start, and pathlib would double the cost.
+        with open(self.url(path), "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
+
+    def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
+        found = {}
+        for path in paths:
+            with contextlib.suppress(FileNotFoundError):
+                found[path] = self.read(path)
+        return found
+
+    def write(self, path: str, data: bytes) -> None:
+        write_atomically(self.root / path, data, durable=True)
+
+    def exists(self, path: str) -> bool:
+        return (self.root / path).exists()
+
+    def delete(self, path: str) -> None:
+        (self.root / path).unlink(missing_ok=True)
+
+    def url(self, path: str) -> str:
+        return self._prefix + path
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Write beside the target and rename. `durable` also waits for the disk, to outlast a power cut."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    if durable and os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
