@@ -64,9 +64,9 @@ def compare_runs(
         for run in runs:
             run.require_sound()
         ids = [run.id for run in runs]
-        with warehouse.only(ids):
-            row = warehouse.select("comparison", *ids, overlap).one()
-            provenance = warehouse.select("provenance_diff", *ids, status=["different", "unknown"])
+        pair = warehouse.of_runs(ids)
+        row = pair.select("comparison", *ids, overlap).one()
+        provenance = pair.select("provenance_diff", *ids, status=["different", "unknown"])
         if margin is not None:
             row |= warehouse.select("margin_check", row["ci_low"], margin / 100).one()
     return Comparison(row, provenance.pick("fact", "baseline_value", "candidate_value"))

@@ -45,9 +45,10 @@ def describe_suite(context: Context, reference: str) -> Details:
 
 def describe_run(context: Context, reference: str) -> Details:
     entry = context.lake.catalogue().find("run", reference)
-    with context.warehouse() as warehouse, warehouse.only([entry.id]):
+    with context.warehouse() as warehouse:
+        select = warehouse.of_runs([entry.id]).select
         views = ("run_scores", "slices", "failures", "field_errors", "run_facts")
-        scores, slices, failures, fields, facts = (warehouse.select(view, run_id=entry.id) for view in views)
+        scores, slices, failures, fields, facts = (select(view, run_id=entry.id) for view in views)
     history = [(record.action, record.name.sha256[:12], record.created_at) for record in entry.history]
     tables = {
         "slices": slices.pick("dimension", "value", "n", "n_correct", "rate"),

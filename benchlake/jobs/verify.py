@@ -27,6 +27,7 @@ class Finding(NamedTuple):
     kind: str
     name: str
     detail: str
+    is_private_file: bool = False
 
     @property
     def is_failure(self) -> bool:
@@ -45,7 +46,7 @@ class Verification:
 
     @property
     def result(self) -> Result:
-        return Result(Finding._fields, [finding._asdict() for finding in self.findings])
+        return Result([], [f._asdict() for f in self.findings]).pick("status", "kind", "name", "detail")
 
     @property
     def summary(self) -> str:
@@ -78,7 +79,9 @@ def _check_records_and_files(context: Context, entry: Entry) -> Iterator[Finding
     for file in sorted({file for record in entry.history for file in record.files}):
         flaw = flaw_of(context.lake.storage_of(file), file)
         if flaw and file.is_private and not context.lake.holds(file):
-            yield Finding(NOT_CHECKABLE, entry.kind, entry.name, f"{file.path} is private")
+            yield Finding(
+                NOT_CHECKABLE, entry.kind, entry.name, f"{file.path} is private", is_private_file=True
+            )
         elif flaw:
             details.add(detail := f"{'private ' * file.is_private}{file.path} {flaw}")
             yield Finding("damaged", entry.kind, entry.name, detail)

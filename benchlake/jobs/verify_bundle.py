@@ -47,8 +47,8 @@ def verify_bundle(context: Context | None, folder: str | Path) -> Verification:
         if context:
             findings += _lend_private_files(context, copy)
         rescored = verify_lake(copy)
-    # That a bundle lacks private files is its purpose. Only what could not be checked for it is news.
-    findings += [_with_remedy(f) for f in rescored.findings if not f.detail.endswith(" is private")]
+    # A bundle never has private files, so report only the checks that their absence prevented.
+    findings += [_with_remedy(f) for f in rescored.findings if not f.is_private_file]
     findings.sort(key=lambda finding: not finding.is_failure)
     return Verification(findings, len(manifest.files), rescored.n_rescored)
 

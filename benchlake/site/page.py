@@ -31,8 +31,7 @@ class Build:
     def view(self, name: str) -> Result:
         """A whole view, read once however many modules ask for it."""
         if name not in self._views:
-            with self.warehouse.only(None):
-                self._views[name] = self.warehouse.select(name)
+            self._views[name] = self.warehouse.select(name)
         return self._views[name]
 
     @cached_property

@@ -36,8 +36,8 @@ def test_a_query_limited_to_some_runs_leaves_no_partial_cache(workspace):
     suite = add_suite(workspace, n=2)
     first, _ = add_run(workspace, suite, "a", [1, 0]), add_run(workspace, suite, "b", [1, 1])
     with workspace.warehouse() as warehouse:
-        with warehouse.only([first.id]):
-            assert len(warehouse.select("outcomes")) == 2
-            assert warehouse.select("run_scores", run_name="a").one()["rate"] == 0.5
-        assert len(warehouse.select("outcomes")) == 4
+        scoped = warehouse.of_runs([first.id])
+        assert len(scoped.select("outcomes")) == 2
+        assert scoped.select("run_scores", run_name="a").one()["rate"] == 0.5
+        assert [len(each.query("from outcomes")) for each in (warehouse, scoped, warehouse)] == [4, 2, 4]
     assert rows(workspace, RATES) == [("a", 0.5), ("b", 1)]

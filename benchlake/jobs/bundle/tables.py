@@ -73,9 +73,9 @@ def write_tables(warehouse: Warehouse, folder: Path, pairs: Sequence[Sequence[st
             write_json_lines(place / "predictions.jsonl", _predictions(warehouse, run))
     comparisons = []
     for baseline, candidate in pairs:
-        with warehouse.only([baseline, candidate]):
-            paired = warehouse.select("paired", baseline, candidate)
-            comparisons.append(warehouse.select("comparison", baseline, candidate).one())
+        pair = warehouse.of_runs([baseline, candidate])
+        paired = pair.select("paired", baseline, candidate)
+        comparisons.append(pair.select("comparison", baseline, candidate).one())
         _write(folder / "paired" / f"{names[baseline]}--{names[candidate]}.csv", csv_bytes(paired))
     if comparisons:
         _write(

@@ -159,8 +159,7 @@ def _budget_notes(before: Passes, budget: Budget) -> Iterator[str]:
 def _power_notes(warehouse: Warehouse, old: Side, new: Side, allowed: float) -> Iterator[str]:
     run_ids, paired_error = [*old.passes.run_ids, *new.passes.run_ids], None
     if len(old.passes.run_ids) == len(new.passes.run_ids) == 1 and old.passes.basis == new.passes.basis:
-        with warehouse.only(run_ids):
-            paired = warehouse.select("comparison", *run_ids).one()
+        paired = warehouse.of_runs(run_ids).select("comparison", *run_ids).one()
         paired_error = paired["standard_error"]
         yield f"Case by case: {paired['verdict']} ({evidence(paired)})."
     if (n_cases := new.passes.n_cases) and allowed:

@@ -55,11 +55,11 @@ def write_run(
     positions = suite_positions()
     scores: list[float | None] = [None] * len(positions)
     rows = []
-    with warehouse.only([run_id]):
-        for case_id, score, row in _fetch(warehouse, "run_cases"):
-            scores[positions[case_id]] = int(score) if score.is_integer() else score
-            rows.append((positions[case_id], row))
-        groups = _groups(_fetch(warehouse, "run_groups"), positions)
+    run = warehouse.of_runs([run_id])
+    for case_id, score, row in _fetch(run, "run_cases"):
+        scores[positions[case_id]] = int(score) if score.is_integer() else score
+        rows.append((positions[case_id], row))
+    groups = _groups(_fetch(run, "run_groups"), positions)
     starts = _write_pages(folder, sorted(rows))
     (folder / "index.json.gz").write_bytes(packed({"scores": scores, "starts": starts, "groups": groups}))
 

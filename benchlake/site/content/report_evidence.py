@@ -58,12 +58,7 @@ class ReportEvidence:
 
 
 def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEvidence:
-    with build.warehouse.only({run.id for run in named.values()}):
-        return _gather(build, report, named)
-
-
-def _gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEvidence:
-    select = build.warehouse.select
+    select = build.warehouse.of_runs({run.id for run in named.values()}).select
     baseline, candidate = named[report.baseline], named[report.candidate]
     pair, names = (baseline.name, candidate.name), [candidate.name, baseline.name]
 

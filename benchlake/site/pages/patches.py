@@ -24,9 +24,9 @@ def pages(build: Build) -> Iterator[Piece]:
         warn(f"[[patch]] describes {unknown!r}, which has no held-out evaluation.{suggest(unknown, names)}")
     if not evaluations:
         return
-    with warehouse.only(patch_run_ids(warehouse.catalogue)):
-        versions = gather_evidence(warehouse, evaluations)
-        catalogue = warehouse.select("patches")
+    patch_runs = warehouse.of_runs(patch_run_ids(warehouse.catalogue))
+    versions = gather_evidence(patch_runs, evaluations)
+    catalogue = patch_runs.select("patches")
     versions.sort(key=lambda evidence: (evidence.plan.patch, evidence.plan.number, evidence.plan.sha256))
     paths = _paths(versions)
     latest = {evidence.plan.patch: evidence for evidence in versions}

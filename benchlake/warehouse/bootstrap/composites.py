@@ -85,15 +85,13 @@ def _accuracy(
 
 def _load_cases(warehouse: Warehouse, run_ids: Sequence[str]) -> _Cases:
     """The runs are comparable, so the first one's cases describe all."""
-    with warehouse.only(run_ids[:1]):
-        cases = resampling.fetch_columns(warehouse, "board_clusters")
+    cases = resampling.fetch_columns(warehouse.of_runs(run_ids[:1]), "board_clusters")
     n = len(cases["cluster"])
     columns = {run_id: column for column, run_id in enumerate(run_ids, 1)}
     scores = np.ones((n, 1 + len(run_ids)), order="F")
     step = max(_CASES_AT_ONCE // n, 1)
     for start in range(0, len(run_ids), step):
-        with warehouse.only(run_ids[start : start + step]):
-            outputs = resampling.fetch_columns(warehouse, "board_outputs")
+        outputs = resampling.fetch_columns(warehouse.of_runs(run_ids[start : start + step]), "board_outputs")
         for run_id, keys, own in zip(*outputs.values(), strict=True):
             scores[:, columns[run_id]] = own[np.argsort(keys)].reshape(n, -1).mean(axis=1)
     return _Cases(cases["scenario"], cases["cluster"], scores)

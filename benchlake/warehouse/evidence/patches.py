@@ -76,8 +76,8 @@ def patch_run_ids(catalogue: Catalogue) -> list[str]:
 @contextmanager
 def patch_warehouse(context: Context) -> Iterator[Warehouse]:
     """A warehouse that reads only the runs of patch evaluations, however large the lake is."""
-    with context.warehouse() as warehouse, warehouse.only(patch_run_ids(warehouse.catalogue)):
-        yield warehouse
+    with context.warehouse() as warehouse:
+        yield warehouse.of_runs(patch_run_ids(warehouse.catalogue))
 
 
 def _latest(context: Context, evaluation: Evaluation) -> Entry:

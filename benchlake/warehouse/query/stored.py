@@ -1,6 +1,4 @@
-"""The `stored_*` views: each reads the files that sound, present records name, and no others."""
-
-from collections.abc import Collection
+"""The `stored_*` views: each reads only the Parquet files listed in valid records that were not removed."""
 
 import duckdb
 
@@ -14,7 +12,7 @@ class StoredViews:
     def __init__(
         self, connection: duckdb.DuckDBPyConnection, lake: Lake, catalogue: Catalogue, *, private: bool
     ) -> None:
-        self.run_ids: frozenset[str] | None = None
+        self._run_ids: frozenset[str] | None = None
         self._connection = connection
         self._lake = lake
         self._entries = [entry for entry in catalogue.entries if entry.is_usable]
@@ -24,12 +22,15 @@ class StoredViews:
         if filesystem := next((storage.filesystem for storage in storages if storage.filesystem), None):
             connection.register_filesystem(filesystem)
 
-    def limit_to(self, run_ids: Collection[str] | None) -> None:
-        self.run_ids = None if run_ids is None else frozenset(run_ids)
-        for view in self._paths:
-            self.define(view)
+    def limit_to(self, run_ids: frozenset[str] | None) -> None:
+        """Point the views at these runs' files, or at all files."""
+        if run_ids != self._run_ids:
+            self._run_ids = run_ids
+            for view in self._paths:
+                self.define(view, run_ids)
 
-    def define(self, view: str) -> None:
+    def define(self, view: str, run_ids: frozenset[str] | None) -> None:
+        self.limit_to(run_ids)
         table = next(table for table in TABLES if view == f"stored_{table.name}")
         paths = [path for entry in self._in_scope() if (path := self._path(entry, table))]
         if paths == self._paths.get(view):
@@ -45,10 +46,10 @@ class StoredViews:
         self._connection.execute(f"create or replace view {view} as select {source}")
 
     def _in_scope(self) -> list[Entry]:
-        if self.run_ids is None:
+        if self._run_ids is None:
             return self._entries
-        runs = [entry for entry in self._entries if entry.id in self.run_ids]
-        wanted = self.run_ids | {run.facts.get("suite_id") for run in runs}
+        runs = [entry for entry in self._entries if entry.id in self._run_ids]
+        wanted = self._run_ids | {run.facts.get("suite_id") for run in runs}
         return [entry for entry in self._entries if entry.id in wanted or entry.kind not in ("run", "suite")]
 
     def _path(self, entry: Entry, table: Table) -> str | None:

@@ -1,5 +1,6 @@
 """SQL over the lake: an in-memory DuckDB that defines each view, macro and table when it is first named."""
 
+import copy
 import importlib
 import json
 import re
@@ -48,6 +49,7 @@ class Warehouse:
         self._stored = StoredViews(self.connection, lake, self.catalogue, private=private)
         self._cache = None if private else TableCache(self.connection, cache / "tables")
         self._defined: set[str] = set()
+        self._run_ids: frozenset[str] | None = None
         lake.warn_of_problems(self.catalogue)
 
     def __enter__(self) -> Self:
@@ -90,21 +92,19 @@ class Warehouse:
         with _explained():
             return pl.DataFrame(self.connection.sql(self._last_statement(sql), params=parameters))
 
-    @contextmanager
-    def only(self, run_ids: Collection[str] | None) -> Iterator[None]:
-        """Scan only these runs' files, which in a large lake is far quicker than filtering them all."""
-        before = self._stored.run_ids
-        self._stored.limit_to(run_ids)
-        try:
-            yield
-        finally:
-            self._stored.limit_to(before)
+    def of_runs(self, run_ids: Collection[str] | None) -> Self:
+        """A warehouse that scans only these runs' files (None means all), which is quick in a large lake.
+
+        It shares this one's connection and is closed with it. Cached tables still hold every run's rows.
+        """
+        scoped = copy.copy(self)
+        scoped._run_ids = None if run_ids is None else frozenset(run_ids)
+        return scoped
 
     def runs_in_scope(self) -> list[Entry]:
-        """The sound, present runs that `only` has not left out."""
-        run_ids = self._stored.run_ids
+        """The usable runs whose files this warehouse scans."""
         runs = self.catalogue.of_kind("run")
-        return [run for run in runs if run.is_usable and (run_ids is None or run.id in run_ids)]
+        return [run for run in runs if run.is_usable and (self._run_ids is None or run.id in self._run_ids)]
 
     def relations(self) -> list[Relation]:
         """Define everything, and list it so that each comes after those it needs."""
@@ -114,22 +114,23 @@ class Warehouse:
         return relations
 
     def define(self, name: str) -> None:
-        if name in self._defined:
-            return
-        relation = all_relations()[name]
-        self._defined.add(name)
-        try:
-            if relation.kind == "stored":
-                self._stored.define(name)
-            elif relation.kind in ("provided", "cached"):
-                self._provide(relation)
-            elif relation.kind == "summaries":
-                self._fill_per_run(relation)
-            else:
-                self._create(relation, relation.sql or "")
-        except BaseException:
-            self._defined.discard(name)
-            raise
+        """Prepare the connection for a query that names this view, macro or table."""
+        if name not in self._defined:
+            relation = all_relations()[name]
+            self._defined.add(name)
+            try:
+                if relation.kind == "stored":
+                    self._stored.define(name, self._run_ids)
+                elif relation.kind in ("provided", "cached"):
+                    self._provide(relation)
+                elif relation.kind == "summaries":
+                    self._fill_per_run(relation)
+                else:
+                    self._create(relation, relation.sql or "")
+            except BaseException:
+                self._defined.discard(name)
+                raise
+        self._stored.limit_to(self._run_ids)
 
     def _last_statement(self, sql: str) -> str:
         statement = reading_statements(self.connection, sql)[-1]
@@ -148,8 +149,7 @@ class Warehouse:
             return
         key = sha256_text(f"{code_stamp()} {self.catalogue.fingerprint} {self.config!r}")
         if not (self._cache and self._cache.load(relation.name, key)):
-            with self.only(None):
-                self._compute(relation, relation.name)
+            self.of_runs(None)._compute(relation, relation.name)
             if self._cache:
                 self._cache.save(relation.name, key)
 
@@ -165,8 +165,7 @@ class Warehouse:
         if not is_cached or known != heads:
             missing = [run_id for run_id, head in heads.items() if known.get(run_id) != head]
             outdated = [run_id for run_id, head in known.items() if heads.get(run_id) != head]
-            with self.only(missing):
-                self._compute(relation, fresh)
+            self.of_runs(missing)._compute(relation, fresh)
             self.load_rows(
                 "_heads", dict.fromkeys(("run_id", "_head"), "VARCHAR"), _head_rows(heads, missing)
             )
