@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from benchlake.errors import BenchlakeError
 
-BENCHMARKS = ("bfcl", "tau", "unhappy")
+AGENTIC_SUITES = ("bfcl", "tau", "unhappy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class Board:
     """Names the board in `leaderboard --board`, in the `leaderboard` view and in its page's address."""
     title: str | None = None
     """The heading of its page; by default its name."""
-    suites: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(BENCHMARKS, 1.0))
+    suites: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(AGENTIC_SUITES, 1.0))
     """What accuracy is the weighted mean of: suite names, or `bfcl`, `tau` and `unhappy`, with weights."""
     speed_weight: float = 1.0
     """The exponent of the speed term. At 0 the term is left out, and a row needs no measured speed."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from benchlake import console
-from benchlake.config.board import BENCHMARKS
+from benchlake.config.board import AGENTIC_SUITES
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.ingest.files.json_stream import read_json, read_json_lines
@@ -79,7 +79,7 @@ def _table(path: Path, rows: Json) -> Iterator[Figure]:
         if blank.model in labels:
             raise BenchlakeError(f"{where}: the label {blank.model!r} is used twice. Give each row its own.")
         labels.add(blank.model)
-        for benchmark in BENCHMARKS:
+        for benchmark in AGENTIC_SUITES:
             yield from _scores(replace(blank, benchmark=benchmark, unit="%"), row.get(benchmark), where)
         if row.get("decode") is not None:
             speed = _object(row["decode"], f"{where}, decode")

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from benchlake.benchmarks.unhappy import FACTS, conversation, pinned_prompt
 from benchlake.console import note
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.suites.builtin.unhappy import FACTS, conversation, pinned_prompt
 from benchlake.suites.case import Case, Suite
 from benchlake.text import read_start, read_text
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchlake.benchmarks import all_benchmarks
 from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError, first_few, suggest
 from benchlake.ingest.cases import guess_scorer, read_cases
@@ -20,16 +21,10 @@ NAMED_SOURCES = {
     "phone-actions": "benchlake.suites.builtin.phone_actions",
     "payments": "benchlake.suites.builtin.payments",
     "general-regression": "benchlake.suites.builtin.general_regression",
-    "unhappy": "benchlake.suites.builtin.unhappy",
-    "bfcl": "benchlake.ingest.bfcl.suites",
     "google/mobile-actions": "benchlake.ingest.mobile_actions",
 }
-"""Each module gives `load(name, source, seed)`."""
-DETECTED_SOURCES = (
-    "benchlake.ingest.bfcl.suites",
-    "benchlake.ingest.unhappy_fixtures",
-    "benchlake.ingest.mobile_actions",
-)
+"""Each module gives `load(name, source, seed)`. Benchmarks add their own."""
+DETECTED_SOURCES = ("benchlake.ingest.mobile_actions",)
 """These also give `detect(path)`. Any other path is a file of cases."""
 EVERY_SPLIT = ""
 
@@ -87,14 +82,16 @@ def _read(name: str, source: str, options: SuiteOptions) -> list[Suite]:
 
 def _source_module(source: str, options: SuiteOptions) -> str | None:
     path = Path(source.removesuffix("#eval")).expanduser()
-    if (named := NAMED_SOURCES.get(source.removesuffix("#eval"))) and not path.is_file():
+    sources = NAMED_SOURCES | {name: each.source for name, each in all_benchmarks().items() if each.source}
+    if (named := sources.get(source.removesuffix("#eval"))) and not path.is_file():
         return named
     if not is_hub_address(source) and not path.exists():
-        hint = suggest(source, NAMED_SOURCES) if not path.suffix else ""
+        hint = suggest(source, sources) if not path.suffix else ""
         raise BenchlakeError(f"{source} is neither a file nor a built-in source.{hint}")
     if is_hub_address(source) or options.columns:
         return None
-    return next((module for module in DETECTED_SOURCES if importlib.import_module(module).detect(path)), None)
+    readers = [*(each.reader for each in all_benchmarks().values() if each.reader), *DETECTED_SOURCES]
+    return next((module for module in readers if importlib.import_module(module).detect(path)), None)
 
 
 def _read_cases(name: str, source: str, options: SuiteOptions) -> list[Suite]:

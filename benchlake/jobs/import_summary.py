@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from benchlake.benchmarks import all_benchmarks
 from benchlake.formatting import plural
 from benchlake.jobs.bundle.tables import metric_of
 from benchlake.jobs.imports import Imported
@@ -13,7 +14,6 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.query.result import Result, Row
 
 _FIGURE_COLUMNS = ("model", "benchmark", "metric", "value", "marks")
-_LEADERBOARD_FORMATS = ("bfcl", "tau", "reported")
 
 
 class ImportSummary(NamedTuple):
@@ -80,7 +80,7 @@ def _other_steps(scores: Result, figures: Result, imported: Sequence[Imported]) 
     if scores.rows:
         yield f"Next: {shlex.join(['benchlake', 'show', scores.rows[0]['run_name']])}"
         yield "Next: benchlake build"
-    if any(item.format in _LEADERBOARD_FORMATS for item in imported):
+    if any(item.format in (*all_benchmarks(), "reported") for item in imported):
         yield "Next: benchlake leaderboard"
     elif figures.rows:
         yield "Next: benchlake sql 'select * from reported_figures'"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from benchlake.config.board import BENCHMARKS
+from benchlake.benchmarks import all_benchmarks
 from benchlake.errors import suggest
 from benchlake.formatting import plural
 from benchlake.site.content import board_table
@@ -78,15 +78,15 @@ def read_standings(context: Context, name: str | None = None) -> Standings:
 def _advice(board: Row, rows: Result, others: Sequence[Row], scorers: Mapping[str, str]) -> Iterator[str]:
     components = [component["suite"] for component in board["components"]]
     for suite in components:
-        if suite not in scorers and suite not in BENCHMARKS:
-            hint = suggest(suite, [*scorers, *BENCHMARKS])
+        if suite not in scorers and suite not in all_benchmarks():
+            hint = suggest(suite, [*scorers, *all_benchmarks()])
             yield f"Warning: this board names {suite!r}, and no suite has that name.{hint}"
     if not rows:
         yield _EMPTY
     yield from islice(_gaps(rows, scorers), _GAPS_NAMED)
     reasons = {row["unranked_reason"] for row in rows}
     yield from (remedy for reason, remedy in _REMEDIES.items() if reason in reasons)
-    if rows and not board["is_declared"] and not set(components) & set(BENCHMARKS):
+    if rows and not board["is_declared"] and not set(components) & set(all_benchmarks()):
         weights = ", ".join(f"{json.dumps(suite, ensure_ascii=False)} = 1" for suite in components)
         yield (
             "Runs with one --label share a row. To choose suites and weights, or to count speed and memory "
@@ -105,7 +105,7 @@ def _gaps(rows: Result, scorers: Mapping[str, str]) -> Iterator[str]:
         if not lacking or row["is_reported_only"]:
             continue
         suite, label = lacking[0], shlex.quote(row["label"])
-        if suite in BENCHMARKS:
+        if suite in all_benchmarks():
             command = f"`benchlake bench MODEL --label {label}`"
         elif scorers[suite] == "imported":
             command = f"run the tool that scored it, then `benchlake import LOG --label {label}`"

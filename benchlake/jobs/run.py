@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
+from benchlake.benchmarks import player_of
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
@@ -82,8 +83,8 @@ def preview_sweep(context: Context, sweep: Sweep) -> Result:
 
 def _runnable_suite(context: Context, name: str) -> StoredSuite:
     suite = find_suite(context, name)
-    if suite.facts.benchmark == "tau":
-        raise BenchlakeError(f"{suite.name} holds agent episodes. Run them with `benchlake tau`.")
+    if player_of(benchmark := suite.facts.benchmark):
+        raise BenchlakeError(f"{suite.name} holds agent episodes. Run them with `benchlake {benchmark}`.")
     if suite.facts.scorer == "imported":
         raise BenchlakeError(
             f"Another tool scored {suite.name}, and benchlake cannot recompute its verdicts. Run the model "

@@ -1,9 +1,11 @@
 """`benchlake tau`: play one domain of tau-bench against a served model, and store the episodes as a run."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchlake.benchmarks.tau import TASK_COUNTS
 from benchlake.console import note
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.ingest.tau.results import Results
@@ -12,6 +14,7 @@ from benchlake.ingest.tau.tau2 import read_tau2
 from benchlake.runners.endpoint.runner import EndpointRunner
 from benchlake.runners.endpoint.server import DEFAULT_KEY_VARIABLE, Endpoint
 from benchlake.runners.execute import execute
+from benchlake.runners.models import ModelChoice
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.runner import Decoding
 from benchlake.runners.tau.program import Program, find_tau
@@ -22,9 +25,6 @@ from benchlake.warehouse.evidence.names import check_name
 from benchlake.warehouse.evidence.runs import StoredRun
 from benchlake.warehouse.evidence.suites import list_suites, store_suite
 
-__all__ = ["DOMAINS", "TauOptions", "find_tau", "run_tau", "user_simulator"]
-
-DOMAINS = ("airline", "retail")
 # Each shard starts the program anew, and an interruption loses the shard in progress.
 _EPISODES_PER_SHARD = 24
 
@@ -48,8 +48,8 @@ class TauOptions:
     fresh: bool = False
 
     def __post_init__(self) -> None:
-        if self.domain not in DOMAINS:
-            raise BenchlakeError(f"--domain cannot be {self.domain!r}.{suggest(self.domain, DOMAINS)}")
+        if self.domain not in TASK_COUNTS:
+            raise BenchlakeError(f"--domain cannot be {self.domain!r}.{suggest(self.domain, TASK_COUNTS)}")
         if self.max_steps < 1:
             raise BenchlakeError(f"--max-steps must be at least 1, not {self.max_steps}.")
 
@@ -61,6 +61,24 @@ def user_simulator(
     own_variable = DEFAULT_KEY_VARIABLE if url else agent.api_key_env
     return replace(
         agent, model=model, url=url or agent.url, api_key_env=api_key_env or own_variable, template_args={}
+    )
+
+
+def prepare(agent: ModelChoice, user: Endpoint | None, executable: str | None) -> Callable[..., StoredRun]:
+    """For `bench` and `gate`: a function that plays a domain, given the rest of `TauOptions` as keywords."""
+    if not isinstance(agent, Endpoint):
+        raise BenchlakeError(
+            "It needs a server that returns tool calls, and a model to play the customer. Serve this model "
+            "(llama-server, vLLM or Ollama), then add --endpoint URL and --user-model NAME."
+        )
+    if user is None:
+        raise BenchlakeError(
+            "It needs a model to play the customer. Add --user-model NAME, with --user-endpoint URL if "
+            "another server has it."
+        )
+    find_tau(executable)
+    return lambda context, domain, **settings: run_tau(
+        context, agent, TauOptions(domain, user, executable=executable, **settings)
     )
 
 

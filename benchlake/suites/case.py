@@ -49,7 +49,7 @@ class SuiteFacts:
     max_new_tokens: int | None = None
     """The token limit that the suite's protocol sets, used where a run gives none."""
     benchmark: str | None = None
-    """`bfcl`, `tau` or `unhappy` for a suite that fills that column of the agentic leaderboard."""
+    """The registered benchmark whose column of a leaderboard this suite fills."""
     details: Mapping[str, str] = field(default_factory=dict)
     """Further facts for pages and views, such as a benchmark's `version` or `domain`."""
 

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from benchlake.config.board import BENCHMARKS, Board
+from benchlake.benchmarks import all_benchmarks
+from benchlake.config.board import Board
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
 AGENTIC = Board("agentic", "Agentic leaderboard")
-TITLES = {"bfcl": "BFCL", "tau": "τ-bench", "unhappy": "unhappy"}
 
 
 def list_boards(warehouse: Warehouse) -> list[Board]:
@@ -25,20 +25,29 @@ def list_boards(warehouse: Warehouse) -> list[Board]:
     return boards
 
 
+def find_board(warehouse: Warehouse, name: str) -> Board:
+    boards = {board.name: board for board in list_boards(warehouse)}
+    if name not in boards:
+        raise BenchlakeError(f"There is no leaderboard named {name!r}.{suggest(name, boards)}")
+    return boards[name]
+
+
 def read_board(warehouse: Warehouse, name: str | None) -> tuple[Row, Result]:
     """A board's row of `leaderboard_formulas`, and its rows. By default the first board with a ranked row."""
-    formulas = {row["board"]: row for row in warehouse.select("leaderboard_formulas")}
     if name is None:
         sizes = warehouse.select("board_sizes")
         name = max(sizes, key=lambda size: (size["n_ranked"] > 0, size["n_rows"] > 0))["board"]
-    elif name not in formulas:
-        raise BenchlakeError(f"There is no leaderboard named {name!r}.{suggest(name, formulas)}")
-    return formulas[name], warehouse.select("leaderboard", board=name)
+    formulas = warehouse.select("leaderboard_formulas", board=find_board(warehouse, name).name)
+    return formulas.one(), warehouse.select("leaderboard", board=name)
+
+
+def title_of(suite: str) -> str:
+    return benchmark.title if (benchmark := all_benchmarks().get(suite)) else suite
 
 
 def formula(board: Board) -> list[str]:
     """One line for the composite, and one for each of its terms."""
-    names = [TITLES.get(suite, suite) for suite in board.suites]
+    names = [title_of(suite) for suite in board.suites]
     if len(set(board.suites.values())) > 1:
         weighted = (
             f"{name} (weight {weight:g})" for name, weight in zip(names, board.suites.values(), strict=True)
@@ -74,6 +83,6 @@ def _own_suites(warehouse: Warehouse) -> list[str]:
     own = {
         row["suite"]
         for row in warehouse.select("suites", benchmark=None)
-        if row["split"] != "train" and row["suite"] not in BENCHMARKS
+        if row["split"] != "train" and row["suite"] not in all_benchmarks()
     }
     return sorted(own & {row["suite"] for row in warehouse.select("board_candidates")})

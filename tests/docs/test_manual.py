@@ -93,7 +93,7 @@ def test_a_scorer_an_importer_and_a_page_are_each_one_module_and_one_line(
     workspace, cli, tmp_path, monkeypatch
 ):
     examples = [text for kind, text in blocks(DOCS / "architecture.md") if kind == "python"]
-    for name, text in zip(("contains", "answers", "failures"), examples, strict=True):
+    for name, text in zip(("contains", "sums", "answers", "failures"), examples, strict=True):
         (tmp_path / f"{name}.py").write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(registry.BUILT_IN, "contains", "contains")

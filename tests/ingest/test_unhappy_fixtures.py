@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
+from benchlake.benchmarks.unhappy import pinned_prompt
 from benchlake.errors import BenchlakeError
 from benchlake.ingest import unhappy_fixtures
 from benchlake.scoring.verdict import Output
-from benchlake.suites.builtin.unhappy import pinned_prompt
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
 from benchlake.warehouse.evidence.runs import store_run
 from benchlake.warehouse.evidence.suites import load_suite, store_suite

@@ -1,8 +1,8 @@
 import json
 from collections import Counter
 
+from benchlake.benchmarks import unhappy
 from benchlake.scoring.unhappy import SCORER
-from benchlake.suites.builtin import unhappy
 from benchlake.suites.case import Suite
 
 CASES = [SCORER.prepare(case) for case in unhappy.load("unhappy", "unhappy", None)[0].cases]

@@ -41,7 +41,7 @@ def bench(
 
     Example: benchlake bench HuggingFaceTB/SmolLM2-135M-Instruct --quick
     """
-    from benchlake.jobs.bench.options import FULL, QUICK, BenchOptions
+    from benchlake.jobs.bench.options import BenchOptions
     from benchlake.jobs.bench.run import run_bench
     from benchlake.jobs.leaderboard import read_standings
 
@@ -50,11 +50,11 @@ def bench(
     options = BenchOptions(
         model=choice,
         board=board,
-        preset=QUICK if quick else FULL,
+        is_quick=quick,
         label=label,
         prompting=prompt_flags.prompting(),
         user=tau_flags.user(choice),
-        tau2=tau_flags.tau2,
+        executable=tau_flags.tau2,
         pid=pid,
         declared_memory_mib=declared_memory_mib,
         fresh=fresh,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchlake.ingest.bfcl.suites import FACTS
+from benchlake.benchmarks.bfcl import FACTS
 from benchlake.scoring.bfcl.categories import MULTI_TURN, MULTI_TURN_CASES
 from benchlake.suites.case import Case, Suite
 

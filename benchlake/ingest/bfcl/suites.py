@@ -5,22 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from benchlake.benchmarks.bfcl import FACTS
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import Json
 from benchlake.ingest.bfcl import wheel
 from benchlake.ingest.bfcl.files import BfclFile, by_category, read_rows, recognise
 from benchlake.scoring.bfcl.categories import SINGLE_TURN
-from benchlake.suites.case import Case, Suite, SuiteFacts
+from benchlake.suites.case import Case, Suite
 from benchlake.text import open_bytes
 
 BUILT_IN = "bfcl"
-FACTS = SuiteFacts(
-    scorer="bfcl",
-    source="Berkeley Function Calling Leaderboard",
-    licence="Apache-2.0",
-    max_new_tokens=1024,
-    benchmark="bfcl",
-)
 
 _DATA_FOLDERS = (
     ".",

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from benchlake.benchmarks.tau import TASK_COUNTS
 from benchlake.hashing import Json
 from benchlake.ingest.tau.results import Results
 from benchlake.suites.case import Case, Suite, SuiteFacts
@@ -14,7 +15,6 @@ DO_NOTHING = "do_nothing"
 """The tag that says whether an agent that does nothing `passes` or `fails` a task."""
 
 # Both domains number their tasks from 0.
-TASK_COUNTS = {"airline": 50, "retail": 114}
 _TAU1_TASK_COUNTS = {"airline": 50, "retail": 115}
 _READ_ONLY_TOOLS = ("get_", "find_", "list_", "search_", "calculate", "think", "transfer_to_human_agents")
 

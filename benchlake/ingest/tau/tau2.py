@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from benchlake.benchmarks.tau import TASK_COUNTS
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.ingest.files.json_stream import stream_object
@@ -21,7 +22,7 @@ from benchlake.ingest.tau.results import (
     task_id,
     trial_number,
 )
-from benchlake.ingest.tau.tasks import TASK_COUNTS, changes_database, task_case
+from benchlake.ingest.tau.tasks import changes_database, task_case
 from benchlake.scoring.verdict import Fault, Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
 

@@ -1,151 +1,138 @@
 """The steps of a bench: what a board needs, and for each either how to run it or why it cannot run."""
 
-from collections.abc import Iterator
+import importlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from functools import partial
 
+from benchlake.benchmarks import Benchmark, all_benchmarks, player_of
 from benchlake.config.board import Board
-from benchlake.errors import BenchlakeError, suggest
-from benchlake.ingest.bfcl import suites as bfcl
+from benchlake.errors import BenchlakeError
+from benchlake.jobs.bench.estimate import Workload, episodes_workload, speed_workload, suite_workload
 from benchlake.jobs.bench.options import BenchOptions
-from benchlake.jobs.speed import SpeedOptions
-from benchlake.jobs.tau import DOMAINS, TauOptions, find_tau
+from benchlake.jobs.speed import SpeedOptions, measure_speed
 from benchlake.runners.endpoint.server import Endpoint
-from benchlake.runners.plan import RunOptions, default_decoding
-from benchlake.suites.builtin import unhappy
+from benchlake.runners.execute import execute
+from benchlake.runners.local.runner import LocalRunner
+from benchlake.runners.models import open_runner
+from benchlake.runners.plan import RunOptions, default_decoding, plan_run
+from benchlake.runners.runner import Runner
 from benchlake.suites.selection import Selection
-from benchlake.warehouse.boards import TITLES, list_boards
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.suites import (
-    StoredSuite,
-    find_suite,
-    has_cases,
-    list_suites,
-    load_suite,
-    store_suite,
-)
+from benchlake.warehouse.evidence import suites
+from benchlake.warehouse.evidence.suites import StoredSuite
 
-_UNHAPPY_CLASSES = {"ambiguous", "out_of_scope", "destructive"}
-
-
-@dataclass(frozen=True, slots=True)
-class SuiteWork:
-    suite: StoredSuite
-    options: RunOptions
-
-
-@dataclass(frozen=True, slots=True)
-class Unavailable:
-    reason: str
-    """With the remedy."""
-
-
-Work: TypeAlias = SpeedOptions | SuiteWork | TauOptions | Unavailable
+# A quick bench is sized so that a model of 360M parameters takes minutes on two cores.
+_QUICK_SAMPLE = Selection(limit=20)
+_QUICK_TOKENS = 128
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
     title: str
-    work: Work
+    key: str
+    """As in the `bench_steps` view."""
+    workload: Callable[[], Workload]
+    run: Callable[[], object]
 
 
-def find_board(context: Context, name: str) -> Board:
-    with context.warehouse() as warehouse:
-        boards = {board.name: board for board in list_boards(warehouse)}
-    if name not in boards:
-        raise BenchlakeError(f"There is no leaderboard named {name!r}.{suggest(name, boards)}")
-    return boards[name]
+@dataclass(frozen=True, slots=True)
+class Unavailable:
+    title: str
+    reason: str
 
 
-def plan_steps(context: Context, board: Board, options: BenchOptions) -> Iterator[Step]:
-    """Speed comes first, before the suites have warmed a cache or grown the server's memory."""
-    if board.needs_speed:
-        preset = options.preset
-        yield Step(
-            "speed",
-            SpeedOptions(
-                preset.speed_requests, preset.speed_tokens, options.pid, options.declared_memory_mib
-            ),
-        )
-    # tau-bench is by far the longest, so an interruption then leaves the most behind.
-    for component in sorted(board.suites, key=lambda name: name == "tau"):
-        title = TITLES.get(component, component)
-        try:
-            if component == "tau":
-                yield from [Step(f"{title} {domain}", _tau(options, domain)) for domain in DOMAINS]
-            else:
-                yield Step(title, _suite_work(context, component, options))
-        except BenchlakeError as error:
-            yield Step(title, Unavailable(str(error)))
+@dataclass(frozen=True, slots=True)
+class Bench:
+    context: Context
+    options: BenchOptions
+    runner: Runner
+    label: str
+    invocation: str
 
+    def steps(self, board: Board) -> Iterator[Step | Unavailable]:
+        """Speed comes first, before the suites have warmed a cache or grown the server's memory."""
+        if board.needs_speed:
+            size = (5, 32) if self.options.is_quick else (20, 128)
+            speed = SpeedOptions(*size, self.options.pid, self.options.declared_memory_mib)
+            yield Step("speed", "speed", partial(speed_workload, *size), partial(self._measure, speed))
+        # Agent benchmarks take by far the longest, so an interruption then leaves the most behind.
+        for name in sorted(board.suites, key=lambda name: bool(player_of(name))):
+            benchmark = all_benchmarks().get(name)
+            title = benchmark.title if benchmark else name
+            try:
+                if benchmark is None:
+                    yield self._suite(title, suites.find_suite(self.context, name), _QUICK_SAMPLE)
+                elif benchmark.player:
+                    yield from self._domains(name, benchmark, benchmark.player)
+                else:
+                    yield self._suite(title, *_benchmark_suite(self.context, name, benchmark))
+            except BenchlakeError as error:
+                yield Unavailable(title, str(error))
 
-def _tau(options: BenchOptions, domain: str) -> TauOptions:
-    if not isinstance(options.model, Endpoint):
-        raise BenchlakeError(
-            "It needs a server that returns tool calls, and a model to play the customer. Serve this model "
-            "(llama-server, vLLM or Ollama), then add --endpoint URL and --user-model NAME."
-        )
-    if options.user is None:
-        raise BenchlakeError(
-            "It needs a model to play the customer. Add --user-model NAME, with --user-endpoint URL if "
-            "another server has it."
-        )
-    find_tau(options.tau2)
-    return TauOptions(domain, options.user, limit=options.preset.tau_per_domain, executable=options.tau2)
+    def _measure(self, speed: SpeedOptions) -> None:
+        if isinstance(self.runner, LocalRunner):
+            # Speed is measured in a process of its own, which must not compete with this one for memory.
+            self.runner.unload()
+        speed = replace(speed, label=self.label, invocation=self.invocation)
+        measure_speed(self.context, self.options.model, speed)
 
+    def _domains(self, name: str, benchmark: Benchmark, player: str) -> Iterator[Step]:
+        options = self.options
+        play = importlib.import_module(player).prepare(options.model, options.user, options.executable)
+        limit = benchmark.quick.limit if options.is_quick else None
+        play = partial(play, limit=limit, label=self.label, invocation=self.invocation, fresh=options.fresh)
+        for domain in benchmark.categories:
+            workload = partial(episodes_workload, limit or benchmark.n_tasks[domain])
+            run = partial(play, self.context, domain)
+            yield Step(f"{benchmark.title} {domain}", f"{name} {domain}", workload, run)
 
-def _suite_work(context: Context, component: str, options: BenchOptions) -> SuiteWork:
-    preset = options.preset
-    if component == "bfcl":
-        with context.warehouse() as warehouse:
-            averaged = {row["category"] for row in warehouse.select("bfcl_formulas", figure="average")}
-        suite, scenarios = _benchmark_suite(context, "bfcl", averaged)
-        selection = (
-            Selection(scenarios, per_scenario=preset.bfcl_per_category)
-            if preset.bfcl_per_category
-            else Selection()
-        )
-    elif component == "unhappy":
-        suite, _ = _benchmark_suite(context, "unhappy", _UNHAPPY_CLASSES)
-        selection = Selection(per_scenario=preset.unhappy_per_class)
-    else:
-        suite, selection = find_suite(context, component), Selection(limit=preset.other_cases)
+    def _suite(self, title: str, suite: StoredSuite, sample: Selection) -> Step:
+        context, model, prompting = self.context, self.options.model, self.options.prompting
         if suite.facts.scorer == "imported":
             raise BenchlakeError(
                 "Its verdicts come from another tool. Run that tool, and import its log with --label."
             )
-    decoding = default_decoding(suite)
-    decoding = replace(
-        decoding,
-        max_new_tokens=min(decoding.max_new_tokens, preset.max_new_tokens or decoding.max_new_tokens),
-    )
-    # Only these scorers read calls; the others would refuse a setting that was not meant for them.
-    reads_calls = suite.facts.scorer in ("bfcl", "tool-calls")
-    prompting = (
-        options.prompting if reads_calls else replace(options.prompting, tool_mode="auto", call_format="auto")
-    )
-    return SuiteWork(suite, RunOptions(decoding=decoding, selection=selection, prompting=prompting))
+        if suite.facts.scorer not in ("bfcl", "tool-calls"):
+            # Such a task would refuse a setting that was meant for the board's other suites.
+            prompting = replace(prompting, tool_mode="auto", call_format="auto")
+        options = RunOptions(
+            prompting=prompting, fresh=self.options.fresh, label=self.label, invocation=self.invocation
+        )
+        if self.options.is_quick:
+            tokens = min(default_decoding(suite).max_new_tokens, _QUICK_TOKENS)
+            decoding = default_decoding(suite, max_new_tokens=tokens)
+            options = replace(options, decoding=decoding, selection=sample)
+
+        def workload() -> Workload:
+            plan = plan_run(suite, suites.load_suite(context, suite), self.runner, options)
+            return suite_workload(suite.name, plan)
+
+        def run() -> None:
+            # A server is asked anew what it serves, so that a change between suites is recorded.
+            runner = open_runner(model) if isinstance(model, Endpoint) else self.runner
+            execute(context, suite, runner, options)
+
+        return Step(title, f"suite {suite.id}", workload, run)
 
 
-def _benchmark_suite(context: Context, benchmark: str, needed: set[str]) -> tuple[StoredSuite, list[str]]:
-    """The lake's oldest suite with all the benchmark's categories, or else the built-in one.
+def _benchmark_suite(context: Context, name: str, benchmark: Benchmark) -> tuple[StoredSuite, Selection]:
+    """The lake's oldest suite with all the benchmark's categories, or else the built-in one, and its sample.
 
     The oldest is the one that earlier rows took, so a new row stays comparable with them.
     """
 
-    def scenarios_of(suite: StoredSuite) -> list[str]:
-        present = {case.scenario or "" for case in load_suite(context, suite).cases}
-        # BFCL v3 calls its first category `simple`.
-        return sorted(present & {*needed, "simple"})
+    def candidates() -> Iterator[StoredSuite]:
+        stored = suites.list_suites(context)
+        for suite in stored:
+            if suite.facts.benchmark == name and not suite.entry.problem and suites.has_cases(context, suite):
+                yield suite
+        free_name = name if all(suite.name != name for suite in stored) else f"{name}-built-in"
+        (built_in,) = importlib.import_module(str(benchmark.source)).load(free_name, name, None)
+        yield suites.store_suite(context, built_in)
 
-    stored = list_suites(context)
-    for suite in stored:
-        is_runnable = (
-            suite.facts.benchmark == benchmark and not suite.entry.problem and has_cases(context, suite)
-        )
-        if is_runnable and len(scenarios := scenarios_of(suite)) == len(needed):
-            return suite, scenarios
-    name = benchmark if all(suite.name != benchmark for suite in stored) else f"{benchmark}-built-in"
-    (built_in,) = (bfcl if benchmark == "bfcl" else unhappy).load(name, benchmark, None)
-    suite = store_suite(context, built_in)
-    return suite, scenarios_of(suite)
+    for suite in candidates():
+        present = {case.scenario or "" for case in suites.load_suite(context, suite).cases}
+        if {benchmark.aliases.get(scenario, scenario) for scenario in present} >= set(benchmark.categories):
+            break
+    return suite, replace(benchmark.quick, scenarios=sorted(present.intersection(benchmark.quick.scenarios)))

@@ -1,11 +1,13 @@
 """Run a candidate's passes on the baseline's own cases, within a budget."""
 
+import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from benchlake.benchmarks import player_of
 from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json
 from benchlake.ingest.gate_files import Budget, Passes
-from benchlake.jobs.tau import TauOptions, run_tau
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.execute import execute
 from benchlake.runners.models import ModelChoice, open_runner
@@ -31,13 +33,13 @@ class Candidate:
     label: str | None = None
     prompting: Prompting = field(default_factory=Prompting)
     user: Endpoint | None = None
-    """The model that plays tau-bench's customer."""
-    tau2: str | None = None
+    """The model that plays the customer in an agent benchmark."""
+    executable: str | None = None
 
 
 def enforced_keys(context: Context, suites: Sequence[str]) -> list[str]:
     """benchlake runs no sandbox, and only an agent's episode has steps."""
-    has_steps = any(find_suite(context, name).facts.benchmark == "tau" for name in suites)
+    has_steps = any(player_of(find_suite(context, name).facts.benchmark) for name in suites)
     return [*_DECODING, *(["max_steps"] if has_steps else [])]
 
 
@@ -53,43 +55,29 @@ def run_passes(
     stored = [find_suite(context, name) for name in suites]
     for suite in stored:
         _require_runnable(suite, candidate)
-    runner, invocation, run_ids = open_runner(candidate.model), new_id(), []
-    # A server may hold new weights under the old name, so nothing that it said before is resumed or retried.
-    is_served = isinstance(candidate.model, Endpoint)
+    model, runner, run_ids = candidate.model, open_runner(candidate.model), []
+    shared: dict[str, Json] = {"trials": passes, "label": candidate.label, "invocation": new_id()}
     for suite in stored:
         before = next((each for each in baseline if each.suite == suite.name), None)
         model_run = find_run(context, before.run_ids[0]) if before and before.run_ids else None
         settings = {**(before.budget if before else {}), **budget}
-        decoding = default_decoding(suite, **{name: settings.get(key) for key, name in _DECODING.items()})
+        decoding = {name: settings[key] for key, name in _DECODING.items() if key in settings}
         selection = _same_cases(context, model_run)
-        if isinstance(candidate.model, Endpoint) and candidate.user and suite.facts.benchmark == "tau":
-            episodes = {
-                name: settings[key]
-                for key, name in {**_DECODING, "max_steps": "max_steps"}.items()
-                if key in settings
-            }
-            options = TauOptions(
-                suite.facts.details["domain"],
-                candidate.user,
-                trials=passes,
-                limit=len(selection.case_ids) if selection.case_ids else None,
-                executable=candidate.tau2,
-                label=candidate.label,
-                invocation=invocation,
-                fresh=True,
-                **episodes,
-            )
-            run_ids.append(run_tau(context, candidate.model, options).id)
+        if player := player_of(suite.facts.benchmark):
+            play = importlib.import_module(player).prepare(model, candidate.user, candidate.executable)
+            steps = {"max_steps": settings["max_steps"]} if "max_steps" in settings else {}
+            limit = len(selection.case_ids) if selection.case_ids else None
+            domain = suite.facts.details["domain"]
+            run_ids.append(play(context, domain, limit=limit, fresh=True, **shared, **decoding, **steps).id)
             continue
         run_options = RunOptions(
-            decoding=decoding,
-            trials=passes,
+            decoding=default_decoding(suite, **decoding),
             selection=selection,
             prompting=candidate.prompting,
-            fresh=is_served,
-            label=candidate.label,
-            invocation=invocation,
+            # A server may hold new weights under the old name, so nothing that it said before is resumed.
+            fresh=isinstance(model, Endpoint),
             details={f"budget.{key}": value for key, value in budget.items() if key not in _DECODING},
+            **shared,
         )
         run_ids.append(execute(context, suite, runner, run_options).id)
     return run_ids
@@ -100,7 +88,7 @@ def default_label(candidate: Candidate) -> str | None:
 
 
 def _require_runnable(suite: StoredSuite, candidate: Candidate) -> None:
-    if suite.facts.benchmark == "tau":
+    if player_of(suite.facts.benchmark):
         if candidate.user is None:
             raise BenchlakeError(
                 f"{suite.name} needs --endpoint and --user-model. Add them, or choose with --suite."

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from benchlake.benchmarks import all_benchmarks
 from benchlake.site import charts
 from benchlake.site.content import board_table
 from benchlake.site.page import Build, Page, Part, Piece
@@ -68,6 +69,7 @@ def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece
         "sql": everything.sql,
         "has_speed": board_table.uses_speed(board, rows),
         "text": board_table,
+        "benchmarks": all_benchmarks(),
     }
     drawings = _charts(board, path, groups[0]) if groups else []
     attributes = {row["row_id"]: _attributes(board, row) for row in rows}

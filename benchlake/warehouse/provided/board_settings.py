@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from benchlake.warehouse.boards import TITLES, formula, limits, list_boards
+from benchlake.warehouse.boards import formula, limits, list_boards, title_of
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
@@ -34,7 +34,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "formula": formula(board),
             "limits": limits(board),
             "components": [
-                {"suite": suite, "title": TITLES.get(suite, suite), "weight": weight}
+                {"suite": suite, "title": title_of(suite), "weight": weight}
                 for suite, weight in board.suites.items()
             ],
         }

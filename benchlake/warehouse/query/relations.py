@@ -88,9 +88,9 @@ def in_dependency_order() -> list[Relation]:
 
 @functools.cache
 def code_stamp() -> str:
-    """Changes with any file of the warehouse, so that a cache never outlives the code that filled it."""
+    """Changes with any file of the package, so that a cache never outlives the code that filled it."""
     stamps = []
-    for folder, subfolders, names in os.walk(_WAREHOUSE):
+    for folder, subfolders, names in os.walk(_WAREHOUSE.parent):
         subfolders[:] = [name for name in subfolders if name != "__pycache__"]
         for name in names:
             stat = Path(folder, name).stat()

@@ -55,7 +55,7 @@ cells as (
         value / 100 as rate,
         (metric = 'average')::double as share
     from reported_figures
-    where named_value(details, 'format') = 'agentic leaderboard' and benchmark in ('bfcl', 'tau', 'unhappy')
+    where named_value(details, 'format') = 'agentic leaderboard' and unit = '%'
 )
 
 select

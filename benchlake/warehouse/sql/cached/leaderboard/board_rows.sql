@@ -31,8 +31,8 @@ sealed as (
         || ' gives no categories' as mark
     from runs
     inner join suites on runs.suite_id = suites.suite_id
-    where
-        runs.status = 'finished' and suites.benchmark in ('bfcl', 'unhappy') and suites.disclosure = 'sealed'
+    inner join benchmark_categories as listed on suites.benchmark = listed.benchmark
+    where runs.status = 'finished' and listed.kind = 'scenario' and suites.disclosure = 'sealed'
     group by runs.label
 ),
 

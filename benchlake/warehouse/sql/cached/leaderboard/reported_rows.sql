@@ -5,7 +5,7 @@ select
     label,
     min(source) as source,
     max(named_value(details, 'parameters'))::bigint as parameters,
-    bool_or(benchmark in ('bfcl', 'tau', 'unhappy')) as has_scores,
+    bool_or(unit = '%') as has_scores,
     max(value) filter (where benchmark = 'speed' and metric = 'decode_tok_s') as decode_tok_s,
     max(value) filter (where benchmark = 'speed' and metric = 'ttft_p99_ms') as ttft_p99_ms,
     max(value) filter (where benchmark = 'speed' and metric = 'peak_rss_mib') as peak_rss_mib,

@@ -1,6 +1,6 @@
 -- One row per run and category that a leaderboard averages, with the category's `share` of its benchmark.
--- BFCL has ten categories and the unhappy paths three. The two domains of tau-bench are separate runs, each
--- a `part` of the benchmark. Any other suite is one whole category. `scenario` is NULL for a whole run.
+-- The domains of an agent benchmark are separate runs, each a `part` of it. A suite of no benchmark is one
+-- whole category. `scenario` is NULL for a whole run.
 create view run_categories as
 with usable as (
     select
@@ -18,26 +18,19 @@ with usable as (
 
 select run_id, suite as component, '' as part, null as category, null as scenario, n, rate, 1e0 as share
 from usable
-where suite not in ('bfcl', 'tau', 'unhappy')
+where suite not in (select benchmark_categories.benchmark from benchmark_categories)
 union all
 select
-    run_id, 'tau' as component, domain as part, domain as category, null as scenario, n, rate, 1 / 2 as share
+    usable.run_id,
+    usable.benchmark as component,
+    if(listed.kind = 'domain', listed.name, '') as part,
+    listed.category,
+    totals.scenario,
+    coalesce(totals.n, usable.n) as n,
+    coalesce(totals.rate, usable.rate) as rate,
+    listed.share
 from usable
-where benchmark = 'tau' and domain in ('airline', 'retail')
-union all
-select run_id, 'bfcl' as component, '' as part, category, scenario, n, rate, 1 / 10 as share
-from bfcl_categories
-where
-    is_in_average and n > 0 and run_id in (
-        select usable.run_id from usable
-        where usable.benchmark = 'bfcl'
-    )
-union all
-select run_id, 'unhappy' as component, '' as part, scenario as category, scenario, n, rate, 1 / 3 as share
-from scenario_totals
-where
-    scenario in ('ambiguous', 'out_of_scope', 'destructive')
-    and run_id in (
-        select usable.run_id from usable
-        where usable.benchmark = 'unhappy'
-    );
+inner join benchmark_categories as listed on usable.benchmark = listed.benchmark
+left join scenario_totals as totals
+    on usable.run_id = totals.run_id and listed.name = totals.scenario and listed.kind = 'scenario'
+where totals.n > 0 or listed.kind = 'suite' or (listed.kind = 'domain' and listed.name = usable.domain);

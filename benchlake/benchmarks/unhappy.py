@@ -8,10 +8,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 
+from benchlake.benchmarks import Benchmark
 from benchlake.hashing import Json
 from benchlake.suites.case import Case, Message, Suite, SuiteFacts
+from benchlake.suites.selection import Selection
 
 FACTS = SuiteFacts(scorer="unhappy", max_new_tokens=300, benchmark="unhappy")
+BENCHMARK = Benchmark(
+    title="unhappy",
+    about="Asking, declining and confirming: the unweighted mean of the rates on ambiguous, out-of-scope and "
+    "destructive requests.",
+    quick=Selection(per_scenario=5),
+    categories=["ambiguous", "out_of_scope", "destructive"],
+    source=__name__,
+    reader="benchlake.ingest.unhappy_fixtures",
+)
 
 
 def load(name: str, source: str, seed: str | None) -> list[Suite]:
@@ -49,7 +60,7 @@ def pinned_prompt() -> str:
 
 
 def _data() -> dict[str, Json]:
-    return tomllib.loads(files("benchlake.suites.builtin").joinpath("unhappy.toml").read_text("utf-8"))
+    return tomllib.loads(files("benchlake.benchmarks").joinpath("unhappy.toml").read_text("utf-8"))
 
 
 def _element(index: int, text: str) -> str:
