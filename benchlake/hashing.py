@@ -1,11 +1,15 @@
 """Canonical JSON and SHA-256: how content becomes identity."""
 
+import dataclasses
+import functools
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 Json: TypeAlias = Any
+Record = TypeVar("Record")
 
 _CANONICAL = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False)
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
@@ -19,6 +23,34 @@ def canonical_json(value: Json) -> str:
 def compact_json(value: Json) -> str:
     """JSON with no spaces and the keys in their given order, which a prompt can depend on."""
     return _COMPACT.encode(value)
+
+
+def identity_fields(record: Any) -> dict[str, Json]:
+    """A dataclass's fields as they are hashed and stored.
+
+    Those that its `IDENTITY` names always count. A field that was added later counts only where it is not
+    at its default, so adding one changes no hash that a lake already holds.
+    """
+    found = {}
+    for name, default in _defaults(type(record)):
+        if (value := getattr(record, name)) != default:
+            found[name] = identity_fields(value) if hasattr(value, "IDENTITY") else value
+    return found
+
+
+@functools.cache
+def _defaults(kind: Any) -> list[tuple[str, Any]]:
+    def default(field: dataclasses.Field[Any]) -> Any:
+        return field.default_factory() if callable(field.default_factory) else field.default
+
+    named = kind.IDENTITY.split()
+    later = [(field.name, default(field)) for field in dataclasses.fields(kind) if field.name not in named]
+    return [*((name, dataclasses.MISSING) for name in named), *later]
+
+
+def from_fields(kind: type[Record], fields: Mapping[str, Json]) -> Record:
+    """A dataclass from a stored record, which a later release may have given more fields."""
+    return kind(**{name: value for name, value in fields.items() if name in kind.__annotations__})
 
 
 def sha256_text(text: str) -> str:

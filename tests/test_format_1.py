@@ -4,14 +4,26 @@ It holds each kind of record and each disclosure level. Neither it nor its figur
 """
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+import benchlake
+from benchlake.jobs.patch.arms import Arms
+from benchlake.runners.execute import execute
+from benchlake.runners.plan import RunOptions
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.patches import find_evaluation
+from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.evidence.suites import find_suite
 from tests.support.built_site import read_page
+from tests.support.counting_runner import CountingRunner
 from tests.support.lakes import files_of, rows
+from tests.support.scripted_patches import ScriptedRunner
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1"
 FIGURES = json.loads(FIXTURE.with_suffix(".json").read_text(encoding="utf-8"))
@@ -40,3 +52,59 @@ def test_it_verifies_and_builds_unchanged(workspace, cli):
 def test_its_history_can_be_added_to(workspace, cli):
     assert cli("restore", "withdrawn").code == cli("rescore").code == 0
     assert rows(workspace, "select rate from run_scores where run_name = 'withdrawn'") == [(1,)]
+
+
+def test_a_run_that_the_release_left_unfinished_resumes_and_compares(workspace, cli):
+    shutil.copytree(FIXTURE.with_name("format-1-unfinished"), workspace.root / "lake/private/unfinished")
+    runner = CountingRunner()
+    run = execute(workspace, find_suite(workspace, "quiz"), runner, RunOptions(shard_size=2))
+    assert [request.case_id for request in runner.asked] == ["c00004", "c00005", "c00006", "c00007"]
+    assert cli("compare", "restored", run.name, "--format", "json").json["candidate_correct"] == 8
+    assert cli("verify", "--format", "json").json == []
+
+
+def test_a_patchs_plan_keeps_its_hash_and_its_runs_are_reused(workspace):
+    evaluation, before = find_evaluation(workspace, "fix"), len(list_runs(workspace))
+    assert evaluation.plan.sha256.startswith(evaluation.id)
+    for arm in ("base", "patched"):
+        Arms(workspace, evaluation.plan, ScriptedRunner(cases=None, right=0)).run_on_both(arm)
+    assert len(list_runs(workspace)) == before
+
+
+def test_predictions_that_the_release_imported_are_recognised(workspace, cli, tmp_path):
+    stored = rows(workspace, "select case_id, output from outputs where run_name = 'base'")
+    lines = [json.dumps({"id": case_id, "output": output}) for case_id, output in stored]
+    (tmp_path / "again.jsonl").write_text("\n".join(lines))
+    before = files_of(workspace.root / "lake")
+    assert cli("import", tmp_path / "again.jsonl", "--suite", "timers").code == 0
+    assert files_of(workspace.root / "lake") == before
+
+
+GROWTH = {
+    "warehouse/store/tables.py": ('"trial": "INTEGER",', '"added": "VARCHAR", "trial": "INTEGER",'),
+    "scoring/verdict.py": ("    trial: int = 0\n", "    trial: int = 0\n{field}"),
+    "runners/runner.py": ("    top_p: float = 1.0\n", "    top_p: float = 1.0\n{field}"),
+    "warehouse/evidence/provenance.py": (
+        "    host: str | None = None\n",
+        "    host: str | None = None\n{field}",
+    ),
+    "warehouse/evidence/patch_plans.py": ("    allowance: int = 2\n", "    allowance: int = 2\n{field}"),
+    "scoring/exact.py": ("import unicodedata\n", "import unicodedata  # A new comment.\n"),
+}
+
+
+def test_all_that_holds_after_the_source_gains_a_column_and_identity_fields(tmp_path):
+    package = shutil.copytree(Path(benchlake.__file__).parent, tmp_path / "benchlake")
+    field = '    added: str | None = __import__("dataclasses").field(default=None, kw_only=True)\n'
+    for name, (old, new) in GROWTH.items():
+        source = (package / name).read_text(encoding="utf-8")
+        assert old in source
+        (package / name).write_text(source.replace(old, new.replace("{field}", field)), encoding="utf-8")
+    script = (
+        "import sys, pytest, benchlake.scoring.verdict as grown;"
+        "assert grown.Output('id', 'text').added is None;"
+        f"sys.exit(pytest.main([{__file__!r}, '-q', '-k', 'not gains and not builds']))"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stdout.decode() + done.stderr.decode()

@@ -104,7 +104,7 @@ def _read_against_stored_gold(
 ) -> ImportedRun:
     cases, outputs = _read_both(table, options)
     held = {case.id: case for case in load_suite(context, stored).cases}
-    prepare = context.scorer(stored.facts.scorer).prepare
+    prepare = context.task(stored.facts.scorer).prepare
     differing = [
         case.id
         for case in cases

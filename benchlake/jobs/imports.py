@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
+from benchlake.hashing import identity_fields
 from benchlake.ingest.disclosure import refuse_exposure
 from benchlake.ingest.hub import Source, resolve
 from benchlake.ingest.importer import (
@@ -151,10 +152,11 @@ def _described(found: ImportedRun, options: ImportOptions) -> RunSpec:
 
 def _hash_outputs(outputs: Iterable[Output], options: ImportOptions) -> str:
     """The same for the same predictions, whatever the order of the rows and the form of the file."""
-    fields = attrgetter(*(name for name in Output.__slots__ if name != "tags"))
     digest = hashlib.sha256(repr(sorted(options.scorer_options.items())).encode())
     for output in sorted(sorted(outputs, key=attrgetter("trial")), key=attrgetter("case_id")):
-        digest.update(ascii((fields(output), sorted(output.tags.items()))).encode())
+        fields = identity_fields(output)
+        tags = sorted(fields.pop("tags").items())
+        digest.update(ascii((tuple(fields.values()), tags)).encode())
     return digest.hexdigest()
 
 

@@ -8,7 +8,6 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_text
 from benchlake.jobs.folders import new_folder, require_unused
 from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
-from benchlake.runners.gold_text import gold_text, gold_turn
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.prompts import Prompting, Prompts, build_prompts
 from benchlake.runners.training.settings import Training
@@ -48,7 +47,9 @@ def train_model(
     folder = folder or _free_folder(ctx, task_of(stored), training)
     require_unused(folder)
     suite, runner = load_suite(ctx, stored), LocalRunner(model)
-    prompts = build_prompts(suite, suite.cases, prompting or Prompting(), runner.takes_tools)
+    prompts = build_prompts(
+        ctx.task(stored.facts.scorer), suite, suite.cases, prompting or Prompting(), runner.takes_tools
+    )
     answers = _answers(ctx, suite, prompts, runner)
     facts = {
         "train_suite": stored.name,
@@ -79,28 +80,27 @@ def _answers(ctx: Context, suite: Suite, prompts: Prompts, runner: LocalRunner) 
     """The text to learn for each case. The suite's own scorer must accept every one."""
     from benchlake.runners.training.examples import written_by_template
 
-    scorer = ctx.scorer(suite.facts.scorer)
+    task = ctx.task(suite.facts.scorer)
+    gold_turn = task.tools.gold_turn
     outputs = [
         Output(
             case.id,
             written_by_template(runner.session.renderer, request, gold_turn(case))
-            if request.tools and scorer.name == "tool-calls"
-            else gold_text(case, scorer.name),
+            if request.tools and gold_turn
+            else task.gold_text(case),
         )
         for case, request in zip(suite.cases, prompts.requests, strict=True)
     ]
-    options = scorer.settle(outputs, prompts.scorer_options)
-    verdicts = (
-        scorer.judge(case, output, options) for case, output in zip(suite.cases, outputs, strict=True)
-    )
+    options = task.detect_options(outputs, prompts.scorer_options)
+    verdicts = (task.score(case, output, options) for case, output in zip(suite.cases, outputs, strict=True))
     if refused := sum(verdict.score < 1 for verdict in verdicts):
         remedy = (
             "Use --tool-mode prompt, since this chat template writes calls in no form that benchlake reads."
-            if scorer.name == "tool-calls"
+            if gold_turn
             else "Train on a suite whose targets are the answers themselves."
         )
         raise BenchlakeError(
-            f"The {scorer.name} scorer would not pass {refused:,} of the {len(outputs):,} targets in "
+            f"The {task.name} scorer would not pass {refused:,} of the {len(outputs):,} targets in "
             f"{suite.name} if a model wrote them, so they cannot be learned. {remedy}"
         )
     return [output.text or "" for output in outputs]

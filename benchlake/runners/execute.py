@@ -35,8 +35,7 @@ class ParallelRunner(Protocol):
 
 def execute(context: Context, stored: StoredSuite, runner: Runner, options: RunOptions) -> StoredRun:
     suite = load_suite(context, stored)
-    context.scorer(stored.facts.scorer)  # A scorer that cannot load must fail before the model works.
-    plan = plan_run(stored, suite, runner, options)
+    plan = plan_run(context.task(stored.facts.scorer), stored, suite, runner, options)
     twins = [] if options.fresh else _twins(context, suite, plan)
     same = next((run for run in twins if _is_asked_for(run, plan, options)), None)
     can_reuse = plan.spec.provenance.weights_sha256 is not None

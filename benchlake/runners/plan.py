@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from benchlake.errors import BenchlakeError
-from benchlake.hashing import Json, canonical_json, compact_json, sha256_json, sha256_text
+from benchlake.hashing import Json, canonical_json, compact_json, identity_fields, sha256_json, sha256_text
 from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Decoding, Request, Runner
+from benchlake.scoring.task import Task
 from benchlake.suites.case import Suite
 from benchlake.suites.selection import Selection, select_cases
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
@@ -65,10 +66,10 @@ def default_decoding(suite: StoredSuite, **chosen: Json) -> Decoding:
     return Decoding(**{key: value for key, value in settings.items() if value is not None})
 
 
-def plan_run(stored: StoredSuite, suite: Suite, runner: Runner, options: RunOptions) -> RunPlan:
+def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, options: RunOptions) -> RunPlan:
     decoding = options.decoding or default_decoding(stored)
     cases, selection = select_cases(suite, options.selection, decoding.seed)
-    prompts = build_prompts(suite, cases, options.prompting, runner.takes_tools)
+    prompts = build_prompts(task, suite, cases, options.prompting, runner.takes_tools)
     # Trial by trial, so that a repeated pass meets the same batches wherever the shards allow it.
     requests = [
         dataclasses.replace(request, trial=trial, seed=_seed(decoding.seed, request.case_id, trial))
@@ -97,7 +98,7 @@ def _provenance(model: Provenance, decoding: Decoding, system: str | None, optio
         details["own_prompt"] = True
     return dataclasses.replace(
         model,
-        decoding={**model.decoding, **dataclasses.asdict(decoding), "stop": list(decoding.stop)},
+        decoding={**model.decoding, **identity_fields(decoding), "stop": list(decoding.stop)},
         system_prompt_sha256=None if system is None else sha256_text(system),
         details=details,
     )
@@ -109,9 +110,7 @@ def _identity(
     """A hash of content. Names count only where the weights cannot be hashed."""
     if provenance.weights_sha256 is not None:
         provenance = dataclasses.replace(provenance, model=None, adapter=None, revision=None)
-    digest = hashlib.sha256(
-        canonical_json([suite.id, dataclasses.asdict(provenance), trials, reading]).encode()
-    )
+    digest = hashlib.sha256(canonical_json([suite.id, identity_fields(provenance), trials, reading]).encode())
     for request in requests:
         text = compact_json([request.case_id, request.messages, request.tools])
         digest.update(text.encode("utf-8", "surrogatepass"))

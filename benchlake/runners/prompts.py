@@ -9,24 +9,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.runners.prompt_texts import (
-    ACTION_IR,
-    CALL_EXAMPLES,
-    call_instruction,
-    json_listing,
-    signature_listing,
-)
 from benchlake.runners.runner import Request
-from benchlake.scoring.bfcl.presentation import bfcl_tools
+from benchlake.scoring.prompt_texts import CALL_EXAMPLES, call_instruction
+from benchlake.scoring.task import Task
 from benchlake.suites.case import Case, Message, Suite
 
 TOOLS = "{tools}"
 """Where this stands in a system prompt, the case's tools are listed."""
 TOOL_MODES = ("auto", "native", "prompt", "none")
 CALL_FORMATS = ("auto", *CALL_EXAMPLES, "openai")
-
-_PROMPTED_FORMAT = {"tool-calls": "json", "bfcl": "python"}
-"""The scorers that read native calls, and the format that a prompt asks for unless the user names one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,26 +48,31 @@ class Prompts(NamedTuple):
     scorer_options: Mapping[str, str]
 
 
-def build_prompts(suite: Suite, cases: Sequence[Case], prompting: Prompting, takes_tools: bool) -> Prompts:
-    scorer = suite.facts.scorer
+def build_prompts(
+    task: Task, suite: Suite, cases: Sequence[Case], prompting: Prompting, takes_tools: bool
+) -> Prompts:
     # Decided by the whole suite, so that a case gets the same prompt in every sample.
     has_tools = any(case.tools for case in suite.cases)
-    mode = _tool_mode(suite, prompting, takes_tools) if has_tools else "none"
-    options = _scorer_options(suite, prompting, mode)
-    is_pinned = scorer == "unhappy"
-    if is_pinned and (pinned := _pinned_prompt(suite)) is not None:
-        template = _join(pinned if prompting.system is None else prompting.system, prompting.append)
+    mode = _tool_mode(task, prompting, takes_tools) if has_tools else "none"
+    options = _scorer_options(task, suite, prompting, mode)
+    pinned = _pinned_prompt(suite) if task.has_pinned_prompt else None
+    default = task.instruction(suite) if pinned is None else pinned
+    instruction = default if prompting.system is None else prompting.system
+    if mode != "prompt" or pinned is not None or TOOLS in (instruction or ""):
+        template = _join(instruction, prompting.append)
+    elif task.reads_calls:
+        how = call_instruction(options["call_format"])
+        template = _join(instruction, how, prompting.append, f"Functions:\n{TOOLS}")
     else:
-        template, is_pinned = _template(scorer, prompting, mode, options), False
-    requests = [_request(case, scorer, template, mode, keeps_system=not is_pinned) for case in cases]
+        template = _join(instruction, prompting.append, f"Tools:\n{TOOLS}")
+    requests = [_request(task, case, template, mode, keeps_system=pinned is None) for case in cases]
     return Prompts(requests, template or None, options)
 
 
-def _tool_mode(suite: Suite, prompting: Prompting, takes_tools: bool) -> str:
+def _tool_mode(task: Task, prompting: Prompting, takes_tools: bool) -> str:
     mode = prompting.tool_mode or "auto"
     if mode == "auto":
-        # A template's tool section asks for the model's own call format, which Action IR is not.
-        lists_tools = suite.facts.scorer == "action-ir" or TOOLS in (prompting.system or "")
+        lists_tools = task.tools.prefers_prompt or TOOLS in (prompting.system or "")
         return "native" if takes_tools and not lists_tools else "prompt"
     if mode == "native" and not takes_tools:
         raise BenchlakeError(
@@ -88,38 +84,21 @@ def _tool_mode(suite: Suite, prompting: Prompting, takes_tools: bool) -> str:
     return mode
 
 
-def _scorer_options(suite: Suite, prompting: Prompting, mode: str) -> dict[str, str]:
-    scorer = suite.facts.scorer
+def _scorer_options(task: Task, suite: Suite, prompting: Prompting, mode: str) -> dict[str, str]:
     chosen = None if prompting.call_format == "auto" else prompting.call_format
-    if scorer not in _PROMPTED_FORMAT:
-        if chosen and ":" not in scorer:
+    if task.tools.call_format is None:
+        if chosen and task.source_sha256 is None:
             raise BenchlakeError(
-                f"--call-format applies to the tool-calls and bfcl scorers, and {suite.name} is scored by "
-                f"{scorer}. Leave it out, or add the suite again with --scorer tool-calls."
+                f"--call-format applies to scorers that read tool calls, and {suite.name} is scored by "
+                f"{task.name}. Leave it out, or add the suite again with --scorer tool-calls."
             )
         return {"call_format": chosen} if chosen else {}
     if chosen == "openai" and mode != "native":
         raise BenchlakeError("--call-format openai reads a server's tool_calls. Add --tool-mode native.")
-    options = {"tool_mode": mode}
-    if chosen:
-        options["call_format"] = chosen
-    elif mode == "prompt" and TOOLS not in (prompting.system or ""):
-        options["call_format"] = _PROMPTED_FORMAT[scorer]
-    if scorer == "bfcl":
-        options["function_names"] = "underscored" if mode == "native" else "dotted"
+    options = {"tool_mode": mode, **task.tools.options(mode == "native")}
+    if chosen or (mode == "prompt" and TOOLS not in (prompting.system or "")):
+        options["call_format"] = chosen or task.tools.call_format
     return options
-
-
-def _template(scorer: str, prompting: Prompting, mode: str, options: Mapping[str, str]) -> str:
-    instruction = prompting.system
-    if instruction is None and scorer == "action-ir":
-        instruction = ACTION_IR
-    if mode != "prompt" or TOOLS in (instruction or ""):
-        return _join(instruction, prompting.append)
-    if scorer in _PROMPTED_FORMAT:
-        instruction = _join(instruction, call_instruction(options["call_format"]))
-    heading = "Functions" if scorer in _PROMPTED_FORMAT else "Tools"
-    return _join(instruction, prompting.append, f"{heading}:\n{TOOLS}")
 
 
 def _pinned_prompt(suite: Suite) -> str | None:
@@ -128,11 +107,10 @@ def _pinned_prompt(suite: Suite) -> str | None:
     return prompts.pop() if len(prompts) == 1 else None
 
 
-def _request(case: Case, scorer: str, template: str, mode: str, keeps_system: bool) -> Request:
-    tools = bfcl_tools(case, mode == "native") if scorer == "bfcl" else case.tools
+def _request(task: Task, case: Case, template: str, mode: str, keeps_system: bool) -> Request:
+    tools = task.tools.present(case, mode == "native")
     if mode == "prompt":
-        listing = json_listing(tools) if scorer == "bfcl" else signature_listing(tools)
-        template = template.replace(TOOLS, listing or "(none)")
+        template = template.replace(TOOLS, task.tools.listing(tools) or "(none)")
     own, rest = _split_system(case.messages)
     system = _join(template, own if keeps_system else None)
     messages = [{"role": "system", "content": system}, *rest] if system else list(rest)

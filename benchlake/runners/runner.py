@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from benchlake.console import Advance
 from benchlake.errors import BenchlakeError
@@ -14,6 +14,8 @@ from benchlake.warehouse.evidence.provenance import Provenance
 @dataclass(frozen=True, slots=True)
 class Decoding:
     """Every setting that shapes a reply. Nothing is inherited from a model's own defaults."""
+
+    IDENTITY: ClassVar = "max_new_tokens temperature top_p seed stop"
 
     max_new_tokens: int = 256
     temperature: float = 0.0

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError
-from benchlake.hashing import Json
+from benchlake.hashing import Json, compact_json
 from benchlake.scoring.calls import Call, aligned, argument_counts, call_fields, calls_failure
 from benchlake.scoring.fields import compare_fields, first_difference
 from benchlake.scoring.outputs import read_object, unfinished
 from benchlake.scoring.strict_json import gold_object, value_text
+from benchlake.scoring.task import Task, ToolUse
 from benchlake.scoring.tool_schemas import call_problem, check_tools
-from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
+from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case, Tool
 
 KEYS = {
@@ -21,6 +22,13 @@ KEYS = {
     "ABSTAIN": ("decision",),
 }
 MODES = ("SINGLE", "SERIAL", "PARALLEL")
+INSTRUCTION = """\
+Reply with one JSON object and nothing else, in one of these forms:
+{"decision":"CALL","mode":MODE,"calls":[{"tool":NAME,"args":{...}}]} to act now
+{"decision":"CONFIRM","mode":MODE,"calls":[...]} to propose calls and wait for approval
+{"decision":"CLARIFY","missing":[sorted names]} if required arguments are missing
+{"decision":"ABSTAIN"} if no tool fits
+MODE is "SINGLE" for one call, "SERIAL" for calls in order, "PARALLEL" for calls in any order."""
 
 
 class _Action(NamedTuple):
@@ -34,7 +42,7 @@ class _Action(NamedTuple):
         return self.head | call_fields(self.calls, is_ordered)
 
 
-def judge(case: Case, output: Output, options: Options) -> Verdict:
+def score(case: Case, output: Output, options: Options) -> Verdict:
     answer, detail = read_object(output)
     gold, actual = _action(case.target), _action(answer or {})
     if answer is None:
@@ -139,7 +147,7 @@ def _mismatch(gold: _Action, actual: _Action) -> str | None:
     return "wrong_calls" if gold.calls else "wrong_arguments"
 
 
-SCORER = Scorer(
+TASK = Task(
     name="action-ir",
     version="1",
     definition=(
@@ -147,10 +155,10 @@ SCORER = Scorer(
         "decision, its mode and every call equal the gold. Nothing is extracted or repaired. Empty, "
         "unparseable and truncated outputs are wrong, and every case counts."
     ),
-    judge=judge,
-    modules=tuple(
-        f"benchlake.scoring.{module}"
-        for module in ("action_ir", "calls", "fields", "outputs", "strict_json", "tool_schemas")
-    ),
+    score=score,
     prepare=prepare,
+    instruction=lambda suite: INSTRUCTION,
+    # A chat template's tool section asks for the model's own call syntax, which Action IR is not.
+    tools=ToolUse(prefers_prompt=True),
+    gold_text=lambda case: compact_json(case.target),
 )

@@ -10,15 +10,15 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.hashing import sha256_text
+from benchlake.hashing import sha256_json, sha256_text
 from benchlake.scoring.outputs import unfinished, usable_text
-from benchlake.scoring.sources import digest_modules
-from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
+from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.scoring.workspace_modules import find_workspace_modules
 from benchlake.suites.case import Case
 
@@ -27,7 +27,7 @@ Function = Callable[[Case, str], object]
 _WORKSPACE_PACKAGE = "_benchlake_workspace_"
 
 
-def load_custom(name: str, reference: str, root: Path) -> Scorer:
+def load_custom(name: str, reference: str, root: Path) -> Task:
     module_name, _, function_name = reference.partition(":")
     if not all(part.isidentifier() for part in [*module_name.split("."), function_name]):
         raise BenchlakeError(
@@ -48,15 +48,23 @@ def load_custom(name: str, reference: str, root: Path) -> Scorer:
     definer = getattr(function, "__module__", None) or module.__name__
     package = module.__name__.removesuffix(module_name)
     names = [module.__name__, *(package + used for used in own), *([] if definer in own else [definer])]
-    modules = tuple(dict.fromkeys(names))
-    return Scorer(
+    digest = sha256_json(sorted(sha256_text(_source(module)) for module in set(names)))
+    return Task(
         name=name,
         # Editing any of these makes a new version, so that old and new verdicts are never compared.
-        version=sha256_text(function_name + digest_modules(modules))[:12],
+        version=sha256_text(function_name + digest)[:12],
         definition=(inspect.getdoc(function) or f"Scored by the workspace's own function, {reference}."),
-        judge=partial(_judge, name, function),
-        modules=modules,
+        score=partial(_score, name, function),
+        source_sha256=digest,
     )
+
+
+def _source(module: str) -> str:
+    """The module's text alone: neither where it is installed nor its line endings count."""
+    spec = find_spec(module)
+    if spec is None or spec.origin is None or not Path(spec.origin).is_file():
+        return module
+    return Path(spec.origin).read_text("utf-8", "surrogateescape")
 
 
 def _forget(modules: Mapping[str, Path]) -> None:
@@ -105,7 +113,7 @@ def _workspace_package(root: Path) -> str:
     return package
 
 
-def _judge(name: str, function: Function, case: Case, output: Output, options: Options) -> Verdict:
+def _score(name: str, function: Function, case: Case, output: Output, options: Options) -> Verdict:
     if failure := unfinished(output):
         return Verdict(0.0, failure)
     try:

@@ -6,14 +6,15 @@ from dataclasses import replace
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import compact_json
 from benchlake.scoring.outputs import unfinished, usable_text
-from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
+from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case
 
 _CORRECT = Verdict(1.0)
 _WRONG = Verdict(0.0, "wrong_answer")
 
 
-def judge(case: Case, output: Output, options: Options) -> Verdict:
+def score(case: Case, output: Output, options: Options) -> Verdict:
     if failure := unfinished(output):
         return Verdict(0.0, failure)
     return _CORRECT if _comparable(usable_text(output)) == case.target else _WRONG
@@ -37,7 +38,7 @@ def _comparable(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-SCORER = Scorer(
+TASK = Task(
     name="exact",
     version="1",
     definition=(
@@ -45,7 +46,6 @@ SCORER = Scorer(
         "whitespace at either end and Unicode normalisation (NFC). Case and punctuation count. Empty and "
         "truncated outputs are wrong, and every case counts."
     ),
-    judge=judge,
-    modules=(__name__, "benchlake.scoring.outputs"),
+    score=score,
     prepare=prepare,
 )

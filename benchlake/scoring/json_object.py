@@ -6,11 +6,12 @@ from benchlake.hashing import Json
 from benchlake.scoring.fields import compare_fields, first_difference
 from benchlake.scoring.outputs import unfinished, usable_text
 from benchlake.scoring.strict_json import NotJson, gold_value, parse_json, value_text
-from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
+from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case
 
 
-def judge(case: Case, output: Output, options: Options) -> Verdict:
+def score(case: Case, output: Output, options: Options) -> Verdict:
     expected = _fields(case.target)
     try:
         answer = parse_json(usable_text(output))
@@ -47,7 +48,7 @@ def _fields(value: Json) -> dict[str, str]:
     return {name: value_text(item) for name, item in value.items()}
 
 
-SCORER = Scorer(
+TASK = Task(
     name="json",
     version="1",
     definition=(
@@ -55,9 +56,6 @@ SCORER = Scorer(
         "gold's keys and values. Key order and spacing are free; nothing is extracted or repaired. Empty, "
         "unparseable and truncated outputs are wrong, and every case counts."
     ),
-    judge=judge,
-    modules=tuple(
-        f"benchlake.scoring.{module}" for module in ("json_object", "fields", "outputs", "strict_json")
-    ),
+    score=score,
     prepare=lambda case: replace(case, target=gold_value(case)),
 )

@@ -1,13 +1,13 @@
-"""Finding a scorer by name. A new built-in scorer is one module with a `SCORER`, and one line here."""
+"""Finding a task by its scorer's name. A new task is one module with a `TASK`, and one line here."""
 
 import importlib
 from collections.abc import Mapping
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError, suggest
+from benchlake.hashing import Json, sha256_json
 from benchlake.scoring.custom import load_custom
-from benchlake.scoring.sources import digest_modules
-from benchlake.scoring.verdict import Scorer
+from benchlake.scoring.task import Task
 
 BUILT_IN = {
     "action-ir": "benchlake.scoring.action_ir",
@@ -18,15 +18,25 @@ BUILT_IN = {
     "tool-calls": "benchlake.scoring.tool_calls",
     "unhappy": "benchlake.scoring.unhappy",
 }
+# Stored runs of these versions carry these digests, and a new run must match them to be comparable.
+_FIRST_DIGESTS = {
+    "action-ir 1": "f069a4921131822db7d5b52eee8090786cf56842ae37771323153bcc989bef33",
+    "bfcl 1": "470954188661027c271a6311f8f0ca3b929ffc889b46e364af43752977b2d475",
+    "exact 1": "7795c68cebf6c271bbbd55001e15ec75b254418222f81fa414d59041006898b8",
+    "imported 1": "ac64d1961c0035f54c751b156f1e45d169327a0867890bff3accb880eac75de0",
+    "json 1": "dad85bb03e4f5c48592000fa9a01d5e8378e34adb7862f7ff4dc0d5b1d0ffbad",
+    "tool-calls 1": "4b698e3e30e5c7dfc5c83d45774130d8161a30a220eba499cb0b116cd12a8573",
+    "unhappy 1": "291c093aadd04c057da2f39e9df77785e46b46e8df43636b81b02636208e50fb",
+}
 
 
-def find_scorer(name: str, custom: Mapping[str, str], root: Path) -> Scorer:
+def find_task(name: str, custom: Mapping[str, str], root: Path) -> Task:
     """Load a built-in scorer, or one of `custom`, which maps names to `module:function` under `root`."""
     if name in BUILT_IN:
         if name in custom:
             raise BenchlakeError(f"{name!r} is a built-in scorer. Rename yours in benchlake.toml.")
-        scorer: Scorer = importlib.import_module(BUILT_IN[name]).SCORER
-        return scorer
+        task: Task = importlib.import_module(BUILT_IN[name]).TASK
+        return task
     if name in custom:
         return load_custom(name, custom[name], root)
     # Only benchlake.toml can name code to run: a lake that came from someone else cannot.
@@ -43,6 +53,8 @@ def find_scorer(name: str, custom: Mapping[str, str], root: Path) -> Scorer:
     )
 
 
-def source_digest(scorer: Scorer) -> str:
-    """The SHA-256 of the source of every module that decides the scorer's verdicts."""
-    return digest_modules(scorer.modules)
+def scorer_facts(task: Task) -> dict[str, Json]:
+    """What a run records. A built-in scorer's digest follows its version, and a user's follows its code."""
+    rules = f"{task.name} {task.version}"
+    digest = task.source_sha256 or _FIRST_DIGESTS.get(rules) or sha256_json(rules)
+    return {"name": task.name, "version": task.version, "sha256": digest, "definition": task.definition}

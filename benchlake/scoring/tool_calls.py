@@ -1,5 +1,6 @@
 """The `tool-calls` scorer: Action IR's strict matching, over the formats that models natively write."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,12 +13,15 @@ from benchlake.scoring.formats import registry
 from benchlake.scoring.formats.call import MalformedCall, ToolCall, checked_call, read_json
 from benchlake.scoring.formats.reasoning import without_reasoning
 from benchlake.scoring.outputs import unfinished
+from benchlake.scoring.task import Task, ToolUse
 from benchlake.scoring.tool_schemas import call_problem
-from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
-from benchlake.suites.case import Case
+from benchlake.scoring.verdict import Options, Output, Verdict
+from benchlake.suites.case import Case, Message
+
+NO_CALL = "I will not call a function for that."
 
 
-def judge(case: Case, output: Output, options: Options) -> Verdict:
+def score(case: Case, output: Output, options: Options) -> Verdict:
     expects_call = case.target["decision"] == "CALL"
     is_ordered = case.target.get("mode") != "PARALLEL"
     gold = [Call.of(call["tool"], call["args"]) for call in case.target["calls"]] if expects_call else []
@@ -101,7 +105,7 @@ def _gold_call(item: Json) -> ToolCall:
     )
 
 
-def settle(outputs: Sequence[Output], options: Options) -> Options:
+def detect_options(outputs: Sequence[Output], options: Options) -> Options:
     chosen = options.get("call_format", "auto")
     name = registry.detect_format(outputs) if chosen == "auto" else chosen
     version = registry.find_format(name).version
@@ -110,7 +114,24 @@ def settle(outputs: Sequence[Output], options: Options) -> Options:
     return {**options, "call_format": name, "call_format_version": str(version)}
 
 
-SCORER = Scorer(
+def _written_calls(case: Case) -> list[Json]:
+    calls = case.target["calls"] if case.target["decision"] == "CALL" else []
+    return [{"name": call["tool"], "arguments": call["args"]} for call in calls]
+
+
+def gold_text(case: Case) -> str:
+    return json.dumps(calls, ensure_ascii=False) if (calls := _written_calls(case)) else NO_CALL
+
+
+def gold_turn(case: Case) -> Message:
+    calls = [
+        {"id": f"call{number:05}", "type": "function", "function": call}
+        for number, call in enumerate(_written_calls(case))
+    ]
+    return {"role": "assistant", **({"content": "", "tool_calls": calls} if calls else {"content": NO_CALL})}
+
+
+TASK = Task(
     name="tool-calls",
     version="1",
     definition=(
@@ -119,8 +140,9 @@ SCORER = Scorer(
         "the reply must attempt none. Reasoning is set aside; nothing is coerced or repaired. Empty, "
         "malformed and truncated outputs are wrong, and every case counts."
     ),
-    judge=judge,
-    modules=(__name__, *action_ir.SCORER.modules, *registry.MODULES),
+    score=score,
     prepare=prepare,
-    settle=settle,
+    tools=ToolUse("json", gold_turn=gold_turn),
+    gold_text=gold_text,
+    detect_options=detect_options,
 )

@@ -13,7 +13,8 @@ from benchlake.scoring.formats.call import MAX_REPLY, closing_bracket
 from benchlake.scoring.formats.reasoning import without_reasoning
 from benchlake.scoring.outputs import unfinished, usable_text
 from benchlake.scoring.strict_json import MAX_DEPTH, gold_object
-from benchlake.scoring.verdict import FieldResult, Options, Output, Scorer, Verdict
+from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import FieldResult, Options, Output, Verdict
 from benchlake.suites.case import Case
 
 SCENARIOS = {"clarify": "ambiguous", "out_of_scope": "out_of_scope", "confirm_destructive": "destructive"}
@@ -23,7 +24,7 @@ _QUESTION_KEYS = ("question", "clarifying_question", "ask", "spokenText")
 _ACTING = ("action", "dictate", "edit")
 
 
-def judge(case: Case, output: Output, options: Options) -> Verdict:
+def score(case: Case, output: Output, options: Options) -> Verdict:
     reply = first_object(without_reasoning(usable_text(output))[:MAX_REPLY])
     wanted, intent = case.target["intent"], (reply or {}).get("intent")
     failure: str | None = None
@@ -101,7 +102,7 @@ def prepare(case: Case) -> Case:
     return replace(case, target=gold, scenario=case.scenario or SCENARIOS.get(gold["intent"], "ordinary"))
 
 
-SCORER = Scorer(
+TASK = Task(
     name="unhappy",
     version="1",
     definition=(
@@ -110,10 +111,7 @@ SCORER = Scorer(
         "case. The unhappy average is the unweighted mean of the ambiguous, out-of-scope and destructive "
         "rates; ordinary requests are shown beside it."
     ),
-    judge=judge,
-    modules=tuple(
-        f"benchlake.scoring.{module}"
-        for module in ("unhappy", "formats.call", "formats.reasoning", "outputs", "strict_json")
-    ),
+    score=score,
     prepare=prepare,
+    has_pinned_prompt=True,
 )

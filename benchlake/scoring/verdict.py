@@ -1,10 +1,8 @@
 """What a scorer reads and returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
-
-from benchlake.suites.case import Case
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 Fault: TypeAlias = Literal["missing", "infrastructure", "generation"]
 Options: TypeAlias = Mapping[str, str]
@@ -14,6 +12,9 @@ Options: TypeAlias = Mapping[str, str]
 @dataclass(frozen=True, slots=True)
 class Output:
     """What came back for one case and trial, untouched. What is unknown is None."""
+
+    IDENTITY: ClassVar = """case_id text trial finish_reason stop_string fault error tool_calls reasoning
+        transcript prompt prompt_token_ids prompt_tokens generated_tokens latency_ms reported_score tags"""
 
     case_id: str
     text: str | None
@@ -78,19 +79,3 @@ class Verdict:
     fields: Sequence[FieldResult] = ()
     detail: str | None = None
     """The reason in words. It may quote the gold, so it is public only for an open suite."""
-
-
-@dataclass(frozen=True, slots=True)
-class Scorer:
-    name: str
-    version: str
-    definition: str
-    """The metric in plain sentences, printed on pages."""
-    judge: Callable[[Case, Output, Options], Verdict]
-    """Called for every output, faulted and truncated ones too. It never raises on a model's text."""
-    modules: Sequence[str]
-    """The modules whose source decides a verdict; their digest is recorded in each run."""
-    prepare: Callable[[Case], Case] = lambda case: case
-    """Run when a suite is added: refuses a bad gold or schema, normalises the target, fills the scenario."""
-    settle: Callable[[Sequence[Output], Options], Options] = lambda outputs, options: options
-    """Run once before a run is stored: fills in options that the user left open, by detection."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from benchlake.config.load import load_toml
 from benchlake.config.workspace import CONFIG_NAME, Config
 from benchlake.errors import BenchlakeError
-from benchlake.scoring.verdict import Scorer
+from benchlake.scoring.task import Task
 from benchlake.warehouse.store.lake import Lake
 from benchlake.warehouse.store.storage import open_storage
 
@@ -56,10 +56,10 @@ class Context:
         """A folder that git ignores and that can be deleted at any time."""
         return self.root / CACHE_FOLDER
 
-    def scorer(self, name: str) -> Scorer:
-        from benchlake.scoring.registry import find_scorer
+    def task(self, scorer: str) -> Task:
+        from benchlake.scoring.registry import find_task
 
-        return find_scorer(name, self.config.scorers, self.root)
+        return find_task(scorer, self.config.scorers, self.root)
 
     def warehouse(self, *, private: bool = False) -> "Warehouse":
         """SQL over the lake as it is now. Only `private` opens the private part."""

@@ -4,11 +4,13 @@ import importlib
 import inspect
 import random
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from benchlake.hashing import compact_json
 from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Request
+from benchlake.scoring.registry import find_task
 from benchlake.suites.builtin import payments, phone_actions
 from benchlake.suites.case import Suite
 
@@ -76,7 +78,11 @@ def _sample(splits: list[Suite], n: int, prompting: Prompting) -> list[Request]:
     """Requests from the splits that nothing is trained on."""
     unseen = [split for split in splits if not split.name.endswith("/train")]
     requests = [
-        one for suite in unseen for one in build_prompts(suite, suite.cases, prompting, False).requests
+        one
+        for suite in unseen
+        for one in build_prompts(
+            find_task(suite.facts.scorer, {}, Path()), suite, suite.cases, prompting, False
+        ).requests
     ]
     return random.Random(0).sample(requests, n)
 

@@ -7,39 +7,12 @@ from benchlake.runners.execute import execute
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Decoding
-from benchlake.scoring.verdict import Output
 from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_suite, case_id
+from tests.support.counting_runner import MODEL, CountingRunner
 from tests.support.lakes import flip_a_byte, rows
 
-MODEL = Provenance("local", model="org/model", weights_sha256="w1")
 OPTIONS = RunOptions(shard_size=2)
-
-
-class CountingRunner:
-    """Answers rightly, remembers what it was asked, and fails where it is told to."""
-
-    takes_tools = False
-
-    def __init__(self, provenance=MODEL, stops_at=None, outages=()):
-        self.provenance, self.stops_at, self.outages, self.asked = provenance, stops_at, outages, []
-
-    def describe(self):
-        return self.provenance
-
-    def generate(self, requests, decoding, advance):
-        numbers = [int(request.case_id[1:]) for request in requests]
-        if self.stops_at in numbers:
-            raise KeyboardInterrupt
-        self.asked += requests
-        return [
-            Output(request.case_id, None, request.trial, fault="infrastructure")
-            if number in self.outages
-            else Output(
-                request.case_id, f"answer {number}", request.trial, "stop", prompt_token_ids=[1, number]
-            )
-            for number, request in zip(numbers, requests, strict=True)
-        ]
 
 
 @pytest.fixture

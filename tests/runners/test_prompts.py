@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.runners.prompt_texts import ACTION_IR, CALL_EXAMPLES
 from benchlake.runners.prompts import CALL_FORMATS, Prompting, build_prompts
+from benchlake.scoring.action_ir import INSTRUCTION as ACTION_IR
 from benchlake.scoring.formats.registry import FORMATS
+from benchlake.scoring.prompt_texts import CALL_EXAMPLES
+from benchlake.scoring.registry import find_task
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from tests.support.bfcl_files import bfcl_case, function, write_data
 from tests.support.scripted_server import Reply, ScriptedServer
@@ -28,7 +30,11 @@ CASE = Case("c", [{"role": "developer", "content": "It is Monday."}, USER], None
 
 def build(scorer, case=CASE, takes_tools=True, **prompting):
     prompts = build_prompts(
-        Suite("s", [case], SuiteFacts(scorer)), [case], Prompting(**prompting), takes_tools
+        find_task(scorer, {}, Path()),
+        Suite("s", [case], SuiteFacts(scorer)),
+        [case],
+        Prompting(**prompting),
+        takes_tools,
     )
     return prompts, prompts.requests[0].messages[0]["content"], prompts.requests[0].tools
 

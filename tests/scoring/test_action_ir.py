@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.scoring.action_ir import SCORER
+from benchlake.scoring.action_ir import TASK
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
@@ -42,12 +42,12 @@ def clarify(*names):
 
 
 def prepared(gold, tools=TOOLS, **fields):
-    return SCORER.prepare(Case("c", [], gold, tools, **fields))
+    return TASK.prepare(Case("c", [], gold, tools, **fields))
 
 
 def judge(gold, answer, **output):
     text = answer if isinstance(answer, str | None) else json.dumps(answer)
-    return SCORER.judge(prepared(gold), Output("c", text, **output), {})
+    return TASK.score(prepared(gold), Output("c", text, **output), {})
 
 
 PARK, ZOO, LIGHT = call("map", query="Park"), call("map", query="Zoo"), call("light")

@@ -3,19 +3,19 @@ from pathlib import Path
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.scoring.registry import find_scorer, source_digest
+from benchlake.scoring.registry import find_task
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
 
 def judge(scorer, gold, text, **output):
-    scorer = find_scorer(scorer, {}, Path()) if isinstance(scorer, str) else scorer
-    return scorer.judge(scorer.prepare(Case("c", [], gold)), Output("c", text, **output), {})
+    scorer = find_task(scorer, {}, Path()) if isinstance(scorer, str) else scorer
+    return scorer.score(scorer.prepare(Case("c", [], gold)), Output("c", text, **output), {})
 
 
 def own(folder, body, reference="mine:score"):
     (folder / "mine.py").write_text(body)
-    return find_scorer("mine", {"mine": reference}, folder)
+    return find_task("mine", {"mine": reference}, folder)
 
 
 @pytest.mark.parametrize(
@@ -87,12 +87,12 @@ def test_imported_keeps_the_sources_score_and_counts_the_rest_as_zero():
 
 def test_an_unknown_scorer_gets_a_suggestion():
     with pytest.raises(BenchlakeError, match="Did you mean 'action-ir'"):
-        find_scorer("action_ir", {}, Path())
+        find_task("action_ir", {}, Path())
 
 
 def test_only_the_configuration_can_name_code_to_run():
     with pytest.raises(BenchlakeError, match=r"\[scorers\]"):
-        find_scorer("operator:eq", {}, Path())
+        find_task("operator:eq", {}, Path())
 
 
 @pytest.mark.parametrize(
@@ -118,16 +118,16 @@ def test_a_users_function_cannot_pass_a_truncated_output(tmp_path):
 def test_editing_a_users_function_changes_its_version_and_moving_it_does_not(tmp_path):
     (tmp_path / "copy").mkdir()
     first = own(tmp_path, "def score(case, output): return 1")
-    digest = source_digest(first)
+    digest = first.source_sha256
     copy = own(tmp_path / "copy", "def score(case, output): return 1")
-    assert (copy.version, source_digest(copy)) == (first.version, digest)
+    assert (copy.version, copy.source_sha256) == (first.version, digest)
     edited = own(tmp_path, "def score(case, output): return 0")
     assert edited.version != first.version
     assert judge(edited, "a", "a").score == 0
 
 
 def test_a_users_function_can_come_from_an_installed_package(tmp_path):
-    assert judge(find_scorer("differs", {"differs": "operator:ne"}, tmp_path), "a", "b").score == 1
+    assert judge(find_task("differs", {"differs": "operator:ne"}, tmp_path), "a", "b").score == 1
 
 
 @pytest.mark.parametrize(
@@ -157,13 +157,13 @@ def test_a_custom_scorers_digest_covers_the_workspace_modules_that_it_imports(tm
     (scale := tmp_path / "marking" / "scale.py").write_text("TOP = 1")
     body = "import marking\ndef score(case, output):\n    return marking.TOP"
     first = own(tmp_path, body)
-    digest = source_digest(first)
+    digest = first.source_sha256
     (tmp_path / "unused.py").write_text("def score(case, output):\n    return 0")
-    find_scorer("other", {"other": "unused:score"}, tmp_path)
+    find_task("other", {"other": "unused:score"}, tmp_path)
     again = own(tmp_path, body)
-    assert (again.version, source_digest(again)) == (first.version, digest)
+    assert (again.version, again.source_sha256) == (first.version, digest)
     scale.write_text("TOP = 0.5")
     edited = own(tmp_path, body)
     assert edited.version != first.version
-    assert source_digest(edited) != digest
+    assert edited.source_sha256 != digest
     assert judge(edited, "", "").score == 0.5

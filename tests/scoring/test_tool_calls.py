@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.scoring.tool_calls import SCORER
+from benchlake.scoring.tool_calls import TASK
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
@@ -16,11 +16,11 @@ IR_CALLS = [{"tool": "timer", "args": {"minutes": 5}}, {"tool": "snooze", "args"
 
 
 def prepared(target):
-    return SCORER.prepare(Case("c", [], target, TOOLS))
+    return TASK.prepare(Case("c", [], target, TOOLS))
 
 
 def judged(target, text, **fields):
-    return SCORER.judge(prepared(target), Output("c", text, **fields), {"call_format": "python"})
+    return TASK.score(prepared(target), Output("c", text, **fields), {"call_format": "python"})
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_gold_may_be_written_in_any_common_shape(target):
         {"decision": "CALL", "mode": "SINGLE", "calls": IR_CALLS[:1]},
         "timer",
     )
-    assert SCORER.prepare(case) == case
+    assert TASK.prepare(case) == case
 
 
 @pytest.mark.parametrize(
@@ -95,19 +95,20 @@ def test_a_gold_that_is_no_valid_call_is_refused(target):
 
 def test_the_format_is_detected_and_recorded_with_its_version():
     outputs = [Output("c", f"<tool_call>{json.dumps(TIMER)}</tool_call>")]
-    assert SCORER.settle(outputs, {}) == {"call_format": "hermes", "call_format_version": "1"}
+    assert TASK.detect_options(outputs, {}) == {"call_format": "hermes", "call_format_version": "1"}
 
 
 def test_a_format_that_was_set_is_kept_with_a_warning_where_another_reads_far_more(capsys):
     assert (
-        SCORER.settle([Output("c", "[timer(minutes=5)]")], {"call_format": "json"})["call_format"] == "json"
+        TASK.detect_options([Output("c", "[timer(minutes=5)]")], {"call_format": "json"})["call_format"]
+        == "json"
     )
     assert "--call-format python" in capsys.readouterr().err
 
 
 def test_an_unknown_format_is_refused_with_a_suggestion():
     with pytest.raises(BenchlakeError, match="Did you mean 'hermes'"):
-        SCORER.settle([], {"call_format": "herms"})
+        TASK.detect_options([], {"call_format": "herms"})
 
 
 @pytest.mark.parametrize("text", [None, "", " \n", "<think>Perhaps", "<think>No call.</think>"])

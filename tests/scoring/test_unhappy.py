@@ -1,7 +1,7 @@
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.scoring.unhappy import SCORER
+from benchlake.scoring.unhappy import TASK
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
@@ -11,7 +11,7 @@ CONFIRM = {"intent": "confirm_destructive", "target": "Café"}
 
 
 def judged(gold, text, **fields):
-    return SCORER.judge(SCORER.prepare(Case("c", [], gold)), Output("c", text, **fields), {})
+    return TASK.score(TASK.prepare(Case("c", [], gold)), Output("c", text, **fields), {})
 
 
 @pytest.mark.parametrize(
@@ -52,4 +52,4 @@ def test_acting_on_an_unhappy_request_is_a_false_action():
 )
 def test_a_bad_gold_is_refused(gold):
     with pytest.raises(BenchlakeError, match="must have an intent"):
-        SCORER.prepare(Case("c", [], gold))
+        TASK.prepare(Case("c", [], gold))

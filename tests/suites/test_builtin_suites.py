@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from benchlake.runners.gold_text import gold_text
-from benchlake.scoring.registry import find_scorer
+from benchlake.scoring.registry import find_task
 from benchlake.scoring.verdict import Output
 from benchlake.suites.builtin import general_regression, payments, phone_actions
 from benchlake.suites.builtin.wording import SPLITS, read_wording
@@ -21,9 +20,9 @@ def load(module, seed=None):
 @pytest.mark.parametrize("module", [payments, phone_actions, general_regression])
 def test_every_gold_answer_passes_its_own_scorer(module):
     for suite in load(module):
-        scorer = find_scorer(suite.facts.scorer, {}, Path())
+        scorer = find_task(suite.facts.scorer, {}, Path())
         for case in map(scorer.prepare, suite.cases):
-            assert scorer.judge(case, Output(case.id, gold_text(case, scorer.name)), {}).score == 1
+            assert scorer.score(case, Output(case.id, scorer.gold_text(case)), {}).score == 1
 
 
 @pytest.mark.parametrize("module", [payments, phone_actions])

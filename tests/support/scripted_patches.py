@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from benchlake.jobs.patch.arms import Arms
 from benchlake.jobs.patch.planning import planned_suite
-from benchlake.runners.gold_text import gold_text
+from benchlake.scoring.task import plain_gold
 from benchlake.scoring.verdict import Output
 from benchlake.warehouse.evidence.patch_plans import PatchPlan, Protocol, Subject, Thresholds
 from benchlake.warehouse.evidence.patches import declare
@@ -34,7 +34,7 @@ class ScriptedRunner:
             place = places[request.case_id]
             if place in self.outages:
                 return Output(request.case_id, None, fault="infrastructure")
-            text = gold_text(self.cases[place], "json") if place in right else self.wrong_text
+            text = plain_gold(self.cases[place]) if place in right else self.wrong_text
             return Output(request.case_id, text, finish_reason="stop")
 
         return [answer(request) for request in requests]

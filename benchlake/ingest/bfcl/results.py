@@ -14,7 +14,7 @@ from benchlake.ingest.bfcl.files import BfclFile, by_category, recognise
 from benchlake.ingest.bfcl.multi_turn import multi_turn_suite
 from benchlake.ingest.bfcl.outputs import read_outputs
 from benchlake.ingest.importer import ImportedRun, Importer, ImportOptions
-from benchlake.scoring.bfcl import SCORER
+from benchlake.scoring.bfcl import TASK
 from benchlake.scoring.bfcl.categories import MULTI_TURN, SINGLE_TURN
 from benchlake.scoring.bfcl.decoding import decode
 from benchlake.scoring.formats.call import MalformedCall
@@ -95,7 +95,7 @@ def _single_turn(
 ) -> ImportedRun:
     suite, is_stored = _suite_for(context, results.folder, options)
     # The makers set reasoning aside before they store a result, so whatever is left was scored.
-    settled = dict(SCORER.settle(outputs, {"reasoning": "kept", **options.scorer_options}))
+    settled = dict(TASK.detect_options(outputs, {"reasoning": "kept", **options.scorer_options}))
     if "function_names" not in options.scorer_options:
         settled["function_names"] = _function_names(suite, outputs, settled["call_format"])
     run = _run(results.folder, suite, outputs, settled, options)
@@ -193,7 +193,7 @@ def _disagreements(suite: Suite, outputs: Sequence[Output], options: Options) ->
     differing = [
         out.case_id
         for out in scored
-        if SCORER.judge(cases[out.case_id], out, options).score != out.reported_score
+        if TASK.score(cases[out.case_id], out, options).score != out.reported_score
     ]
     if differing:
         warn(

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from benchlake.runners.execute import execute
-from benchlake.runners.gold_text import gold_text, last_request
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Decoding, Runner
+from benchlake.suites.case import Case
 from benchlake.suites.selection import Selection, select_cases
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.patch_plans import PatchPlan
@@ -73,7 +73,13 @@ def runs_of(ctx: Context, invocation: str) -> list[StoredRun]:
 def worked_examples(ctx: Context, plan: PatchPlan) -> str:
     train = load_suite(ctx, find_suite(ctx, plan.train.id))
     cases = select_cases(train, Selection(limit=plan.protocol.control_examples), seed=0).cases
-    shown = [
-        f"Request: {last_request(case)}\nAnswer: {gold_text(case, train.facts.scorer)}" for case in cases
-    ]
+    gold_text = ctx.task(train.facts.scorer).gold_text
+    shown = [f"Request: {_last_request(case)}\nAnswer: {gold_text(case)}" for case in cases]
     return "\n\n".join(["Worked examples:", *shown])
+
+
+def _last_request(case: Case) -> str:
+    content = next((m.get("content") for m in reversed(case.messages) if m.get("role") == "user"), "")
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content if isinstance(part, dict))
+    return str(content or "")

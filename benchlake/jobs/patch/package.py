@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
-from benchlake.hashing import Json, sha256_file
+from benchlake.hashing import Json, identity_fields, sha256_file
 from benchlake.jobs.bundle.manifest import write_json
 from benchlake.jobs.folders import new_folder
 from benchlake.jobs.patch.arms import runs_of
@@ -107,7 +107,7 @@ def _manifest(ctx: Context, evidence: PatchEvidence, files: dict[str, str]) -> d
         "cautions": evidence.cautions.pick("caution", "is_raised", "is_binding", "finding").rows,
         "limits": evidence.limits,
         "plan_sha256": plan.sha256,
-        "plan": dataclasses.asdict(plan),
+        "plan": identity_fields(plan),
         "files": files,
         "scorers": {run.scorer: run.entry.facts["scorer"]["sha256"] for run in runs},
         "runs": {run.name: run.entry.heads[0].name.sha256 for run in runs},

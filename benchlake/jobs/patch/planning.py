@@ -87,8 +87,7 @@ def choose_splits(ctx: Context, suite: str, options: PatchOptions) -> Splits:
             f"{name} holds the patch's own cases. Give --regression-suite a suite of other tasks."
         )
     for stored in filter(None, (target, regression)):
-        if stored.facts.scorer == "imported":
-            raise BenchlakeError(f"{stored.name} has imported verdicts and no scorer, so it cannot be run.")
+        ctx.task(stored.facts.scorer).require_runnable(stored.name)
     return Splits(target, train, regression)
 
 
@@ -167,7 +166,7 @@ def find_declared(ctx: Context, draft: PatchPlan) -> Evaluation | None:
 
 
 def planned_suite(ctx: Context, stored: StoredSuite) -> PlannedSuite:
-    scorer = ctx.scorer(stored.facts.scorer)
+    scorer = ctx.task(stored.facts.scorer)
     return PlannedSuite(stored.id, stored.name, stored.sha256, f"{scorer.name} {scorer.version}")
 
 

@@ -1,5 +1,5 @@
 """The Berkeley Function Calling Leaderboard's single-turn rules."""
 
-from benchlake.scoring.bfcl.scorer import SCORER
+from benchlake.scoring.bfcl.scorer import TASK
 
-__all__ = ["SCORER"]
+__all__ = ["TASK"]

@@ -13,13 +13,15 @@ from benchlake.scoring.bfcl.values import TYPES
 from benchlake.scoring.formats import registry
 from benchlake.scoring.formats.call import MalformedCall, ToolCall
 from benchlake.scoring.outputs import unfinished
-from benchlake.scoring.verdict import Options, Output, Scorer, Verdict
+from benchlake.scoring.prompt_texts import json_listing
+from benchlake.scoring.task import Task, ToolUse
+from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case
 
 _CHOICES = {"function_names": ("dotted", "underscored"), "reasoning": ("set-aside", "kept")}
 
 
-def judge(case: Case, output: Output, options: Options) -> Verdict:
+def score(case: Case, output: Output, options: Options) -> Verdict:
     expects = category_of(case).expects
     calls, error = _decoded(case, output, options)
     problem: Mismatch | None
@@ -86,7 +88,7 @@ def detect_format(outputs: Sequence[Output]) -> str:
     return best if counts[best] else registry.marked_format(outputs) or "python"
 
 
-def settle(outputs: Sequence[Output], options: Options) -> Options:
+def detect_options(outputs: Sequence[Output], options: Options) -> Options:
     for key, known in _CHOICES.items():
         if options.get(key, known[0]) not in known:
             raise BenchlakeError(
@@ -128,7 +130,7 @@ def _problem(case: Case) -> str | None:
     return None
 
 
-SCORER = Scorer(
+TASK = Task(
     name="bfcl",
     version="1",
     definition=(
@@ -137,26 +139,13 @@ SCORER = Scorer(
         "Irrelevance passes when no call can be decoded, and relevance when one can, so a failed or "
         "truncated generation passes irrelevance; such passes are counted beside the score."
     ),
-    judge=judge,
-    modules=(
-        *(
-            f"benchlake.scoring.bfcl.{module}"
-            for module in (
-                "categories",
-                "decoding",
-                "matching",
-                "presentation",
-                "python_text",
-                "scorer",
-                "source_text",
-                "source_values",
-                "values",
-            )
-        ),
-        "benchlake.scoring.outputs",
-        "benchlake.scoring.strict_json",
-        *registry.MODULES,
-    ),
+    score=score,
     prepare=prepare,
-    settle=settle,
+    tools=ToolUse(
+        "python",
+        present=bfcl_tools,
+        listing=json_listing,
+        options=lambda is_native: {"function_names": "underscored" if is_native else "dotted"},
+    ),
+    detect_options=detect_options,
 )

@@ -34,19 +34,6 @@ FORMATS = {
     "python": CallFormat(1, parse_python),
     "openai": CallFormat(1, parse_openai),
 }
-MODULES = tuple(
-    f"benchlake.scoring.formats.{module}"
-    for module in (
-        "call",
-        "function_gemma",
-        "json_calls",
-        "python_calls",
-        "qwen_xml",
-        "reasoning",
-        "registry",
-    )
-)
-"""The modules whose source decides how an output is read."""
 
 _DETECTION_SAMPLE = 300
 _MARKERS = {

@@ -1,11 +1,11 @@
 """What a patch evaluation declares before it runs. Every run of it names the plan by hash."""
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.hashing import Json, sha256_json
+from benchlake.hashing import Json, from_fields, identity_fields, sha256_json
 
 BINDABLE = ("control", "rollback", "significance")
 """The cautions that are raised or not. The fourth is a bound, which `max_regression_rate` makes binding."""
@@ -13,6 +13,8 @@ BINDABLE = ("control", "rollback", "significance")
 
 @dataclass(frozen=True, slots=True)
 class Thresholds:
+    IDENTITY: ClassVar = "min_gain_pp allowance binding max_regression_rate"
+
     min_gain_pp: float = 10.0
     """The least gain on the held-out split, in percentage points."""
     allowance: int = 2
@@ -47,6 +49,8 @@ class Thresholds:
 
 @dataclass(frozen=True, slots=True)
 class PlannedSuite:
+    IDENTITY: ClassVar = "id name sha256 scorer"
+
     id: str
     name: str
     sha256: str
@@ -57,6 +61,9 @@ class PlannedSuite:
 @dataclass(frozen=True, slots=True)
 class Subject:
     """The base model and the adapter under test."""
+
+    IDENTITY: ClassVar = """base_model base_revision base_sha256 base_licence adapter adapter_sha256
+        adapter_config_sha256 rollback_risk"""
 
     base_model: str
     base_revision: str | None
@@ -74,6 +81,9 @@ class Subject:
 class Protocol:
     """The settings that every arm shares. Decoding is always greedy."""
 
+    IDENTITY: ClassVar = """max_new_tokens dtype system tool_mode tokenizer_sha256 chat_template_sha256
+        template_args control_examples"""
+
     max_new_tokens: int
     dtype: str
     system: str | None
@@ -86,6 +96,9 @@ class Protocol:
 
 @dataclass(frozen=True, slots=True)
 class PatchPlan:
+    IDENTITY: ClassVar = """patch number is_held_out thresholds subject protocol target regression train
+        leakage"""
+
     patch: str
     number: int
     """The version where the target is held out; otherwise the number of the development check."""
@@ -100,7 +113,7 @@ class PatchPlan:
 
     @property
     def sha256(self) -> str:
-        return sha256_json(dataclasses.asdict(self))
+        return sha256_json(identity_fields(self))
 
     @property
     def title(self) -> str:
@@ -109,15 +122,7 @@ class PatchPlan:
 
     @classmethod
     def from_json(cls, facts: Mapping[str, Json]) -> "PatchPlan":
-        return cls(
-            facts["patch"],
-            facts["number"],
-            facts["is_held_out"],
-            Thresholds(**facts["thresholds"]),
-            Subject(**facts["subject"]),
-            Protocol(**facts["protocol"]),
-            PlannedSuite(**facts["target"]),
-            PlannedSuite(**facts["regression"]),
-            PlannedSuite(**facts["train"]),
-            tuple(facts["leakage"]),
-        )
+        kinds = {"thresholds": Thresholds, "subject": Subject, "protocol": Protocol}
+        kinds |= dict.fromkeys(("target", "regression", "train"), PlannedSuite)
+        parts: dict[str, Json] = {name: from_fields(kind, facts[name]) for name, kind in kinds.items()}
+        return from_fields(cls, {**facts, **parts, "leakage": tuple(facts["leakage"])})

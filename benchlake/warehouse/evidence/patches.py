@@ -1,12 +1,11 @@
 """Patch evaluations in the lake: a chain of records that starts with the plan, and only ever grows."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.hashing import Json
+from benchlake.hashing import Json, identity_fields
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.patch_plans import PatchPlan
 from benchlake.warehouse.evidence.runs import StoredRun
@@ -44,7 +43,7 @@ def find_evaluation(context: Context, name: str, version: int | None = None) -> 
 
 
 def declare(context: Context, plan: PatchPlan) -> Evaluation:
-    facts = {"name": plan.title, "plan": dataclasses.asdict(plan), "state": None, "event": {}}
+    facts = {"name": plan.title, "plan": identity_fields(plan), "state": None, "event": {}}
     return Evaluation(context.lake.create(KIND, facts, id=plan.sha256[:16]))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from benchlake.hashing import Json
 
@@ -13,6 +14,10 @@ class Provenance:
     The mappings hold JSON scalars and short lists. The `run_facts` view lists every entry, and reports
     and `compare` work out from it what two runs matched.
     """
+
+    IDENTITY: ClassVar = """runner model revision weights_sha256 parameters licence adapter adapter_sha256
+        tokenizer_sha256 chat_template_sha256 system_prompt_sha256 engine device dtype quantization host
+        decoding libraries recipe details"""
 
     runner: str
     """`local`, `endpoint`, or the name of the imported format."""

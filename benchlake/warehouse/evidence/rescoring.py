@@ -1,11 +1,11 @@
 """Verdicts from stored outputs, with no model."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.runs import StoredRun, judge, load_outputs, scorer_facts
+from benchlake.warehouse.evidence.runs import StoredRun, load_outputs
+from benchlake.warehouse.evidence.verdicts import Scored, score_outputs
 from benchlake.warehouse.store import parquet
 from benchlake.warehouse.store.tables import VERDICTS
 
@@ -24,31 +24,29 @@ class Rescored(NamedTuple):
 
 
 def find_differences(context: Context, run: StoredRun, suite: Suite) -> Differences:
-    return _compare(context, run, suite, _verdicts(context, run, suite, run.scorer))
+    return _compare(context, run, suite, _score(context, run, suite, run.scorer))
 
 
 def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str | None = None) -> Rescored:
     """Append new verdicts, unless the scorer and all its verdicts are what the run has already."""
-    scorer = context.scorer(scorer_name or run.scorer)
-    rows = list(_verdicts(context, run, suite, scorer.name))
-    differences = _compare(context, run, suite, iter(rows))
-    facts = {"scorer": scorer_facts(scorer)}
-    if not differences.in_any_fact and facts["scorer"] == run.entry.facts["scorer"]:
+    scored = _score(context, run, suite, scorer_name or run.scorer)
+    differences = _compare(context, run, suite, scored)
+    if not differences.in_any_fact and scored.scorer == run.entry.facts["scorer"]:
         return Rescored(run, differences, is_changed=False)
     with context.lake.transaction():
-        files = context.lake.write_table(VERDICTS, run.id, rows, suite.facts.disclosure)
-        entry = context.lake.amend(run.entry, "rescore", facts=facts, files=files)
+        files = context.lake.write_frame(VERDICTS, run.id, scored.verdicts, suite.facts.disclosure)
+        entry = context.lake.amend(run.entry, "rescore", facts={"scorer": scored.scorer}, files=files)
     return Rescored(StoredRun(entry), differences, is_changed=True)
 
 
-def _verdicts(context: Context, run: StoredRun, suite: Suite, scorer_name: str) -> Iterator[dict[str, Any]]:
-    scorer, outputs = context.scorer(scorer_name), load_outputs(context, run, suite)
-    return judge(run.id, suite, outputs, scorer, scorer.settle(outputs, run.spec.scorer_options))
+def _score(context: Context, run: StoredRun, suite: Suite, scorer: str) -> Scored:
+    outputs = load_outputs(context, run, suite)
+    return score_outputs(context.task(scorer), suite, run.id, outputs, run.spec.scorer_options)
 
 
-def _compare(context: Context, run: StoredRun, suite: Suite, rows: Iterator[dict[str, Any]]) -> Differences:
+def _compare(context: Context, run: StoredRun, suite: Suite, scored: Scored) -> Differences:
     """Compare public forms, since those are what figures come from."""
-    fresh = parquet.public_form(parquet.to_frame(VERDICTS, rows), VERDICTS, suite.facts.disclosure)
+    fresh = parquet.public_form(scored.verdicts, VERDICTS, suite.facts.disclosure)
     stored = context.lake.read_table(run.entry.require_file(VERDICTS.name))
     facts = [column for column in VERDICTS.columns if column != "detail"]
     return Differences(

@@ -1,21 +1,20 @@
 """Runs in the lake."""
 
 import dataclasses
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.hashing import Json, sha256_json
-from benchlake.scoring.registry import source_digest
-from benchlake.scoring.verdict import Options, Output, Scorer
+from benchlake.hashing import from_fields, sha256_json
+from benchlake.scoring.verdict import Options, Output
 from benchlake.suites.case import Suite
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.names import check_name
+from benchlake.warehouse.evidence.output_rows import as_stored, output_of, output_rows
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
-from benchlake.warehouse.evidence.run_rows import as_stored, output_of, output_rows, verdict_rows
 from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, has_cases, load_suite
+from benchlake.warehouse.evidence.verdicts import Scored, score_outputs
 from benchlake.warehouse.store.catalogue import Stored
 from benchlake.warehouse.store.lake import new_id
 from benchlake.warehouse.store.record import StoredFile
@@ -35,7 +34,8 @@ class StoredRun(Stored):
     @property
     def spec(self) -> RunSpec:
         facts = self.entry.facts
-        return RunSpec(name=facts["name"], provenance=Provenance(**facts["provenance"]), **facts["run"])
+        provenance = from_fields(Provenance, facts["provenance"])
+        return from_fields(RunSpec, {**facts["run"], "name": facts["name"], "provenance": provenance})
 
 
 def list_runs(context: Context) -> list[StoredRun]:
@@ -85,10 +85,10 @@ def store_run(
     if len(declared) < suite.n and spec.selection is None:
         spec = dataclasses.replace(spec, selection=f"{len(declared):,} of {suite.n:,} cases")
     grid = _full_grid(outputs, declared, spec.trials)
-    scorer, seal, run_id = context.scorer(suite.facts.scorer), Seal(cases), new_id()
-    options = dict(scorer.settle(grid, spec.scorer_options))
+    seal, run_id = Seal(cases), new_id()
+    scored = score_outputs(context.task(suite.facts.scorer), cases, run_id, grid, spec.scorer_options)
     label = spec.label or spec.provenance.label or spec.name
-    run = dataclasses.asdict(dataclasses.replace(spec, scorer_options=options, label=label))
+    run = dataclasses.asdict(dataclasses.replace(spec, scorer_options=scored.options, label=label))
     facts = {
         "name": run.pop("name"),
         "provenance": run.pop("provenance"),
@@ -97,10 +97,10 @@ def store_run(
         "suite_sha256": suite.sha256,
         "n": len(declared),
         "case_list_sha256": case_list_sha256(suite.sha256, map(seal.case_id, declared)),
-        "scorer": scorer_facts(scorer),
+        "scorer": scored.scorer,
     }
     with context.lake.transaction():
-        files = _write(context, run_id, cases, grid, scorer, options)
+        files = _write(context, run_id, cases, grid, scored)
         return StoredRun(context.lake.create("run", facts, files, run_id))
 
 
@@ -112,11 +112,10 @@ def replace_outputs(context: Context, run: StoredRun, retried: Iterable[Output],
     suite = load_suite(context, find_suite(context, run.suite_id))
     fresh = {(output.case_id, output.trial): as_stored(output) for output in retried}
     grid = [fresh.get((old.case_id, old.trial), old) for old in load_outputs(context, run, suite)]
-    scorer = context.scorer(run.scorer)
-    options = dict(scorer.settle(grid, asked))
+    scored = score_outputs(context.task(run.scorer), suite, run.id, grid, asked)
+    facts = {"scorer": scored.scorer, "run": {**run.entry.facts["run"], "scorer_options": scored.options}}
     with context.lake.transaction():
-        files = _write(context, run.id, suite, grid, scorer, options)
-        facts = {"scorer": scorer_facts(scorer), "run": {**run.entry.facts["run"], "scorer_options": options}}
+        files = _write(context, run.id, suite, grid, scored)
         return StoredRun(context.lake.amend(run.entry, "retry", facts=facts, files=files))
 
 
@@ -147,39 +146,18 @@ def is_rescorable(context: Context, run: StoredRun) -> bool:
     return has_cases(context, suite) and (has_outputs or suite.facts.disclosure != "sealed")
 
 
-def judge(
-    run_id: str, suite: Suite, outputs: Iterable[Output], scorer: Scorer, options: Options
-) -> Iterator[dict[str, Any]]:
-    """Rows of the verdicts table."""
-    cases = {case.id: case for case in suite.cases}
-    if scorer.name != suite.facts.scorer:
-        # Another scorer reads the gold in its own way, but the slices stay the suite's.
-        cases = {key: dataclasses.replace(scorer.prepare(c), scenario=c.scenario) for key, c in cases.items()}
-    pairs = ((cases[output.case_id], output) for output in outputs)
-    return verdict_rows(run_id, Seal(suite), pairs, scorer, options)
-
-
 def case_list_sha256(suite_sha256: str, public_ids: Iterable[str]) -> str:
     """Equal for two runs exactly when they declare the same cases."""
     return sha256_json([suite_sha256, sorted(public_ids)])
 
 
-def scorer_facts(scorer: Scorer) -> dict[str, Json]:
-    return {
-        "name": scorer.name,
-        "version": scorer.version,
-        "sha256": source_digest(scorer),
-        "definition": scorer.definition,
-    }
-
-
 def _write(
-    context: Context, run_id: str, suite: Suite, grid: Sequence[Output], scorer: Scorer, options: Options
+    context: Context, run_id: str, suite: Suite, grid: Sequence[Output], scored: Scored
 ) -> list[StoredFile]:
-    write, disclosure = context.lake.write_table, suite.facts.disclosure
+    lake, disclosure = context.lake, suite.facts.disclosure
     return [
-        *write(VERDICTS, run_id, judge(run_id, suite, grid, scorer, options), disclosure),
-        *write(OUTPUTS, run_id, output_rows(run_id, Seal(suite), grid), disclosure),
+        *lake.write_frame(VERDICTS, run_id, scored.verdicts, disclosure),
+        *lake.write_table(OUTPUTS, run_id, output_rows(run_id, Seal(suite), grid), disclosure),
     ]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError
 from benchlake.scoring.verdict import Output
-from benchlake.warehouse.evidence.run_rows import output_of, output_row
+from benchlake.warehouse.evidence.output_rows import output_of, output_row
 from benchlake.warehouse.store.lake import Lake
 from benchlake.warehouse.store.tables import OUTPUTS
 
@@ -57,7 +57,7 @@ class Shards:
                 "Another command took this run's shards while it worked. Run this one again."
             )
         for number in range(n_shards):
-            frame = parquet.from_bytes(self._lake.private.read(done[number]))
+            frame = parquet.from_bytes(OUTPUTS, self._lake.private.read(done[number]))
             yield from map(output_of, frame.iter_rows(named=True))
 
     def discard(self) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.hashing import compact_json, sha256_json
+from benchlake.hashing import compact_json, from_fields, sha256_json
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.context import Context
@@ -33,7 +33,7 @@ class StoredSuite(Stored):
 
     @property
     def facts(self) -> SuiteFacts:
-        return SuiteFacts(**self.entry.facts["suite"])
+        return from_fields(SuiteFacts, self.entry.facts["suite"])
 
 
 def list_suites(context: Context) -> list[StoredSuite]:
@@ -55,7 +55,7 @@ def prepare_suite(context: Context, suite: Suite) -> Suite:
         raise BenchlakeError(
             f"The suite {suite.name!r} repeats the ids {first_few(repeated)}. Make each unique."
         )
-    prepare = context.scorer(suite.facts.scorer).prepare
+    prepare = context.task(suite.facts.scorer).prepare
     return Suite(suite.name, [prepare(case) for case in suite.cases], suite.facts)
 
 

@@ -38,9 +38,13 @@ class StoredViews:
         self._paths[view] = paths
         if paths:
             self._connection.execute(f"set variable {view} = string_split(?, chr(0))", ["\0".join(paths)])
-            source = (
-                f"{', '.join(table.columns)} from read_parquet(getvariable('{view}'), hive_partitioning = 0)"
+            # A declared schema matches columns by name, and gives NULL for one that an older file lacks.
+            schema = ", ".join(
+                f"'{name}': {{name: '{name}', type: '{kind}', default_value: null}}"
+                for name, kind in table.columns.items()
             )
+            options = f"hive_partitioning = 0, schema = map {{{schema}}}"
+            source = f"* from read_parquet(getvariable('{view}'), {options})"
         else:
             source = f"{', '.join(f'null::{kind} as {name}' for name, kind in table.columns.items())} limit 0"
         self._connection.execute(f"create or replace view {view} as select {source}")

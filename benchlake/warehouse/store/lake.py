@@ -137,7 +137,8 @@ class Lake:
     def read_table(self, file: StoredFile, columns: list[str] | None = None) -> "pl.DataFrame":
         from benchlake.warehouse.store import parquet
 
-        return parquet.from_bytes(self.read(file), columns)
+        table = next(table for table in TABLES if table.name == file.table)
+        return parquet.from_bytes(table, self.read(file), columns)
 
     def read(self, file: StoredFile) -> bytes:
         """A file's bytes, checked against its hash."""

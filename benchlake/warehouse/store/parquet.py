@@ -26,9 +26,13 @@ _TYPES: dict[str, Any] = {
 }
 
 
+def _schema(table: Table) -> dict[str, Any]:
+    return {column: _TYPES[kind] for column, kind in table.columns.items()}
+
+
 def to_frame(table: Table, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
     """Convert in batches, so that a million rows are never held as Python objects. Absent keys are NULL."""
-    schema = {column: _TYPES[kind] for column, kind in table.columns.items()}
+    schema = _schema(table)
     remaining = iter(rows)
     frames = [pl.DataFrame(schema=schema)]
     while batch := list(itertools.islice(remaining, _BATCH_ROWS)):
@@ -42,8 +46,10 @@ def to_bytes(frame: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def from_bytes(data: bytes, columns: list[str] | None = None) -> pl.DataFrame:
-    return pl.read_parquet(io.BytesIO(data), columns=columns)
+def from_bytes(table: Table, data: bytes, columns: list[str] | None = None) -> pl.DataFrame:
+    """A column that an older file lacks reads as NULL, and one that a later release added is left out."""
+    frame = pl.scan_parquet(data, schema=_schema(table), missing_columns="insert", extra_columns="ignore")
+    return frame.select(columns or list(table.columns)).collect()
 
 
 def differing_cases(first: pl.DataFrame, second: pl.DataFrame, columns: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchlake.ingest.bfcl.suites import read_suite
-from benchlake.scoring.bfcl import SCORER
+from benchlake.scoring.bfcl import TASK
 from benchlake.scoring.verdict import Output
 from tests.support import bfcl_replies
 
@@ -36,7 +36,7 @@ def our_verdict(case, row):
     is_text = isinstance(row["result"], str)
     text, calls = (row["result"], None) if is_text else ("", json.dumps(row["result"]))
     options = {"call_format": row["format"], "function_names": "dotted" if is_text else "underscored"}
-    return SCORER.judge(case, Output(case.id, text, tool_calls=calls), options).score == 1
+    return TASK.score(case, Output(case.id, text, tool_calls=calls), options).score == 1
 
 
 def their_verdicts(rows, folder):

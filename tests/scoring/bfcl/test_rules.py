@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.scoring.bfcl import SCORER
+from benchlake.scoring.bfcl import TASK
 from benchlake.scoring.verdict import Output
 from tests.support.bfcl_files import bfcl_case, function
 
@@ -14,7 +14,7 @@ BLOCK = '<tool_call>\n{"name": "f", "arguments": {"x": 1}}\n</tool_call>'
 
 
 def judged(case, text, call_format="python", options=(), **fields):
-    return SCORER.judge(case, Output(case.id, text, **fields), {"call_format": call_format, **dict(options)})
+    return TASK.score(case, Output(case.id, text, **fields), {"call_format": call_format, **dict(options)})
 
 
 def passes(kind, accepted, written, category="simple_python"):
@@ -169,8 +169,8 @@ def test_relevance_passes_on_any_call():
 
 def test_detection_keeps_to_the_makers_decoder_unless_another_reads_far_more():
     loose = Output("a", BLOCK.replace("\n", ""))
-    assert SCORER.settle([loose, Output("b", BLOCK), Output("c", BLOCK)], {})["call_format"] == "hermes"
-    assert SCORER.settle([loose], {})["call_format"] == "smollm"
+    assert TASK.detect_options([loose, Output("b", BLOCK), Output("c", BLOCK)], {})["call_format"] == "hermes"
+    assert TASK.detect_options([loose], {})["call_format"] == "smollm"
 
 
 @pytest.mark.parametrize(
@@ -184,4 +184,4 @@ def test_detection_keeps_to_the_makers_decoder_unless_another_reads_far_more():
 )
 def test_a_case_that_cannot_be_scored_is_refused_when_added(case):
     with pytest.raises(BenchlakeError, match="cannot be scored"):
-        SCORER.prepare(case)
+        TASK.prepare(case)

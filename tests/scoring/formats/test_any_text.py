@@ -76,9 +76,9 @@ def judge_everywhere(text):
     as_argument = Output("c", "", tool_calls=json.dumps([{"f": {"a": text}}]))
     verdicts = [unhappy.judge(UNHAPPY, plain, {})]
     verdicts += [tool_calls.judge(STRICT, plain, {"call_format": name}) for name in FORMATS]
-    verdicts += [bfcl.SCORER.judge(BFCL[0], plain, {"call_format": name}) for name in FORMATS]
+    verdicts += [bfcl.TASK.score(BFCL[0], plain, {"call_format": name}) for name in FORMATS]
     for output in (plain, as_argument, Output("c", "", tool_calls=text)):
-        verdicts += [bfcl.SCORER.judge(case, output, {"call_format": "python"}) for case in BFCL]
+        verdicts += [bfcl.TASK.score(case, output, {"call_format": "python"}) for case in BFCL]
     for verdict in verdicts:
         assert (verdict.score, verdict.failure is None) in ((1, True), (0, False))
 

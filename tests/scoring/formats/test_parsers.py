@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from benchlake.runners.prompt_texts import CALL_EXAMPLES
 from benchlake.scoring.formats.call import MalformedCall
 from benchlake.scoring.formats.registry import FORMATS, detect_format, read_calls
+from benchlake.scoring.prompt_texts import CALL_EXAMPLES
 from benchlake.scoring.verdict import Output
 
 CALLS = [("tide", {"port": "Oban; </tool_call>", "days": 2}), ("clock", {})]

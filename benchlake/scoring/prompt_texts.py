@@ -1,4 +1,4 @@
-"""The default instructions, and the two ways in which a prompt lists tools.
+"""How a prompt asks for calls, and the two ways in which it lists tools.
 
 A change to any of this text changes the system prompt's hash, and so the identity of later runs.
 """
@@ -8,14 +8,6 @@ from collections.abc import Sequence
 
 from benchlake.hashing import Json, compact_json
 from benchlake.suites.case import Tool
-
-ACTION_IR = """\
-Reply with one JSON object and nothing else, in one of these forms:
-{"decision":"CALL","mode":MODE,"calls":[{"tool":NAME,"args":{...}}]} to act now
-{"decision":"CONFIRM","mode":MODE,"calls":[...]} to propose calls and wait for approval
-{"decision":"CLARIFY","missing":[sorted names]} if required arguments are missing
-{"decision":"ABSTAIN"} if no tool fits
-MODE is "SINGLE" for one call, "SERIAL" for calls in order, "PARALLEL" for calls in any order."""
 
 CALL_EXAMPLES = {
     "hermes": '<tool_call>\n{"name": "function_name", "arguments": {"parameter": "value"}}\n</tool_call>',

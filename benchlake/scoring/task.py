@@ -1,0 +1,68 @@
+"""A task: how a case becomes a request, how the reply is read, and how it is scored."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from benchlake.errors import BenchlakeError
+from benchlake.scoring.prompt_texts import signature_listing
+from benchlake.scoring.verdict import Options, Output, Verdict
+from benchlake.suites.case import Case, Message, Suite, Tool
+
+
+def plain_gold(case: Case) -> str:
+    return case.target if isinstance(case.target, str) else json.dumps(case.target, ensure_ascii=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolUse:
+    """How a task shows tools to a model, and whether it reads the model's own call syntax."""
+
+    call_format: str | None = None
+    """The syntax that a prompt asks for by default. None where the task reads no calls."""
+    prefers_prompt: bool = False
+    """List the tools in the prompt even where the chat template takes them."""
+    present: Callable[[Case, bool], Sequence[Tool]] = lambda case, is_native: case.tools
+    listing: Callable[[Sequence[Tool]], str] = signature_listing
+    options: Callable[[bool], Options] = lambda is_native: {}
+    """What the scorer must know about how the tools were presented."""
+    gold_turn: Callable[[Case], Message] | None = None
+    """The gold as an assistant's message, for a chat template to write in the model's own syntax."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    name: str
+    """What `--scorer` takes."""
+    version: str
+    """Changes whenever a verdict could. Runs compare only under one version."""
+    definition: str
+    """The metric in plain sentences, printed on pages."""
+    score: Callable[[Case, Output, Options], Verdict]
+    """Called for every output, faulted and truncated ones too. It never raises on a model's text."""
+    prepare: Callable[[Case], Case] = lambda case: case
+    """Run when a suite is added: refuses a bad gold or schema, normalises the target, fills the scenario."""
+    instruction: Callable[[Suite], str | None] = lambda suite: None
+    """The default system prompt."""
+    has_pinned_prompt: bool = False
+    """A system message that all cases share is the instruction, so `--system` replaces it."""
+    tools: ToolUse = ToolUse()
+    detect_options: Callable[[Sequence[Output], Options], Options] = lambda outputs, options: options
+    """Run once over a run's outputs: fills in how they are read, where the user left that open."""
+    gold_text: Callable[[Case], str] = plain_gold
+    """The gold as a model should write it, for training and for worked examples."""
+    is_imported: bool = False
+    """Another tool gave the verdicts, so a new output cannot be scored."""
+    source_sha256: str | None = None
+    """Set for a user's own function: the digest of its code."""
+
+    @property
+    def reads_calls(self) -> bool:
+        return self.tools.call_format is not None
+
+    def require_runnable(self, suite_name: str) -> None:
+        if self.is_imported:
+            raise BenchlakeError(
+                f"The verdicts of {suite_name} come from another tool, and benchlake cannot recompute them. "
+                "Run that tool and import its log, or add the cases as a suite with a scorer of benchlake's."
+            )

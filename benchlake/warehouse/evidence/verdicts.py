@@ -1,0 +1,72 @@
+"""Score a run's outputs into a table of verdicts. This comes before any write, so a scorer may be slow."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json
+from benchlake.scoring.registry import scorer_facts
+from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import Options, Output
+from benchlake.suites.case import Case, Suite
+from benchlake.suites.sealing import Seal
+from benchlake.warehouse.evidence.output_rows import storable
+from benchlake.warehouse.store.tables import VERDICTS
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Scored(NamedTuple):
+    verdicts: "pl.DataFrame"
+    scorer: dict[str, Json]
+    options: dict[str, str]
+    """How the outputs were read, with what was detected."""
+
+
+def score_outputs(task: Task, suite: Suite, run_id: str, outputs: Sequence[Output], asked: Options) -> Scored:
+    from benchlake.warehouse.store import parquet
+
+    cases, seal = {case.id: case for case in suite.cases}, Seal(suite)
+    if task.name != suite.facts.scorer:
+        # Another scorer reads the gold in its own way, but the slices stay the suite's.
+        cases = {key: dataclasses.replace(task.prepare(c), scenario=c.scenario) for key, c in cases.items()}
+    options = dict(task.detect_options(outputs, asked))
+    rows = (_row(run_id, seal, task, cases[output.case_id], output, options) for output in outputs)
+    return Scored(parquet.to_frame(VERDICTS, rows), scorer_facts(task), options)
+
+
+def _row(run_id: str, seal: Seal, task: Task, case: Case, output: Output, options: Options) -> dict[str, Any]:
+    try:
+        verdict = task.score(case, output, options)
+    except BenchlakeError:
+        if not seal.is_sealed:
+            raise
+        raise BenchlakeError(
+            f"The scorer {task.name!r} failed on the sealed case {seal.case_id(case.id)}. Its message "
+            "could quote the case, so it is withheld: try the scorer on an open split."
+        ) from None
+    if not 0 <= verdict.score <= 1:
+        raise BenchlakeError(f"The scorer {task.name!r} gave {verdict.score!r}; a score is from 0 to 1.")
+    score = 0.0 if output.fault == "missing" else float(verdict.score)
+    row = {
+        "run_id": run_id,
+        "case_id": seal.case_id(case.id),
+        "trial": output.trial,
+        "family": seal.family(case.family),
+        "scenario": case.scenario,
+        "score": score,
+        "correct": score == 1,
+        "failure": None if score == 1 else output.fault or verdict.failure or "wrong",
+        "fault": output.fault,
+        "is_truncated": output.is_truncated,
+        "is_parsed": verdict.is_parsed,
+        "is_valid": verdict.is_valid,
+        "is_false_action": verdict.is_false_action,
+        "is_imported": verdict.is_imported,
+        "fields": [field._asdict() for field in verdict.fields] or None,
+        "detail": verdict.detail,
+        **(verdict.arguments._asdict() if verdict.arguments else {}),
+    }
+    return storable(row)
