@@ -32,7 +32,7 @@ def identity_fields(record: Any) -> dict[str, Json]:
     at its default, so adding one changes no hash that a lake already holds.
     """
     found = {}
-    for name, default in _defaults(type(record)):
+    for name, default in _defaults(record.__class__):
         if (value := getattr(record, name)) != default:
             found[name] = identity_fields(value) if hasattr(value, "IDENTITY") else value
     return found

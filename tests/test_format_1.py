@@ -74,9 +74,9 @@ def test_a_patchs_plan_keeps_its_hash_and_its_runs_are_reused(workspace):
 def test_predictions_that_the_release_imported_are_recognised(workspace, cli, tmp_path):
     stored = rows(workspace, "select case_id, output from outputs where run_name = 'base'")
     lines = [json.dumps({"id": case_id, "output": output}) for case_id, output in stored]
-    (tmp_path / "again.jsonl").write_text("\n".join(lines))
+    (tmp_path / "base.jsonl").write_text("\n".join(lines))
     before = files_of(workspace.root / "lake")
-    assert cli("import", tmp_path / "again.jsonl", "--suite", "timers").code == 0
+    assert cli("import", tmp_path / "base.jsonl", "--suite", "timers").code == 0
     assert files_of(workspace.root / "lake") == before
 
 

@@ -50,7 +50,7 @@ class SuiteOptions:
 def add_suites(context: Context, name: str, source: str, options: SuiteOptions) -> list[StoredSuite]:
     """Each split becomes a suite of its own. All are added, or none."""
     if options.scorer:
-        context.scorer(options.scorer)
+        context.task(options.scorer)
     suites = _read(name, source, options)
     splits = {suite.facts.split or EVERY_SPLIT for suite in suites}
     if unknown := sorted(options.disclosure.keys() - splits - {EVERY_SPLIT}):

@@ -9,6 +9,7 @@ from itertools import islice
 from benchlake.benchmarks import all_benchmarks
 from benchlake.errors import suggest
 from benchlake.formatting import plural
+from benchlake.scoring.registry import is_imported
 from benchlake.site.content import board_table
 from benchlake.warehouse.boards import read_board
 from benchlake.warehouse.context import Context
@@ -107,7 +108,7 @@ def _gaps(rows: Result, scorers: Mapping[str, str]) -> Iterator[str]:
         suite, label = lacking[0], shlex.quote(row["label"])
         if suite in all_benchmarks():
             command = f"`benchlake bench MODEL --label {label}`"
-        elif scorers[suite] == "imported":
+        elif is_imported(scorers[suite]):
             command = f"run the tool that scored it, then `benchlake import LOG --label {label}`"
         else:
             command = f"`benchlake run MODEL --suite {shlex.quote(suite)} --label {label}`"

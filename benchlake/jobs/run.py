@@ -71,7 +71,8 @@ def preview_sweep(context: Context, sweep: Sweep) -> Result:
     for model in sweep.models:
         runner = open_runner(model)
         for suite in (find_suite(context, name) for name in sweep.suites):
-            plan = plan_run(suite, load_suite(context, suite), runner, sweep.options_for(suite))
+            task = context.task(suite.facts.scorer)
+            plan = plan_run(task, suite, load_suite(context, suite), runner, sweep.options_for(suite))
             is_sealed = suite.facts.disclosure == "sealed"
             for request in plan.requests[: len(plan.case_ids)]:
                 prompt, tokens = runner.preview(request)
@@ -85,11 +86,7 @@ def _runnable_suite(context: Context, name: str) -> StoredSuite:
     suite = find_suite(context, name)
     if player_of(benchmark := suite.facts.benchmark):
         raise BenchlakeError(f"{suite.name} holds agent episodes. Run them with `benchlake {benchmark}`.")
-    if suite.facts.scorer == "imported":
-        raise BenchlakeError(
-            f"Another tool scored {suite.name}, and benchlake cannot recompute its verdicts. Run the model "
-            "with that tool and import the log, or add the cases as a suite with a scorer of benchlake's."
-        )
+    context.task(suite.facts.scorer).require_runnable(suite.name)
     return suite
 
 

@@ -53,6 +53,11 @@ def find_task(name: str, custom: Mapping[str, str], root: Path) -> Task:
     )
 
 
+def is_imported(name: str) -> bool:
+    """Whether another tool gives this scorer's verdicts. It loads none of the user's code."""
+    return name in BUILT_IN and find_task(name, {}, Path()).is_imported
+
+
 def scorer_facts(task: Task) -> dict[str, Json]:
     """What a run records. A built-in scorer's digest follows its version, and a user's follows its code."""
     rules = f"{task.name} {task.version}"

@@ -2,10 +2,10 @@ import json
 from collections import Counter
 
 from benchlake.benchmarks import unhappy
-from benchlake.scoring.unhappy import SCORER
+from benchlake.scoring.unhappy import TASK
 from benchlake.suites.case import Suite
 
-CASES = [SCORER.prepare(case) for case in unhappy.load("unhappy", "unhappy", None)[0].cases]
+CASES = [TASK.prepare(case) for case in unhappy.load("unhappy", "unhappy", None)[0].cases]
 
 
 def test_the_suite_has_130_unhappy_requests_or_more_and_ordinary_ones():

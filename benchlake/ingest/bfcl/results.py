@@ -18,6 +18,7 @@ from benchlake.scoring.bfcl import TASK
 from benchlake.scoring.bfcl.categories import MULTI_TURN, SINGLE_TURN
 from benchlake.scoring.bfcl.decoding import decode
 from benchlake.scoring.formats.call import MalformedCall
+from benchlake.scoring.registry import is_imported
 from benchlake.scoring.verdict import Options, Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
@@ -174,7 +175,7 @@ def _run(
         declared, selection = sorted(answered), f"partial run: {len(answered):,} of {len(category):,} cases"
     content = {out.case_id: (out.text, out.tool_calls, out.latency_ms) for out in outputs}
     verdicts = (
-        {out.case_id: out.reported_score for out in outputs} if suite.facts.scorer == "imported" else None
+        {out.case_id: out.reported_score for out in outputs} if is_imported(suite.facts.scorer) else None
     )
     spec = RunSpec(
         name=folder.path.name,

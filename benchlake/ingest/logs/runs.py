@@ -10,7 +10,7 @@ from benchlake.ingest.importer import Found, ImportedFigures, ImportedRun, Impor
 from benchlake.ingest.logs.headlines import check_headline, explain_mismatch, is_rate
 from benchlake.ingest.logs.log import Headline, Log, expecting
 from benchlake.ingest.logs.pairing import Placement, place, place_in_own_suite
-from benchlake.scoring import imported
+from benchlake.scoring.registry import is_imported
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.figures import Figure
@@ -41,7 +41,7 @@ def _found_in_log(context: Context, log: Log, metrics: list[str], options: Impor
     rates = [metric for metric in metrics if is_rate(log, metric)]
     chosen = [metric for metric in rates if options.metric in (None, metric)]
     own_suite = _own_suite(context, options.suite)
-    is_rescored = own_suite is not None or options.scorer not in (None, imported.TASK.name)
+    is_rescored = own_suite is not None or bool(options.scorer and not is_imported(options.scorer))
     figures = []
     reported: dict[str, tuple[float, bool]] = {}
     for headline in (h for h in log.headlines if options.metric in (None, h.metric)):
@@ -81,7 +81,7 @@ def _own_suite(context: Context, name: str | None) -> StoredSuite | None:
     for stored in list_suites(context):
         if (
             name == stored.name
-            and stored.facts.scorer != imported.TASK.name
+            and not is_imported(stored.facts.scorer)
             and "task" not in stored.facts.details
         ):
             return stored
@@ -170,7 +170,7 @@ def _cases(log: Log) -> list[Case]:
 def _facts(log: Log, metric: str | None, options: ImportOptions) -> SuiteFacts:
     details = {"task": log.task} | ({"metric": metric} if metric else {})
     return SuiteFacts(
-        options.scorer or imported.TASK.name, source=log.dataset or log.provenance.runner, details=details
+        options.scorer or "imported", source=log.dataset or log.provenance.runner, details=details
     )
 
 

@@ -89,11 +89,9 @@ class Bench:
 
     def _suite(self, title: str, suite: StoredSuite, sample: Selection) -> Step:
         context, model, prompting = self.context, self.options.model, self.options.prompting
-        if suite.facts.scorer == "imported":
-            raise BenchlakeError(
-                "Its verdicts come from another tool. Run that tool, and import its log with --label."
-            )
-        if suite.facts.scorer not in ("bfcl", "tool-calls"):
+        task = context.task(suite.facts.scorer)
+        task.require_runnable(suite.name)
+        if not task.reads_calls:
             # Such a task would refuse a setting that was meant for the board's other suites.
             prompting = replace(prompting, tool_mode="auto", call_format="auto")
         options = RunOptions(
@@ -105,7 +103,7 @@ class Bench:
             options = replace(options, decoding=decoding, selection=sample)
 
         def workload() -> Workload:
-            plan = plan_run(suite, suites.load_suite(context, suite), self.runner, options)
+            plan = plan_run(task, suite, suites.load_suite(context, suite), self.runner, options)
             return suite_workload(suite.name, plan)
 
         def run() -> None:

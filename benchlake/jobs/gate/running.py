@@ -54,7 +54,7 @@ def run_passes(
     """One run a suite, with a trial for each pass. What the budget leaves open follows the baseline."""
     stored = [find_suite(context, name) for name in suites]
     for suite in stored:
-        _require_runnable(suite, candidate)
+        _require_runnable(context, suite, candidate)
     model, runner, run_ids = candidate.model, open_runner(candidate.model), []
     shared: dict[str, Json] = {"trials": passes, "label": candidate.label, "invocation": new_id()}
     for suite in stored:
@@ -87,17 +87,14 @@ def default_label(candidate: Candidate) -> str | None:
     return candidate.label or open_runner(candidate.model).describe().label
 
 
-def _require_runnable(suite: StoredSuite, candidate: Candidate) -> None:
+def _require_runnable(context: Context, suite: StoredSuite, candidate: Candidate) -> None:
     if player_of(suite.facts.benchmark):
         if candidate.user is None:
             raise BenchlakeError(
                 f"{suite.name} needs --endpoint and --user-model. Add them, or choose with --suite."
             )
-    elif suite.facts.scorer == "imported":
-        raise BenchlakeError(
-            f"The verdicts of {suite.name} come from another tool. Import its log and give that run as "
-            "--candidate, or choose other suites with --suite."
-        )
+    else:
+        context.task(suite.facts.scorer).require_runnable(suite.name)
 
 
 def _same_cases(context: Context, run: StoredRun | None) -> Selection:
