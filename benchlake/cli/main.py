@@ -1,12 +1,13 @@
 """The `benchlake` command: its options, its list of commands, and how failures become exit codes."""
 
 import errno
+import functools
 import gc
 import importlib
 import os
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -52,9 +53,15 @@ def build_app() -> typer.Typer:
     return app
 
 
+@functools.cache
+def _parser() -> Callable[..., object]:
+    """Built once, since typer inspects every command's signature each time that an app is called."""
+    return typer.main.get_command(build_app())
+
+
 def run_command(arguments: Sequence[str]) -> int:
     try:
-        build_app()(list(arguments), prog_name="benchlake")
+        _parser()(list(arguments), prog_name="benchlake")
     except SystemExit as exit_:
         if exit_.code == INTERRUPTED:
             note("Interrupted. Finished runs and shards are kept; the same command completes the job.")
