@@ -60,7 +60,6 @@ def test_a_benchmark_is_the_unweighted_mean_of_all_its_categories_or_else_missin
     assert (row["composite"], row["rank"], row["unranked_reason"]) == (None, None, "no speed")
 
 
-@pytest.mark.slow
 def test_a_sealed_benchmark_is_missing_and_the_row_says_why(workspace):
     classes = ["ambiguous", "out_of_scope", "destructive"]
     suite = add_suite(workspace, "secret", 3, scenarios=classes, benchmark="unhappy", disclosure="sealed")
@@ -129,7 +128,6 @@ def test_a_declared_board_applies_its_weights_caps_and_limits(workspace):
     }
 
 
-@pytest.mark.slow
 def test_own_suites_give_a_board_with_no_configuration_and_a_newer_run_updates_it(workspace, cli):
     suite = add_suite(workspace, n=200)
     for label, right in (("best", 160), ("second", 101), ("third", 100)):
@@ -150,7 +148,6 @@ def test_own_suites_give_a_board_with_no_configuration_and_a_newer_run_updates_i
     )
 
 
-@pytest.mark.slow
 def test_a_row_outside_the_fullest_group_is_told_what_it_lacks(workspace, cli):
     logged, own = add_suite(workspace, "logged", 4, scorer="imported"), add_suite(workspace, "own", 4)
     for label, suites in (("whole", [logged, own]), ("server", [own]), ("old model", [logged])):
@@ -161,7 +158,6 @@ def test_a_row_outside_the_fullest_group_is_told_what_it_lacks(workspace, cli):
     assert "`benchlake run MODEL --suite own --label 'old model'`" in advice
 
 
-@pytest.mark.slow
 def test_a_small_sample_with_no_right_answer_is_not_certain(workspace):
     add_run(workspace, add_suite(workspace, n=20), "model", [0] * 20)
     (row,) = board_of(workspace, "accuracy").values()
@@ -169,7 +165,6 @@ def test_a_small_sample_with_no_right_answer_is_not_certain(workspace):
     assert (row["ci_low"], row["ci_high"]) == pytest.approx(exact, abs=0.03)
 
 
-@pytest.mark.slow
 def test_a_fuller_run_of_older_weights_is_marked(workspace):
     suite = add_suite(workspace, n=4)
     for weights, scores in (("old", [1, 1, 1, 1]), ("new", [0, 0])):
@@ -180,7 +175,6 @@ def test_a_fuller_run_of_older_weights_is_marked(workspace):
     assert row["composite"] == 1 and "older weights" in row["marks"]
 
 
-@pytest.mark.slow
 def test_families_are_resampled_whole(workspace):
     suite = add_suite(workspace, n=400, families=[f"f{index // 20}" for index in range(400)])
     add_run(workspace, suite, "model", [int(index < 200) for index in range(400)])
@@ -188,7 +182,6 @@ def test_families_are_resampled_whole(workspace):
     assert row["ci_high"] - row["ci_low"] == pytest.approx(2 * 1.96 * (0.25 / 19) ** 0.5, abs=0.06)
 
 
-@pytest.mark.slow
 def test_a_row_with_repeats_shows_their_mean_and_t_interval(workspace):
     suite = add_suite(workspace, n=100)
     add_run(workspace, suite, "model", [[int(index < top) for top in (79, 81, 80)] for index in range(100)])
@@ -199,7 +192,6 @@ def test_a_row_with_repeats_shows_their_mean_and_t_interval(workspace):
     )
 
 
-@pytest.mark.slow
 def test_an_empty_board_and_mistyped_names_say_what_to_do(workspace, cli):
     empty = cli("leaderboard", "--format", "json")
     assert empty.json == [] and "benchlake bench MODEL" in empty.err

@@ -98,7 +98,6 @@ def test_exactly_ten_points_and_two_regressions_meet_the_thresholds(workspace):
         ({}, "regression-rate", {"max_regression_rate": 13}),
     ],
 )
-@pytest.mark.slow
 def test_a_caution_changes_the_state_only_where_the_plan_made_it_binding(workspace, script, caution, binding):
     add_evaluation(workspace, name="free", **script)
     add_evaluation(workspace, name="bound", **script, **binding)
@@ -111,7 +110,6 @@ def test_a_caution_changes_the_state_only_where_the_plan_made_it_binding(workspa
     assert (free["n_uses"], bound["n_uses"]) == (2, 2)
 
 
-@pytest.mark.slow
 def test_binding_cautions_that_are_not_raised_change_nothing(workspace):
     add_evaluation(workspace, binding=("control", "rollback", "significance"), max_regression_rate=14)
     evidence = show_patch(workspace, "fix")
@@ -119,7 +117,6 @@ def test_binding_cautions_that_are_not_raised_change_nothing(workspace):
 
 
 @pytest.mark.parametrize("size", [2, 10])
-@pytest.mark.slow
 def test_the_gain_is_tested_as_compare_tests_it(workspace, size):
     add_evaluation(
         workspace, families=[f"f{place // size}" for place in range(50)], patched=set(range(3, 27))
@@ -130,7 +127,6 @@ def test_the_gain_is_tested_as_compare_tests_it(workspace, size):
     assert (row["method"], row["p_value"]) == (expected["method"], pytest.approx(expected["p_value"]))
 
 
-@pytest.mark.slow
 def test_a_missing_arm_and_an_outage_withhold_the_state_until_they_are_mended(workspace):
     declared = add_plan(workspace)
     run_arm(workspace, declared, "base", 10, 25, outages={0})
@@ -164,7 +160,6 @@ def test_every_use_of_the_held_out_split_counts_even_a_removed_run(workspace):
     assert any("used 2 times" in limit for limit in evidence.limits)
 
 
-@pytest.mark.slow
 def test_only_a_full_reproduction_verifies_and_every_change_is_appended(workspace):
     declared = add_evaluation(workspace)
     states = [record_state(workspace, declared[0])]
@@ -187,7 +182,6 @@ def test_a_statement_with_no_reproduction_behind_it_verifies_nothing(workspace):
     assert record_state(workspace, evaluation) == IMPROVED
 
 
-@pytest.mark.slow
 def test_reproducing_a_degraded_patch_leaves_it_degraded(workspace):
     declared = add_evaluation(workspace, kept=22)
     run_arm(workspace, declared, "base", 10, 25, attempt=1)
