@@ -2,24 +2,30 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-# Slow tests that can share the cores. A real model runs several times slower beside another process.
-NO_MODEL := tests/ingest tests/scoring tests/site tests/warehouse tests/integration/test_durability.py
+# Each worker starts on its own stretch of the tests, so a module's fixtures are seldom built twice.
+POOLED := $(BIN)/pytest -q -n auto --dist worksteal
+# Naming the files spares importing every other test module.
+ALONE = $(BIN)/pytest -q -m alone $(shell grep -rl --include='test_*.py' mark.alone tests)
 
 # Compiling only the modules that get imported halves the set-up, provided that the result is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint docs
+.PHONY: demo test test-slow test-all lint docs
 
 demo: $(READY)
 	$(BIN)/benchlake demo demo
 
 test: $(READY)
-	$(BIN)/pytest -q -m "not slow" -n auto
+	$(POOLED) -m "not slow"
 
 # Real models, servers and browsers. `.ci/run` installs them; a test skips where its tool is absent.
 test-slow: $(READY)
-	$(BIN)/pytest -q -m slow -n 2 --dist loadfile $(NO_MODEL)
-	$(BIN)/pytest -q -m slow $(addprefix --ignore=,$(NO_MODEL))
+	$(POOLED) -m "slow and not alone"
+	$(ALONE)
+
+test-all: $(READY)
+	$(POOLED) -m "not alone" --durations 15
+	$(ALONE) --durations 5
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,6 +39,5 @@ docs: $(READY)
 	$(BIN)/benchlake build
 
 $(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[local,cluster,s3,dev]"
+	PYTHON=$(PYTHON) .ci/pip-install $(VENV) --constraint constraints.txt --editable ".[local,cluster,s3,dev]"
 	touch $@

@@ -5,7 +5,6 @@ import time
 
 import psutil
 import pytest
-from distributed import LocalCluster
 
 from benchlake.errors import BenchlakeError
 from benchlake.runners import worker
@@ -26,6 +25,7 @@ def busiest_worker(process):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_a_run_on_two_workers_of_which_one_is_killed_equals_the_run_in_one_process(workspace, cli):
     add_suite(workspace, n=48)
     flags = ["run", MODEL, "--suite", "quiz", "--max-new-tokens", "16", "--shard-size", "4"]
@@ -48,6 +48,8 @@ def test_a_run_on_two_workers_of_which_one_is_killed_equals_the_run_in_one_proce
 
 @pytest.mark.slow
 def test_a_sweep_runs_on_an_existing_cluster_and_refuses_workers_with_other_weights(workspace, cli, tmp_path):
+    from distributed import LocalCluster
+
     model = save_tiny_model(tmp_path / "tiny")
     adapters = [save_tiny_adapter(tmp_path / f"step-{seed}", model, seed=seed) for seed in (1, 2)]
     for name in ("first", "second"):

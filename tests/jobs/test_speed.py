@@ -64,6 +64,7 @@ def test_the_protocol_is_three_warmups_and_twenty_greedy_requests_that_share_no_
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 @pytest.mark.parametrize(("per_chunk", "has_usage"), [(1, True), (5, True), (5, False)])
 def test_a_known_token_rate_is_recovered(cli, per_chunk, has_usage):
     reply = Reply("word " * 20, (), "hmm " * 10, "length", 0.1, 1 / 50, per_chunk, has_usage)

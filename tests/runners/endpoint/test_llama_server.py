@@ -11,7 +11,7 @@ from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.llama_server import serve_smollm2
 from tests.support.served import rows_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 
 @pytest.fixture(scope="module")
