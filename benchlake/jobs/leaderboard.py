@@ -79,9 +79,8 @@ def read_standings(context: Context, name: str | None = None) -> Standings:
 def _advice(board: Row, rows: Result, others: Sequence[Row], scorers: Mapping[str, str]) -> Iterator[str]:
     components = [component["suite"] for component in board["components"]]
     for suite in components:
-        if suite not in scorers and suite not in all_benchmarks():
-            hint = suggest(suite, [*scorers, *all_benchmarks()])
-            yield f"Warning: this board names {suite!r}, and no suite has that name.{hint}"
+        if suite not in (known := [*scorers, *all_benchmarks()]):
+            yield f"Warning: this board names {suite!r}, and no suite has that name.{suggest(suite, known)}"
     if not rows:
         yield _EMPTY
     yield from islice(_gaps(rows, scorers), _GAPS_NAMED)

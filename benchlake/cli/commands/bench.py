@@ -41,8 +41,8 @@ def bench(
 
     Example: benchlake bench HuggingFaceTB/SmolLM2-135M-Instruct --quick
     """
-    from benchlake.jobs.bench.options import BenchOptions
     from benchlake.jobs.bench.run import run_bench
+    from benchlake.jobs.bench.steps import BenchOptions
     from benchlake.jobs.leaderboard import read_standings
 
     workspace = open_context(context)

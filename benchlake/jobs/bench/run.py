@@ -1,14 +1,12 @@
 """Carry out a bench, and go on from where an interrupted one stopped."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_text
 from benchlake.jobs.bench.estimate import in_words, probe
-from benchlake.jobs.bench.options import BenchOptions
-from benchlake.jobs.bench.steps import Bench, Step, Unavailable
+from benchlake.jobs.bench.steps import Bench, BenchOptions, Step, Unavailable
 from benchlake.runners.endpoint.failures import ServerUnusable
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.models import open_runner
@@ -25,7 +23,9 @@ def run_bench(context: Context, options: BenchOptions, *, dry_run: bool = False)
         board = find_board(warehouse, options.board)
     runner = open_runner(options.model)
     provenance = runner.describe()
-    label = options.label or _default_label(provenance, options)
+    # Another system prompt makes another row, and does not replace the model's own.
+    suffix = "" if (system := options.prompting.system) is None else f" (prompt {sha256_text(system)[:6]})"
+    label = options.label or f"{provenance.label}{suffix}"
     check_name("leaderboard row", label)
     bookmark = _bookmark(context, provenance, label, options)
     is_resumed = bookmark.is_file() and not options.fresh
@@ -59,12 +59,6 @@ def run_bench(context: Context, options: BenchOptions, *, dry_run: bool = False)
         bookmark.unlink(missing_ok=True)
 
 
-def _default_label(provenance: Provenance, options: BenchOptions) -> str:
-    """Another system prompt makes another row, and does not replace the model's own."""
-    system = options.prompting.system
-    return f"{provenance.label}" + ("" if system is None else f" (prompt {sha256_text(system)[:6]})")
-
-
 def _bookmark(context: Context, provenance: Provenance, label: str, options: BenchOptions) -> Path:
     """The file that holds the invocation's id, so that a resumed bench is still one invocation."""
     model = options.model.url if isinstance(options.model, Endpoint) else provenance
@@ -78,7 +72,7 @@ def _finished(context: Context, invocation: str) -> set[str]:
         return {row["step"] for row in warehouse.select("bench_steps", invocation=invocation)}
 
 
-def _announce(runner: Runner, label: str, steps: Sequence[Step | Unavailable], waiting: list[Step]) -> None:
+def _announce(runner: Runner, label: str, steps: list[Step | Unavailable], waiting: list[Step]) -> None:
     if waiting:
         note(f"Timing a few requests to {label}, to estimate the whole.")
         pace = probe(runner)

@@ -2,20 +2,21 @@
 
 import importlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from benchlake.benchmarks import Benchmark, all_benchmarks, player_of
 from benchlake.config.board import Board
 from benchlake.errors import BenchlakeError
 from benchlake.jobs.bench.estimate import Workload, episodes_workload, speed_workload, suite_workload
-from benchlake.jobs.bench.options import BenchOptions
 from benchlake.jobs.speed import SpeedOptions, measure_speed
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.execute import execute
 from benchlake.runners.local.runner import LocalRunner
-from benchlake.runners.models import open_runner
+from benchlake.runners.models import ModelChoice, open_runner
 from benchlake.runners.plan import RunOptions, default_decoding, plan_run
+from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Runner
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
@@ -28,7 +29,22 @@ _QUICK_TOKENS = 128
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class BenchOptions:
+    model: ModelChoice
+    board: str = "agentic"
+    is_quick: bool = False
+    label: str | None = None
+    prompting: Prompting = field(default_factory=Prompting)
+    user: Endpoint | None = None
+    """The model that plays the customer in an agent benchmark."""
+    executable: str | None = None
+    """That benchmark's own program."""
+    pid: int | None = None
+    declared_memory_mib: float | None = None
+    fresh: bool = False
+
+
+class Step(NamedTuple):
     title: str
     key: str
     """As in the `bench_steps` view."""
@@ -36,8 +52,7 @@ class Step:
     run: Callable[[], object]
 
 
-@dataclass(frozen=True, slots=True)
-class Unavailable:
+class Unavailable(NamedTuple):
     title: str
     reason: str
 
@@ -54,8 +69,7 @@ class Bench:
         """Speed comes first, before the suites have warmed a cache or grown the server's memory."""
         if board.needs_speed:
             size = (5, 32) if self.options.is_quick else (20, 128)
-            speed = SpeedOptions(*size, self.options.pid, self.options.declared_memory_mib)
-            yield Step("speed", "speed", partial(speed_workload, *size), partial(self._measure, speed))
+            yield Step("speed", "speed", partial(speed_workload, *size), partial(self._measure, *size))
         # Agent benchmarks take by far the longest, so an interruption then leaves the most behind.
         for name in sorted(board.suites, key=lambda name: bool(player_of(name))):
             benchmark = all_benchmarks().get(name)
@@ -70,10 +84,11 @@ class Bench:
             except BenchlakeError as error:
                 yield Unavailable(title, str(error))
 
-    def _measure(self, speed: SpeedOptions) -> None:
+    def _measure(self, requests: int, tokens: int) -> None:
         if isinstance(self.runner, LocalRunner):
             # Speed is measured in a process of its own, which must not compete with this one for memory.
             self.runner.unload()
+        speed = SpeedOptions(requests, tokens, self.options.pid, self.options.declared_memory_mib)
         speed = replace(speed, label=self.label, invocation=self.invocation)
         measure_speed(self.context, self.options.model, speed)
 

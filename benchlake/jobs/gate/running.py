@@ -16,7 +16,7 @@ from benchlake.runners.prompts import Prompting
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import StoredRun, find_run, load_outputs
-from benchlake.warehouse.evidence.suites import StoredSuite, find_suite
+from benchlake.warehouse.evidence.suites import find_suite
 from benchlake.warehouse.store.lake import new_id
 
 _DECODING = {
@@ -54,7 +54,12 @@ def run_passes(
     """One run a suite, with a trial for each pass. What the budget leaves open follows the baseline."""
     stored = [find_suite(context, name) for name in suites]
     for suite in stored:
-        _require_runnable(context, suite, candidate)
+        if not player_of(suite.facts.benchmark):
+            context.task(suite.facts.scorer).require_runnable(suite.name)
+        elif candidate.user is None:
+            raise BenchlakeError(
+                f"{suite.name} needs --endpoint and --user-model. Add them, or choose with --suite."
+            )
     model, runner, run_ids = candidate.model, open_runner(candidate.model), []
     shared: dict[str, Json] = {"trials": passes, "label": candidate.label, "invocation": new_id()}
     for suite in stored:
@@ -85,16 +90,6 @@ def run_passes(
 
 def default_label(candidate: Candidate) -> str | None:
     return candidate.label or open_runner(candidate.model).describe().label
-
-
-def _require_runnable(context: Context, suite: StoredSuite, candidate: Candidate) -> None:
-    if player_of(suite.facts.benchmark):
-        if candidate.user is None:
-            raise BenchlakeError(
-                f"{suite.name} needs --endpoint and --user-model. Add them, or choose with --suite."
-            )
-    else:
-        context.task(suite.facts.scorer).require_runnable(suite.name)
 
 
 def _same_cases(context: Context, run: StoredRun | None) -> Selection:
