@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -18,16 +19,6 @@ MAX_UNPACKED = 32 * 1024 * MIB
 # Very repetitive real data packs at about 200 to 1; a file made to exhaust memory packs at 1,000 to 1.
 MAX_PACKING_RATIO = 400
 ALWAYS_UNPACKED = 256 * MIB
-
-# UTF-32 comes first because its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
 
 
 def read_text(path: Path) -> str:
@@ -57,7 +48,7 @@ def read_start(path: Path, size: int = 65536) -> str:
     """The first characters, decoded loosely: enough to recognise a format, and not for use as data."""
     with open_bytes(path) as file:
         start = file.read(size)
-    return start.decode(_marked_encoding(start) or "utf-8", "replace")
+    return start.decode(_detect_encoding(start) if b"\0" in start else "utf-8-sig", "replace")
 
 
 @contextmanager
@@ -103,52 +94,53 @@ def check_unpacked_size(path: Path, unpacked: int, packed: int) -> None:
         )
 
 
-def _marked_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as the zero half of each ASCII character.
-    even, odd = start[0:200:2].count(0), start[1:200:2].count(0)
-    if max(even, odd) > len(start[:200]) / 4 > 4 * min(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
 def _find_encoding(path: Path) -> str:
     """Read the whole file once, since the only byte that rules out UTF-8 may be its last."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    size, line, bad_line = 0, 1, None
-    utf8_letters = high_bytes = 0
+    decoder = codecs.getincrementaldecoder("utf-8")("ignore")
+    size = n_valid = n_ascii = n_zero = 0
     with open_bytes(path) as file:
         # Judging by the packed bytes read so far refuses a huge file at its start, not at its end.
         packed = getattr(file, "fileobj", file)
-        block = file.read(MIB)
-        marked = _marked_encoding(block)
-        is_wide = marked not in (None, "utf-8-sig")
+        start = block = file.read(MIB)
         while block:
             size += len(block)
             check_unpacked_size(path, size, packed.tell())
-            if not is_wide:
-                if (zero := block.find(0)) >= 0:
-                    line += block.count(b"\n", 0, zero)
-                    raise BenchlakeError(f"{path}, line {line}: a zero byte, so this is not a text file.")
-                if bad_line is None:
-                    try:
-                        text = decoder.decode(block, final=len(block) < MIB)
-                        utf8_letters += len(block) - len(text) if len(block) > len(text) + 3 else 0
-                    except UnicodeDecodeError as error:
-                        bad_line = line + block.count(b"\n", 0, error.start)
-                if bad_line is not None and not block.isascii():
-                    utf8_letters += sum(map(len, _UTF8_LETTER.findall(block)))
-                    high_bytes += len(block) - len(block.decode("ascii", "ignore"))
-                line += block.count(b"\n")
+            n_valid += len(decoder.decode(block).encode())
+            n_ascii += len(block.decode("ascii", "ignore"))
+            n_zero += b"\0" in block
             block = file.read(MIB)
-    if bad_line is None:
-        return marked or "utf-8"
-    # A Windows-1252 text holds a valid UTF-8 sequence only by rare chance.
-    if marked or utf8_letters * 10 > high_bytes:
-        raise BenchlakeError(
-            f"{path}, line {bad_line}: a byte that is not UTF-8, in a file that otherwise is. "
-            "Save the whole file in one encoding."
+    if n_valid == size and not n_zero:
+        return "utf-8-sig"
+    encoding = _detect_encoding(start)
+    if encoding == "cp1252" and n_zero:
+        raise _error_at(path, "\0", "a zero byte, so this is not a text file.")
+    # Windows-1252 text holds a valid UTF-8 sequence only by rare chance.
+    if encoding == "cp1252" and (start[:3] == codecs.BOM_UTF8 or (n_valid - n_ascii) * 10 > size - n_ascii):
+        problem = (
+            "a byte that is not UTF-8, in a file that otherwise is. Save the whole file in one encoding."
         )
-    return "cp1252"
+        raise _error_at(path, "[\udc80-\udcff]", problem)
+    return encoding
+
+
+def _detect_encoding(start: bytes) -> str:
+    """Choose among UTF-16, UTF-32 and Windows-1252. Given more candidates, short files are misread."""
+    from charset_normalizer import from_bytes
+
+    # Surrogates are masked, because the sample may end between the two of a pair.
+    sample = re.sub(rb"[\xd8-\xdf]", b"?", start[:200])
+    # UTF-16 with no byte order mark is a candidate only where every other byte is mostly zero.
+    halves = {"utf_16_be": sample[0::2], "utf_16_le": sample[1::2]}
+    unmarked = [name for name, half in halves.items() if half.count(0) > len(half) / 2]
+    candidates = ["utf_16", "utf_32", unmarked[0] if len(unmarked) == 1 else "cp1252"]
+    best = from_bytes(sample, cp_isolation=candidates, threshold=math.inf).best()
+    return best.encoding if best else "cp1252"
+
+
+def _error_at(path: Path, pattern: str, problem: str) -> BenchlakeError:
+    """An error that names the first line in which the pattern occurs."""
+    with open_bytes(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", "surrogateescape")
+        pieces = iter(lambda: text.readline(MAX_LINE), "")
+        number = next(number for number, line in enumerate(pieces, 1) if re.search(pattern, line))
+    return BenchlakeError(f"{path}, line {number}: {problem}")

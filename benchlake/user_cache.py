@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
+from platformdirs import user_cache_dir
+
 
 def user_cache() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
-    return Path(base) / "benchlake"
+    # platformdirs ignores XDG_CACHE_HOME on Windows.
+    return Path(os.environ.get("XDG_CACHE_HOME") or user_cache_dir()) / "benchlake"

@@ -20,6 +20,20 @@ def test_every_saved_form_gives_the_same_text(tmp_path, encoding, line_end, pack
     assert read_text(path) == SAMPLE
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("short", ["é", "£5", "id,a\n1,é\n", "Zoë née", "“bbü”,c, ", "# coding: cp437\n½"])
+def test_a_short_file_is_not_taken_for_another_code_page_or_byte_order(tmp_path, short, encoding):
+    (path := tmp_path / "file").write_bytes(short.encode(encoding))
+    assert read_text(path) == short
+
+
+@pytest.mark.parametrize("before", [98, 99, 100])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_an_emoji_at_the_end_of_the_detectors_sample_changes_nothing(tmp_path, encoding, before):
+    (path := tmp_path / "file").write_bytes(f"{'a' * before}😀b".encode(encoding))
+    assert read_text(path) == f"{'a' * before}😀b"
+
+
 def test_a_windows_byte_late_in_a_large_file_decides_the_encoding(tmp_path):
     (path := tmp_path / "file").write_bytes(b"plain\n" * 400_000 + "café".encode("cp1252"))
     assert read_text(path).endswith("café")

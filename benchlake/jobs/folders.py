@@ -1,11 +1,10 @@
 """Writing a folder that appears whole or not at all."""
 
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchlake.atomic import replacing
 from benchlake.errors import BenchlakeError
 
 
@@ -18,11 +17,6 @@ def require_unused(folder: Path) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     """Give a folder to fill, which takes the place of `folder` only if nothing goes wrong."""
     require_unused(folder)
-    folder = folder.resolve()
-    draft = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.partial")
-    draft.mkdir(parents=True)
-    try:
+    with replacing(folder.resolve()) as draft:
+        draft.mkdir()
         yield draft
-        draft.replace(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -4,8 +4,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from huggingface_hub import constants
 
 from benchlake.errors import BenchlakeError
+from benchlake.ingest import hub as hub_module
 from benchlake.ingest import mobile_actions
 from benchlake.ingest.hub import resolve
 from tests.support.phone_rows import phone_row
@@ -17,6 +19,7 @@ DATASET = (json.dumps(phone_row("Find Elm Park", "Elm Park")) + "\n").encode()
 
 def listing(commit, *files):
     facts = {
+        "id": "acme/quiz",
         "sha": commit,
         "cardData": {"license": "mit"},
         "siblings": [{"rfilename": name} for name in files],
@@ -44,19 +47,30 @@ def hub(monkeypatch, tmp_path):
             self.send_response(404 if page is None else 302 if isinstance(page, str) else 200)
             if isinstance(page, str):
                 self.send_header("Location", page)
+            body = page if isinstance(page, bytes) else b""
+            self.send_header("X-Repo-Commit", pinned if pinned in self.path else COMMIT)
+            self.send_header("ETag", hashlib.sha256(body).hexdigest())
+            self.send_header("Content-Length", len(body))
             self.end_headers()
-            self.wfile.write(page if isinstance(page, bytes) else b"")
+            self.wfile.write(body if self.command == "GET" else b"")
+
+        do_HEAD = do_GET
 
         def log_message(self, *arguments):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+        # huggingface_hub reads its settings from the environment once, when it is imported.
+        endpoint = f"http://127.0.0.1:{server.server_port}"
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, endpoint)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", endpoint)
+        monkeypatch.setattr(constants, "HF_HOME", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(hub_module, "_fetch", hub_module._fetch.__wrapped__)
         monkeypatch.setenv("HF_TOKEN", "made-up")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
         yield seen
         server.shutdown()
 
@@ -73,6 +87,12 @@ def test_a_pinned_file_that_is_cached_needs_no_request(hub):
     first = resolve("hf://datasets/acme/quiz/data/test.csv")
     hub.clear()
     assert (resolve(f"hf://datasets/acme/quiz@{COMMIT}/data/test.csv"), hub) == (first, [])
+
+
+def test_offline_mode_is_named_as_the_cause(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(BenchlakeError, match="HF_HUB_OFFLINE is set"):
+        resolve("hf://datasets/acme/quiz/data/test.csv")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import base64
 import gzip
 import hashlib
-import os
 import shutil
 import subprocess
 import tarfile
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchlake import console
+from benchlake.atomic import replacing
 from benchlake.errors import BenchlakeError
 from benchlake.user_cache import user_cache
 
@@ -156,10 +156,8 @@ def _unpack(archive: Path, wanted: dict[Pin, Path]) -> None:
 def _store(content: bytes, path: Path) -> None:
     if path.suffix == ".gz":
         content = gzip.compress(content, compresslevel=6, mtime=0)
-    partial = path.with_name(f"{os.getpid()}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(path)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
     except OSError as error:
         raise EngineUnavailableError(f"the cache {cache_folder()} cannot be written") from error

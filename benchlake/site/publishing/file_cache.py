@@ -1,10 +1,11 @@
 """Folders of generated files, kept between builds under a key of what they were made from."""
 
 import json
-import secrets
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+
+from benchlake.atomic import replacing
 
 _SIZES = ".sizes.json"
 
@@ -20,13 +21,12 @@ class FileCache:
         folder = self._root / key
         if (files := _whole(folder)) is not None:
             return files
-        partial = self._root / f".{secrets.token_hex(8)}"
-        partial.mkdir(parents=True)
-        fill(partial)
-        sizes = {file.name: file.stat().st_size for file in sorted(partial.iterdir())}
-        (partial / _SIZES).write_text(json.dumps(sizes), encoding="utf-8")
         shutil.rmtree(folder, ignore_errors=True)
-        partial.rename(folder)
+        with replacing(folder) as draft:
+            draft.mkdir()
+            fill(draft)
+            sizes = {file.name: file.stat().st_size for file in sorted(draft.iterdir())}
+            (draft / _SIZES).write_text(json.dumps(sizes), encoding="utf-8")
         return [folder / name for name in sizes]
 
     def drop_unused(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchlake import formatting
+from benchlake.atomic import replacing
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.site.page import Build
 from benchlake.site.pages.leaderboards import readme_table
@@ -34,14 +35,9 @@ class Refresh:
         return self.content.decode(_codec(self.content)[0], "replace").removeprefix("\ufeff")
 
     def write(self) -> None:
-        target = self.path.resolve()
-        partial = target.with_name(f".{target.name}.benchlake")
-        try:
-            partial.write_bytes(self.content)
-            shutil.copymode(target, partial)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(self.path.resolve()) as draft:
+            draft.write_bytes(self.content)
+            shutil.copymode(self.path, draft)
 
 
 def stale_files(build: Build, templates: Templates, docs: Path) -> list[Refresh]:

@@ -5,11 +5,11 @@ never read. A cache that cannot be written only costs time.
 """
 
 import contextlib
-import secrets
 from pathlib import Path
 
 import duckdb
 
+from benchlake.atomic import scratch_in
 from benchlake.hashing import sha256_file
 
 
@@ -19,7 +19,7 @@ class TableCache:
         self._folder = folder
 
     def load(self, table: str, key: str) -> bool:
-        """Create the table from its cached copy, if there is a sound one."""
+        """Create the table from its cached copy, if there is an undamaged one."""
         for path in self._folder.glob(f"{table}-{key[:24]}-*.parquet"):
             with contextlib.suppress(OSError, duckdb.IOException):
                 if path.stem.endswith(sha256_file(path)[:24]):
@@ -30,20 +30,12 @@ class TableCache:
         return False
 
     def save(self, table: str, key: str) -> None:
-        partial = self._folder / f".{secrets.token_hex(8)}.partial"
-        with contextlib.suppress(OSError, duckdb.IOException):
-            try:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                self._connection.table(table).write_parquet(str(partial))
-                outdated = list(self._folder.glob(f"{table}-*.parquet"))
-                saved = partial.replace(
-                    self._folder / f"{table}-{key[:24]}-{sha256_file(partial)[:24]}.parquet"
-                )
-                for path in outdated:
-                    if path != saved:
-                        path.unlink(missing_ok=True)
-            finally:
-                partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError, duckdb.IOException), scratch_in(self._folder) as scratch:
+            draft = scratch / "table.parquet"
+            self._connection.table(table).write_parquet(str(draft))
+            for outdated in self._folder.glob(f"{table}-*.parquet"):
+                outdated.unlink(missing_ok=True)
+            draft.replace(self._folder / f"{table}-{key[:24]}-{sha256_file(draft)[:24]}.parquet")
 
 
 def escape_glob(path: str) -> str:

@@ -6,8 +6,9 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from benchlake.atomic import replacing
 from benchlake.warehouse.store.record import StoredFile
-from benchlake.warehouse.store.storage import Storage, write_atomically
+from benchlake.warehouse.store.storage import Storage
 
 
 def flaw_of(storage: Storage, file: StoredFile) -> str | None:
@@ -33,8 +34,8 @@ def find_flaws(
         else:
             sound.add(state)
     if sound != known:
-        with contextlib.suppress(OSError):
-            write_atomically(memo, json.dumps(list(sound)).encode())
+        with contextlib.suppress(OSError), replacing(memo) as draft:
+            draft.write_text(json.dumps(list(sound)), "utf-8")
     return flaws
 
 

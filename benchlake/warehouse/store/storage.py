@@ -1,13 +1,12 @@
-"""Where a lake's bytes lie. A folder and an object store offer the same few operations."""
+"""Storage for a lake's files. A folder and an object store offer the same few operations."""
 
 import contextlib
 import os
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-PARTIAL = ".partial"
+from benchlake.atomic import replacing
 
 
 class Storage(Protocol):
@@ -79,7 +78,17 @@ class Folder:
         return found
 
     def write(self, path: str, data: bytes) -> None:
-        write_atomically(self.root / path, data, durable=True)
+        """Wait for the disk to hold the file and its name, so that both outlast a power cut."""
+        with replacing(self.root / path) as draft, draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if os.name == "posix":
+            folder = os.open((self.root / path).parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
 
     def exists(self, path: str) -> bool:
         return (self.root / path).exists()
@@ -89,24 +98,3 @@ class Folder:
 
     def url(self, path: str) -> str:
         return self._prefix + path
-
-
-def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
-    """Write beside the target and rename. `durable` also waits for the disk, to outlast a power cut."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    if durable and os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
