@@ -116,10 +116,8 @@ def _find_encoding(path: Path) -> str:
         raise _error_at(path, "\0", "a zero byte, so this is not a text file.")
     # Windows-1252 text holds a valid UTF-8 sequence only by rare chance.
     if encoding == "cp1252" and (start[:3] == codecs.BOM_UTF8 or (n_valid - n_ascii) * 10 > size - n_ascii):
-        problem = (
-            "a byte that is not UTF-8, in a file that otherwise is. Save the whole file in one encoding."
-        )
-        raise _error_at(path, "[\udc80-\udcff]", problem)
+        problem = "a byte that is not UTF-8, in a file that otherwise is"
+        raise _error_at(path, "[\udc80-\udcff]", f"{problem}. Save the whole file in one encoding.")
     return encoding
 
 

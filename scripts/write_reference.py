@@ -46,8 +46,9 @@ def plain_fields(section: Any) -> list[dataclasses.Field[Any]]:
 def views() -> Iterator[tuple[Relation, list[tuple[str, str]]]]:
     """Each public view and table macro, with its columns and their types."""
     with tempfile.TemporaryDirectory() as folder, init_workspace(Path(folder)).warehouse() as warehouse:
-        for relation in sorted(warehouse.relations(), key=lambda relation: relation.name):
+        for relation in all_relations().values():
             if relation.kind == "views":
+                warehouse.define(relation.name)
                 parameters = relation.signature.partition("(")[2].split(",")
                 required = [parameter for parameter in parameters if parameter and ":=" not in parameter]
                 call = f"({', '.join('null' for _ in required)})" if "(" in relation.signature else ""

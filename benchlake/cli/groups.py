@@ -8,7 +8,7 @@ from typing import Any
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer each dataclass parameter as its fields, and hand the command the filled dataclass."""
+    """Expand each dataclass parameter into one option per field, and pass the command an instance."""
     signature = inspect.signature(command)
     groups: dict[str, Any] = {
         name: parameter.annotation

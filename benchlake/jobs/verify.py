@@ -14,7 +14,7 @@ from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, has_cas
 from benchlake.warehouse.query.result import Result
 from benchlake.warehouse.store import parquet
 from benchlake.warehouse.store.catalogue import Catalogue, Entry
-from benchlake.warehouse.store.integrity import flaw_of
+from benchlake.warehouse.store.integrity import read_checked
 from benchlake.warehouse.store.record import RECORDS, RecordName
 from benchlake.warehouse.store.tables import OUTPUTS
 
@@ -77,13 +77,13 @@ def verify_lake(context: Context) -> Verification:
 def _check_records_and_files(context: Context, entry: Entry) -> Iterator[Finding]:
     details = set()
     for file in sorted({file for record in entry.history for file in record.files}):
-        flaw = flaw_of(context.lake.storage_of(file), file)
-        if flaw and file.is_private and not context.lake.holds(file):
+        _, mismatch = read_checked(context.lake.storage_of(file), file)
+        if mismatch and file.is_private and not context.lake.holds(file):
             yield Finding(
                 NOT_CHECKABLE, entry.kind, entry.name, f"{file.path} is private", is_private_file=True
             )
-        elif flaw:
-            details.add(detail := f"{'private ' * file.is_private}{file.path} {flaw}")
+        elif mismatch:
+            details.add(detail := f"{'private ' * file.is_private}{file.path} {mismatch}")
             yield Finding("damaged", entry.kind, entry.name, detail)
     if entry.problem and entry.problem.reason not in details:
         yield Finding(entry.problem.status, entry.kind, entry.name, entry.problem.reason)

@@ -35,7 +35,7 @@ _DERIVED = ("aggregates/", "paired/", "runs/", "suites/", "eee/")
 
 
 def verify_bundle(context: Context | None, folder: str | Path) -> Verification:
-    """`context` is the reader's own workspace, if any. It lends private suites and custom scorers."""
+    """`context` is the reader's own workspace, if any. It supplies private suites and custom scorers."""
     folder = Path(folder)
     folder = folder.parent if folder.name == NAME else folder
     manifest = read_manifest(folder)
@@ -109,7 +109,7 @@ def _check_derived_files(copy: Context, folder: Path, manifest: Manifest) -> Ite
 
 
 def _check_database(path: Path, aggregates: Path) -> Iterator[Finding]:
-    # The file's views are a stranger's SQL, so they may reach nothing outside it.
+    # The file's views are a stranger's SQL, so they get no access to other files.
     settings = {"enable_external_access": False, "autoinstall_known_extensions": False}
     try:
         with duckdb.connect(path, read_only=True, config=dict(settings)) as connection:

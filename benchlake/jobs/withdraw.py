@@ -19,7 +19,7 @@ _OTHER_KINDS = ("speed", "figure", "patch")
 @dataclass(frozen=True, slots=True)
 class Purge:
     entries: Sequence[Entry]
-    """Runs come before their suites, so that a purge that is cut short leaves no run without one."""
+    """Runs come before their suites, so that an interrupted purge leaves no run without its suite."""
     shard_paths: Sequence[str]
 
     def describe(self) -> list[str]:
@@ -34,7 +34,7 @@ def remove(context: Context, references: Sequence[str]) -> list[Entry]:
 
 
 def restore(context: Context, reference: str, name: str | None = None, record: str | None = None) -> Entry:
-    """Bring back a removed run or, given one of its `record`s, settle a fork in that record's favour."""
+    """Restore a removed run or, given a `record`, resolve a fork by choosing that record."""
     entry = _find(context, reference, removed=None if record else True)
     if record:
         chosen = [past for past in entry.history if past.name.sha256.startswith(record)]
@@ -50,24 +50,24 @@ def restore(context: Context, reference: str, name: str | None = None, record: s
 
 
 def plan_purge(context: Context, runs: Sequence[str], suites: Sequence[str], unfinished: bool) -> Purge:
-    """What would be deleted. A suite takes its runs with it."""
+    """List what would be deleted. Purging a suite also purges its runs."""
     catalogue = context.lake.catalogue()
-    doomed_suites = {entry.id: entry for entry in (catalogue.find("suite", name) for name in suites)}
-    doomed = {entry.id: entry for entry in (_find(context, name, removed=None) for name in runs)}
+    purged_suites = {entry.id: entry for entry in (catalogue.find("suite", name) for name in suites)}
+    purged = {entry.id: entry for entry in (_find(context, name, removed=None) for name in runs)}
     for run in catalogue.of_kind("run", removed=None):
-        if run.facts.get("suite_id") in doomed_suites:
-            doomed[run.id] = run
+        if run.facts.get("suite_id") in purged_suites:
+            purged[run.id] = run
     stems = tuple(
         f"{shards.FOLDER}/{plan.identity[:32]}"
         for plan in shards.list_unfinished(context.lake)
-        if plan.suite_id in doomed_suites
+        if plan.suite_id in purged_suites
     )
     paths = [
         path for path in context.lake.private.stamps(shards.FOLDER) if unfinished or path.startswith(stems)
     ]
-    if not (doomed or doomed_suites or paths):
+    if not (purged or purged_suites or paths):
         raise BenchlakeError("There is nothing to purge. Name a run, a --suite, or --unfinished.")
-    return Purge([*doomed.values(), *doomed_suites.values()], paths)
+    return Purge([*purged.values(), *purged_suites.values()], paths)
 
 
 def purge(context: Context, plan: Purge) -> None:
@@ -88,7 +88,7 @@ def purge(context: Context, plan: Purge) -> None:
 
 
 def _delete(context: Context, entry: Entry) -> None:
-    """Files, then records from the oldest: cut short, this leaves damage, never an older state."""
+    """Delete files, then records from the oldest, so that an interruption cannot revive an older state."""
     lake = context.lake
     for storage in (lake.public, lake.private):
         for path in lake.table_stamps(storage):

@@ -17,7 +17,7 @@ from benchlake.site.build import build_site
 from benchlake.site.rendering import grouping, links
 from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_run, add_suite
-from tests.support.built_site import Html, broken_links, configure, digests, read_page, tables_of
+from tests.support.built_site import Html, broken_links, configure, digests, read_page
 
 HOSTILE = '../<img src=x onerror=go()> | `a` **b** [c](d) {{ 7*7 }} --8<-- "benchlake.toml"'
 ZENSICAL = Path(__file__).parents[2] / ".tools" / "zensical" / "bin" / "zensical"
@@ -175,10 +175,7 @@ def test_a_copy_of_the_workspace_builds_the_same_bytes_dated_by_the_evidence(wor
     ignored = shutil.ignore_patterns("site", ".benchlake")
     copy = workspace.open(shutil.copytree(workspace.root, tmp_path / "elsewhere", ignore=ignored))
     assert start_build(copy).wait() == 0
-    # DuckDB writes a random identifier into each file, so the two databases are compared by their rows.
-    database = str(Path("results", "assets", "benchlake.duckdb"))
-    assert {name for name, _ in digests(copy.root / "site").items() ^ digests(site).items()} <= {database}
-    assert tables_of(copy.root / "site" / database) == tables_of(site / database)
+    assert digests(copy.root / "site") == digests(site)
     with gzip.open(site / "sitemap.xml.gz") as sitemap:
         assert two_runs[1].entry.created_at[:10].encode() in sitemap.read()
 

@@ -4,8 +4,6 @@ import hashlib
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
-import duckdb
-
 
 class Html(HTMLParser):
     """A page's main text, its tables' rows, and every element with its attributes."""
@@ -52,12 +50,6 @@ def read_page(site, path=""):
 def digests(folder):
     files = (file for file in folder.rglob("*") if file.is_file())
     return {str(file.relative_to(folder)): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
-
-
-def tables_of(database):
-    with duckdb.connect(database, read_only=True) as connection:
-        names = connection.execute("select table_name from duckdb_tables()").fetchall()
-        return {name: connection.execute(f"from {name} order by all").fetchall() for (name,) in names}
 
 
 def broken_links(site):

@@ -1,11 +1,14 @@
+import shutil
+
 import duckdb
 import pytest
 
 from benchlake.scoring.verdict import Output
+from benchlake.warehouse.context import Context
 from benchlake.warehouse.query.database import write_database
 from benchlake.warehouse.query.relations import all_relations
 from tests.support import explorable
-from tests.support.builders import add_suite
+from tests.support.builders import add_run, add_suite
 
 
 def published(workspace, path, **options):
@@ -44,6 +47,20 @@ def test_it_holds_nothing_private_and_no_path(database):
     assert "a public answer" in text
     hidden = (explorable.SECRET_REQUEST, explorable.SECRET_GOLD, explorable.SEALED_OUTPUT, "sealed-case")
     assert [secret for secret in (*hidden, str(database.parent)) if secret in text] == []
+
+
+@pytest.mark.slow
+def test_a_clone_with_no_cache_gives_the_same_rows(workspace, tmp_path):
+    suite = add_suite(workspace, n=30, families=[f"f{index // 2}" for index in range(30)])
+    for name in "cab":
+        add_run(workspace, suite, name, [int((index + ord(name)) % 3 > 0) for index in range(30)])
+        with workspace.warehouse() as warehouse:
+            warehouse.select("run_scores")
+    shutil.copytree(workspace.root, tmp_path / "clone", ignore=shutil.ignore_patterns(".benchlake"))
+    first = published(workspace, tmp_path / "first.duckdb")
+    second = published(Context.open(tmp_path / "clone"), tmp_path / "second.duckdb")
+    for (table,) in rows(first, "select table_name from duckdb_tables()"):
+        assert rows(first, f"from {table} order by all") == rows(second, f"from {table} order by all")
 
 
 @pytest.mark.slow

@@ -94,14 +94,9 @@ class EngineUnavailableError(Exception):
     """npm is absent or could not fetch the packages. The message says which."""
 
 
-def cache_folder() -> Path:
-    """Shared by all of a user's workspaces, so that the engine is fetched once."""
-    return user_cache() / "duckdb-wasm"
-
-
 def fetch_engine(pins: Sequence[Pin] = PINS) -> dict[Pin, Path]:
-    """Return each pinned file's place in the cache, fetching those that are absent or damaged."""
-    files = {pin: cache_folder() / pin.sha256[:16] / pin.name for pin in pins}
+    """Return each pinned file's path in the user's cache, fetching those that are missing or damaged."""
+    files = {pin: user_cache() / "duckdb-wasm" / pin.sha256[:16] / pin.name for pin in pins}
     wanted = {pin: path for pin, path in files.items() if not _is_intact(pin, path)}
     if wanted:
         npm = shutil.which("npm")
@@ -160,4 +155,4 @@ def _store(content: bytes, path: Path) -> None:
         with replacing(path) as draft:
             draft.write_bytes(content)
     except OSError as error:
-        raise EngineUnavailableError(f"the cache {cache_folder()} cannot be written") from error
+        raise EngineUnavailableError(f"the cache {user_cache()} cannot be written") from error

@@ -1,4 +1,4 @@
-"""Folders of generated files, kept between builds under a key of what they were made from."""
+"""Folders of generated files, cached between builds under a key for their inputs."""
 
 import json
 import shutil
@@ -16,10 +16,10 @@ class FileCache:
         self._used: set[str] = set()
 
     def files(self, key: str, fill: Callable[[Path], None]) -> list[Path]:
-        """The files kept under `key`. Where any is lost or cut short, `fill` writes them all anew."""
+        """The files cached under `key`. If any is missing or truncated, `fill` writes them all again."""
         self._used.add(key)
         folder = self._root / key
-        if (files := _whole(folder)) is not None:
+        if (files := _intact_files(folder)) is not None:
             return files
         shutil.rmtree(folder, ignore_errors=True)
         with replacing(folder) as draft:
@@ -30,13 +30,13 @@ class FileCache:
         return [folder / name for name in sizes]
 
     def drop_unused(self) -> None:
-        """Forget all that this build did not ask for, so that a removed run's text does not linger."""
+        """Delete what this build did not use, so that a removed run's text does not stay on disk."""
         for folder in self._root.glob("*"):
             if folder.name not in self._used:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _whole(folder: Path) -> list[Path] | None:
+def _intact_files(folder: Path) -> list[Path] | None:
     try:
         sizes = json.loads((folder / _SIZES).read_text(encoding="utf-8"))
         if all((folder / name).stat().st_size == size for name, size in sizes.items()):

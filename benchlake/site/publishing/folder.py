@@ -1,4 +1,4 @@
-"""The folder that holds the built site: it changes all at once, and only our own files leave it."""
+"""The built site's folder. It is replaced in one step, and files that others added to it are kept."""
 
 import ctypes
 import json
@@ -16,7 +16,7 @@ _RENAME_EXCHANGE = 2
 
 
 def place(source: Path, target: Path) -> None:
-    """Give a file a second name, or copy it where the file system cannot."""
+    """Hard-link a file, or copy it where the file system cannot link."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         os.link(source.resolve(), target)
@@ -28,7 +28,7 @@ def place(source: Path, target: Path) -> None:
 
 
 def clear(folder: Path) -> Path:
-    """Empty a scratch folder of ours."""
+    """Create a scratch folder, or empty it."""
     if folder.exists():
         shutil.rmtree(folder)
     folder.mkdir(parents=True)
@@ -36,7 +36,7 @@ def clear(folder: Path) -> Path:
 
 
 def scratch_for(site: Path, stage: Path) -> Path:
-    """Where to build: a rename must be able to move it to `site`."""
+    """A folder to build in, on the same file system as `site` so that a rename can move it there."""
     site.parent.mkdir(parents=True, exist_ok=True)
     if site.parent.stat().st_dev == stage.stat().st_dev:
         return stage / "next"

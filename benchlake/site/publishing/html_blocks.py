@@ -1,7 +1,7 @@
 """A shortcut for MkDocs that changes no byte of its output, and halves its time on a large site.
 
 MkDocs and Python-Markdown each parse every tag of raw HTML just to find where a block ends. Our tables and
-charts are known to be whole, so they are set aside before either looks.
+charts are known to be well formed, so they are stashed before either parser runs.
 """
 
 import re

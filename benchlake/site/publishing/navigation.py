@@ -14,7 +14,7 @@ HOME_FILES = ("index.md", "README.md")
 
 
 def navigation(declared: Nav | None, own_pages: Sequence[str], pages: Sequence[Page], folder: str) -> Nav:
-    """Beside a user's own home page the results are one section; without one, they lead."""
+    """If the user has a home page, the generated pages form one section. Otherwise they come first."""
     overview = f"{folder}/index.md"
     own = _by_folder([PurePosixPath(page) for page in own_pages], 0) if declared is None else declared
     listed = set(_paths(own))

@@ -1,7 +1,8 @@
-"""The user's mkdocs.yml, joined to what the generated pages need. Their file is only ever read."""
+"""The user's mkdocs.yml, merged with the settings that the generated pages need. It is never written to."""
 
 import os
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -53,7 +54,7 @@ class Settings:
 
     @property
     def index_file(self) -> str:
-        """What ends a link to a page: nothing, unless the site is to be opened without a server."""
+        """The end of a link to a page: `index.html` for a site that is opened without a server."""
         plugins = _names(self.values.get("plugins", ()))
         return (
             "" if self.values.get("use_directory_urls", True) and "offline" not in plugins else "index.html"
@@ -71,9 +72,7 @@ def read_settings(root: Path, stage: Path) -> Settings:
     site = (root / values.get("site_dir", "site")).resolve()
     if "docs_dir" in values and not docs.is_dir():
         raise BenchlakeError(f"{path.name}: docs_dir {values['docs_dir']!r} is not a folder. Create it.")
-    if any(
-        one.is_relative_to(other) or other.is_relative_to(one) for one, other in _apart(docs, site, stage)
-    ):
+    if any(one.is_relative_to(other) for one, other in permutations((docs, site, stage.resolve()), 2)):
         raise BenchlakeError(
             f"{path.name}: docs_dir and site_dir must be separate folders, and neither can be the workspace."
         )
@@ -146,10 +145,6 @@ def _overlay(under: Any, over: Any) -> Any:
     if not (isinstance(under, dict) and isinstance(over, dict)):
         return over
     return {**under, **{key: _overlay(under.get(key), value) for key, value in over.items()}}
-
-
-def _apart(docs: Path, site: Path, stage: Path) -> list[tuple[Path, Path]]:
-    return [(docs, site), (docs, stage.resolve()), (site, stage.resolve())]
 
 
 def _names(listed: Any) -> list[object]:

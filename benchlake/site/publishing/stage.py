@@ -43,7 +43,7 @@ class Pieces:
 
 @contextmanager
 def collect(build: Build) -> Iterator[Pieces]:
-    """What every page module gives. Files still being written are waited for, even if the build fails."""
+    """Run every page module. On leaving, wait for background writes, even if the build failed."""
     pieces = Pieces()
     try:
         for name in MODULES:
@@ -109,7 +109,7 @@ class Stage:
 
 
 def add_assets(assets: Sequence[Asset], *folders: Path) -> None:
-    """Put each asset in every folder that has no file of that name, which would be the user's."""
+    """Put each asset in each folder, unless the user's own file of that name is there."""
     for asset in assets:
         source = asset.content.result() if isinstance(asset.content, Future) else asset.content
         for target in (folder / asset.path for folder in folders):

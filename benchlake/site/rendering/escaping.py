@@ -1,4 +1,4 @@
-"""How text from the evidence stays text."""
+"""Escape text from the lake, so that it is never read as Markdown or HTML."""
 
 import functools
 import re

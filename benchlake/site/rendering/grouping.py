@@ -1,4 +1,4 @@
-"""Sharing out one query's rows among many pages, so that a view is read once however many runs there are."""
+"""Split one query's rows among many pages, so that each view is read only once."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -28,7 +28,7 @@ class Groups:
 
 
 def paginate(path: str, result: Result) -> dict[str, Result]:
-    """A long table as several pages, by path. There is always a first."""
+    """A long table as several pages, by path. An empty table still gives one page."""
     starts = range(0, len(result) or 1, ROWS_PER_PAGE)
     return {
         path if number == 1 else f"{path}page/{number}/": replace(

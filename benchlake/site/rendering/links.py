@@ -5,12 +5,11 @@ import posixpath
 import re
 import unicodedata
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from markupsafe import Markup
 
 from benchlake.hashing import sha256_text
-from benchlake.site.rendering.explore import cases_query, sql_query
 
 # A link is written between two control characters and made relative once its page is known, so macros and
 # charts need not know where they are shown. Escaped text holds no control character, so it cannot forge one.
@@ -19,7 +18,7 @@ _PENDING = re.compile("\x02([^\x03?#]*)([^\x03]*)\x03")
 
 @functools.lru_cache(maxsize=2**12)
 def slug(name: str) -> str:
-    """One safe path segment. A name that had to change gains a hash, so that no two names share one."""
+    """One safe path segment. A name that had to be changed gets a hash suffix, so that slugs stay unique."""
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     words = re.sub(r"[^a-z0-9]+", "-", letters)[:60].strip("-")
     return words if words == name and name else f"{words}-{sha256_text(name)[:8]}".lstrip("-")
@@ -47,12 +46,32 @@ def suite_url(suite_name: str) -> Markup:
 
 
 def cases_url(run_id: str | None = None, **filters: Any) -> Markup:
-    """The case browser, with the filters of `explore.cases_query`."""
     return url("cases/" + cases_query(run_id, **filters))
 
 
 def sql_url(sql: str) -> Markup:
     return url("sql/" + sql_query(sql))
+
+
+def cases_query(run: str | None = None, **filters: str | None) -> str:
+    """The case browser's query string. `run`, `baseline` and `suite` are ids, and every filter must hold.
+
+    With a `baseline`, `run` is the candidate. `failure`, `field`, `flag` and the outcomes `correct` and
+    `wrong` then test the candidate, unless `side` is `baseline`. A slice is a `dimension` and a `value`.
+    """
+    return _query_string({"suite": None, "baseline": None, "run": run, **filters})
+
+
+def sql_query(sql: str) -> str:
+    """The query string that puts SQL in the SQL page's editor."""
+    return _query_string({"query": sql})
+
+
+def _query_string(parameters: dict[str, str | None]) -> str:
+    given = {name: value for name, value in parameters.items() if value is not None}
+    encoded = urlencode(given, quote_via=quote, errors="replace")
+    # Underscores and dots in values could read as Markdown or as a path, so they are encoded too.
+    return "?" + encoded.replace("_", "%5F").replace("..", "%2E%2E")
 
 
 def resolve(text: str, page_folder: str, generated_folder: str, index: str = "") -> str:

@@ -14,7 +14,6 @@ from benchlake.site import charts
 from benchlake.site.page import Build
 from benchlake.site.rendering import links
 from benchlake.site.rendering.escaping import plain, prose
-from benchlake.site.rendering.explore import sql_query
 
 BUILT_IN = Path(__file__).parents[2] / "templates"
 Value = TypeVar("Value")
@@ -62,7 +61,7 @@ class Templates:
             run_url=links.run_url,
             suite_url=links.suite_url,
             sql_url=links.sql_url,
-            sql_query=sql_query,
+            sql_query=links.sql_query,
             cases_url=build.cases_url,
             has_sql_page=build.ctx.config.site.sql,
             run_marks={name: run["marks"] for name, run in build.runs.items()},
@@ -87,7 +86,7 @@ class Templates:
         }
 
     def _guarded(self, work: Callable[[], Value]) -> Value:
-        """Turn a fault in a user's template into a sentence. A fault in one of ours stays a bug."""
+        """Report an error in a user's template with its file and line. Other errors propagate."""
         try:
             return work()
         except BenchlakeError:

@@ -53,7 +53,7 @@ def stale_files(build: Build, templates: Templates, docs: Path) -> list[Refresh]
 
 
 def _codec(data: bytes) -> tuple[str, str]:
-    """An encoding and error handler that give back the same bytes, with their BOM and line ends."""
+    """An encoding and error handler that round-trip the file's bytes, including any byte order mark."""
     wide = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2])
     return (wide, "surrogatepass") if wide and len(data) % 2 == 0 else ("utf-8", "surrogateescape")
 

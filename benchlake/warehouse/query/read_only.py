@@ -1,4 +1,4 @@
-"""Let through only SQL that reads."""
+"""Refuse SQL that could write."""
 
 import re
 

@@ -29,12 +29,12 @@ class Relation:
 
     @functools.cached_property
     def sql(self) -> str | None:
-        """Its `create` statement under its head comment; None where it is data."""
+        """The text of its SQL file, or None for a table that Python or the lake supplies."""
         return self.path.read_text(encoding="utf-8") if self.path and self.kind != "provided" else None
 
     @property
     def description(self) -> str:
-        """Its head comment, as one paragraph."""
+        """The comment at the top of its file, as one paragraph."""
         comment = itertools.takewhile(lambda line: line.startswith("--"), (self.sql or "").splitlines())
         return " ".join(line.removeprefix("--").strip() for line in comment)
 

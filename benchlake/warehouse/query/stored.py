@@ -1,8 +1,9 @@
 """The `stored_*` views: each reads only the Parquet files listed in valid records that were not removed."""
 
+import glob
+
 import duckdb
 
-from benchlake.warehouse.query.table_cache import escape_glob
 from benchlake.warehouse.store.catalogue import Catalogue, Entry
 from benchlake.warehouse.store.lake import Lake
 from benchlake.warehouse.store.tables import TABLES, Table
@@ -61,4 +62,5 @@ class StoredViews:
         if self._private and (whole := entry.file(table.name, private=True)) and self._lake.holds(whole):
             self._lake.read(whole)
             file = whole
-        return escape_glob(self._lake.storage_of(file).url(file.path)) if file else None
+        # DuckDB reads every path as a glob pattern.
+        return glob.escape(self._lake.storage_of(file).url(file.path)) if file else None

@@ -1,10 +1,11 @@
 """Computed tables, kept as Parquet between commands.
 
-A file's name holds the key of what it was computed from and its own hash, so a stale or damaged one is
-never read. A cache that cannot be written only costs time.
+Each file's name holds a key for its inputs and the file's own hash, so a stale or damaged file is never
+read. Errors in writing the cache are ignored.
 """
 
 import contextlib
+import glob
 from pathlib import Path
 
 import duckdb
@@ -23,9 +24,8 @@ class TableCache:
         for path in self._folder.glob(f"{table}-{key[:24]}-*.parquet"):
             with contextlib.suppress(OSError, duckdb.IOException):
                 if path.stem.endswith(sha256_file(path)[:24]):
-                    self._connection.read_parquet(escape_glob(str(path)), hive_partitioning=False).create(
-                        table
-                    )
+                    pattern = glob.escape(str(path))
+                    self._connection.read_parquet(pattern, hive_partitioning=False).create(table)
                     return True
         return False
 
@@ -36,8 +36,3 @@ class TableCache:
             for outdated in self._folder.glob(f"{table}-*.parquet"):
                 outdated.unlink(missing_ok=True)
             draft.replace(self._folder / f"{table}-{key[:24]}-{sha256_file(draft)[:24]}.parquet")
-
-
-def escape_glob(path: str) -> str:
-    """DuckDB reads every path as a pattern, and a workspace's folder may hold `[`, `*` or `?`."""
-    return path.replace("[", "[[]").replace("*", "[*]").replace("?", "[?]")

@@ -15,13 +15,7 @@ from benchlake.config.workspace import Config
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_text
 from benchlake.warehouse.query.read_only import reading_statements
-from benchlake.warehouse.query.relations import (
-    Relation,
-    all_relations,
-    code_stamp,
-    in_dependency_order,
-    named_in,
-)
+from benchlake.warehouse.query.relations import Relation, all_relations, code_stamp, named_in
 from benchlake.warehouse.query.result import Result, sql_literal
 from benchlake.warehouse.query.stored import StoredViews
 from benchlake.warehouse.query.table_cache import TableCache
@@ -106,13 +100,6 @@ class Warehouse:
         runs = self.catalogue.of_kind("run")
         return [run for run in runs if run.is_usable and (self._run_ids is None or run.id in self._run_ids)]
 
-    def relations(self) -> list[Relation]:
-        """Define everything, and list it so that each comes after those it needs."""
-        relations = in_dependency_order()
-        for relation in relations:
-            self.define(relation.name)
-        return relations
-
     def define(self, name: str) -> None:
         """Prepare the connection for a query that names this view, macro or table."""
         if name not in self._defined:
@@ -166,10 +153,9 @@ class Warehouse:
             missing = [run_id for run_id, head in heads.items() if known.get(run_id) != head]
             outdated = [run_id for run_id, head in known.items() if heads.get(run_id) != head]
             self.of_runs(missing)._compute(relation, fresh)
-            self.load_rows(
-                "_heads", dict.fromkeys(("run_id", "_head"), "VARCHAR"), _head_rows(heads, missing)
-            )
-            # A run that gives no rows leaves a blank one, so that it is not scanned again.
+            new_heads = ({"run_id": run_id, "_head": heads[run_id]} for run_id in missing)
+            self.load_rows("_heads", {"run_id": "VARCHAR", "_head": "VARCHAR"}, new_heads)
+            # A run with no rows gets a placeholder row, so that it is not scanned again.
             rows = f"select * from (select *, true as _is_row from {fresh}) right join _heads using (run_id)"
             execute(f"insert into {kept} {rows}" if is_cached else f"create table {kept} as {rows}")
             stale = [[run_id, known[run_id]] for run_id in outdated]
@@ -193,10 +179,6 @@ class Warehouse:
             f"create table {table} as select unnest(item) from unnest(from_json_strict(?, ?)) as t (item)",
             [data, json.dumps([columns])],
         )
-
-
-def _head_rows(heads: Mapping[str, str], run_ids: Iterable[str]) -> list[dict[str, str]]:
-    return [{"run_id": run_id, "_head": heads[run_id]} for run_id in run_ids]
 
 
 def _provider(relation: Relation) -> Any:

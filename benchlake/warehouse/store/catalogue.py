@@ -1,4 +1,4 @@
-"""What a lake holds at one moment: each subject's chain of records, folded into its present state."""
+"""A snapshot of a lake: the current state of each suite, run or other entry, from its chain of records."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -19,14 +19,14 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One subject. With a `problem` it gives no figure, and is named wherever it would have."""
+    """A suite, run or other stored item. One with a `problem` is reported and left out of all figures."""
 
     kind: str
     id: str
     name: str
-    """Its own name, with `@` and the start of its id where another subject of its kind has that name too."""
+    """Its name, followed by `@` and the start of its id if another entry of its kind has the same name."""
     heads: Sequence[Record]
-    """The records that nothing follows. More than one is a fork."""
+    """The latest records. There are several only after a fork."""
     history: Sequence[Record]
     """Every readable record, parents first."""
     problem: Problem | None = None
@@ -78,7 +78,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Stored:
-    """An entry read as its kind, such as a suite or a run."""
+    """The base class of typed wrappers around an entry, such as `StoredRun`."""
 
     entry: Entry
 
@@ -122,36 +122,36 @@ class Catalogue:
         raise BenchlakeError(f"No {described} is named {reference!r}.{hint or ' The lake has none yet.'}")
 
 
-def fold(records: Mapping[RecordName, Record | None], flaws: Mapping[str, str]) -> list[Entry]:
-    """Group records by subject. `flaws` says what is wrong with each public file that is not as recorded."""
+def fold(records: Mapping[RecordName, Record | None], mismatches: Mapping[str, str]) -> list[Entry]:
+    """Group records into entries. `mismatches` describes each public file that is missing or changed."""
     chains: dict[tuple[str, str], dict[RecordName, Record | None]] = defaultdict(dict)
     for name, record in records.items():
         chains[name.kind, name.id][name] = record
-    entries = [_fold_chain(kind, subject, chain, flaws) for (kind, subject), chain in chains.items()]
+    entries = [_fold_chain(kind, subject, chain, mismatches) for (kind, subject), chain in chains.items()]
     entries.sort(key=lambda entry: (entry.created_at or "", entry.id))
-    return _with_distinct_names(_with_sound_suites(entries))
+    return _with_distinct_names(_with_suite_problems(entries))
 
 
 def _fold_chain(
-    kind: str, subject: str, chain: Mapping[RecordName, Record | None], flaws: Mapping[str, str]
+    kind: str, subject: str, chain: Mapping[RecordName, Record | None], mismatches: Mapping[str, str]
 ) -> Entry:
     history = _parents_first([record for record in chain.values() if record])
     followed = {parent for record in history for parent in record.parents}
-    heads = _disagreeing([record for record in history if record.name.sha256 not in followed], flaws)
+    heads = _distinct_heads([record for record in history if record.name.sha256 not in followed], mismatches)
     name = str(heads[0].facts.get("name", subject)) if heads else subject
-    return Entry(kind, subject, name, heads, history, _problem(chain, heads, followed, flaws))
+    return Entry(kind, subject, name, heads, history, _problem(chain, heads, followed, mismatches))
 
 
-def _disagreeing(heads: list[Record], flaws: Mapping[str, str]) -> list[Record]:
-    """Heads that say the same thing are no fork: two copies that rescored alike, or created one subject.
+def _distinct_heads(heads: list[Record], mismatches: Mapping[str, str]) -> list[Record]:
+    """Drop duplicate heads, such as those of two clones that made the same rescore: they are not a fork.
 
-    Only an id made from content is created twice, so a second creation adds nothing to the first.
+    A second `create` record is always a duplicate, because only content-derived ids are created twice.
     """
     if len(heads) < 2:
         return heads
     later = [head for head in heads if head.action != "create"]
     if not later:
-        return sorted(heads, key=lambda head: any(file.path in flaws for file in head.files))[:1]
+        return sorted(heads, key=lambda head: any(file.path in mismatches for file in head.files))[:1]
     states = [(head.facts, set(head.files), head.is_removed) for head in later]
     return [head for place, head in enumerate(later) if states[place] not in states[:place]]
 
@@ -160,7 +160,7 @@ def _problem(
     chain: Mapping[RecordName, Record | None],
     heads: Sequence[Record],
     followed: set[str],
-    flaws: Mapping[str, str],
+    mismatches: Mapping[str, str],
 ) -> Problem | None:
     if unreadable := sorted(name.path for name, record in chain.items() if record is None):
         return Problem("damaged", f"{unreadable[0]} does not match its hash")
@@ -170,8 +170,8 @@ def _problem(
         branches = " and ".join(f"{head.action} {head.name.sha256[:12]}" for head in heads)
         return Problem("forked", f"the records {branches} were written without knowing of each other")
     for file in heads[0].files:
-        if not file.is_private and file.path in flaws:
-            return Problem("damaged", f"{file.path} {flaws[file.path]}")
+        if not file.is_private and file.path in mismatches:
+            return Problem("damaged", f"{file.path} {mismatches[file.path]}")
     return None
 
 
@@ -185,8 +185,8 @@ def _parents_first(records: Collection[Record]) -> list[Record]:
     return ordered
 
 
-def _with_sound_suites(entries: list[Entry]) -> list[Entry]:
-    """A run cannot be counted without its suite's case list."""
+def _with_suite_problems(entries: list[Entry]) -> list[Entry]:
+    """Mark the runs of a missing or damaged suite, since a run is counted against its suite's cases."""
     suites = {entry.id: entry for entry in entries if entry.kind == "suite"}
 
     def checked(entry: Entry) -> Entry:

@@ -1,4 +1,4 @@
-"""Check files against their recorded hashes, hashing each again only when its stamp changes."""
+"""Check files against their recorded hashes, rehashing only those whose size or time has changed."""
 
 import contextlib
 import hashlib
@@ -11,36 +11,33 @@ from benchlake.warehouse.store.record import StoredFile
 from benchlake.warehouse.store.storage import Storage
 
 
-def flaw_of(storage: Storage, file: StoredFile) -> str | None:
+def read_checked(storage: Storage, file: StoredFile) -> tuple[bytes, str | None]:
+    """A file's bytes, and what is wrong with them, if anything."""
     try:
         data = storage.read(file.path)
     except FileNotFoundError:
-        return "is missing"
-    return None if hashlib.sha256(data).hexdigest() == file.sha256 else "does not match its recorded hash"
+        return b"", "is missing"
+    is_intact = hashlib.sha256(data).hexdigest() == file.sha256
+    return data, None if is_intact else "does not match its recorded hash"
 
 
-def find_flaws(
+def hash_mismatches(
     storage: Storage, files: Iterable[StoredFile], stamps: Mapping[str, str], memo: Path
 ) -> dict[str, str]:
-    """What is wrong with each file that is not as recorded. `memo` remembers the sound ones."""
-    known = _recall(memo)
-    sound, flaws = set(), {}
+    """Say what is wrong with each missing or changed file. `memo` caches which files are intact."""
+    known: set[str] = set()
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        known = set(json.loads(memo.read_bytes()))
+    intact, mismatches = set(), {}
     for file in files:
         state = f"{file.sha256[:24]} {stamps.get(file.path)}"
         if file.path not in stamps:
-            flaws[file.path] = "is missing"
-        elif state not in known and (flaw := flaw_of(storage, file)):
-            flaws[file.path] = flaw
+            mismatches[file.path] = "is missing"
+        elif state not in known and (mismatch := read_checked(storage, file)[1]):
+            mismatches[file.path] = mismatch
         else:
-            sound.add(state)
-    if sound != known:
+            intact.add(state)
+    if intact != known:
         with contextlib.suppress(OSError), replacing(memo) as draft:
-            draft.write_text(json.dumps(list(sound)), "utf-8")
-    return flaws
-
-
-def _recall(memo: Path) -> set[str]:
-    try:
-        return set(json.loads(memo.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return set()
+            draft.write_text(json.dumps(list(intact)), "utf-8")
+    return mismatches

@@ -13,7 +13,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_text
 from benchlake.suites.case import Disclosure
 from benchlake.warehouse.store.catalogue import Catalogue, Entry, fold
-from benchlake.warehouse.store.integrity import find_flaws
+from benchlake.warehouse.store.integrity import hash_mismatches, read_checked
 from benchlake.warehouse.store.layout import check_format, prepare_private, prepare_public
 from benchlake.warehouse.store.record import (
     RECORDS,
@@ -49,7 +49,7 @@ class Lake:
         check_format(public)
 
     def catalogue(self) -> Catalogue:
-        """The lake as it is now. A record is written after its files, so it is listed before them."""
+        """The lake as it is now. Records are listed first, so that every listed record's files are seen."""
         record_stamps = self.public.stamps(RECORDS)
         file_stamps = self.table_stamps(self.public)
         states = [*record_stamps.items(), *file_stamps.items(), *((n.path, "") for n in self._pending)]
@@ -58,8 +58,8 @@ class Lake:
             records = self._read_records(record_stamps)
             records.update({name: decode_record(name, data) for name, data in self._pending.items()})
             files = (f for record in records.values() if record for f in record.files if not f.is_private)
-            flaws = find_flaws(self.public, files, file_stamps, self._cache / "checked.json")
-            self._catalogue = Catalogue(fold(records, flaws), fingerprint)
+            mismatches = hash_mismatches(self.public, files, file_stamps, self._cache / "checked.json")
+            self._catalogue = Catalogue(fold(records, mismatches), fingerprint)
         return self._catalogue
 
     @staticmethod
@@ -71,7 +71,7 @@ class Lake:
         return self.catalogue().of_kind(kind)
 
     def warn_of_problems(self, catalogue: Catalogue) -> None:
-        """Name, once, each subject that figures will lack and each name that two subjects share."""
+        """Warn once about each damaged or forked entry, and about each duplicate name."""
         for entry in catalogue.entries:
             message = None
             if entry.problem and not entry.is_removed:
@@ -87,7 +87,7 @@ class Lake:
     def create(
         self, kind: str, facts: Mapping[str, Json], files: Sequence[StoredFile] = (), id: str | None = None
     ) -> Entry:
-        """Start a subject. Creating an `id` twice means the same thing twice, so derive it from content."""
+        """Write an entry's first record. A given `id` must derive from content: equal ids are one entry."""
         record = self._append(kind, id or new_id(), "create", [], facts, files, is_removed=False)
         return Entry(kind, record.name.id, facts.get("name", record.name.id), [record], [record])
 
@@ -112,7 +112,7 @@ class Lake:
     def write_table(
         self, table: Table, id: str, rows: Iterable[Mapping[str, Any]], disclosure: Disclosure = "open"
     ) -> list[StoredFile]:
-        """Write one subject's rows: a public file, and a whole private one unless the level is open."""
+        """Write an entry's rows: a public file and, unless the level is open, a complete private one."""
         from benchlake.warehouse.store import parquet
 
         return self.write_frame(table, id, parquet.to_frame(table, rows), disclosure)
@@ -143,16 +143,9 @@ class Lake:
     def read(self, file: StoredFile) -> bytes:
         """A file's bytes, checked against its hash."""
         storage = self.storage_of(file)
-        try:
-            data = storage.read(file.path)
-        except FileNotFoundError:
-            raise BenchlakeError(
-                f"{storage.url(file.path)} is missing. Copy it back from a backup."
-            ) from None
-        if hashlib.sha256(data).hexdigest() != file.sha256:
-            raise BenchlakeError(
-                f"{storage.url(file.path)} does not match its recorded hash. Copy it back from a backup."
-            )
+        data, mismatch = read_checked(storage, file)
+        if mismatch:
+            raise BenchlakeError(f"{storage.url(file.path)} {mismatch}. Copy it back from a backup.")
         return data
 
     def holds(self, file: StoredFile | None) -> bool:
@@ -163,7 +156,7 @@ class Lake:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Hold back new records until the end, and on an error take away the files written for them."""
+        """Write new records only at the end of the block. On an error, delete the files written in it."""
         if self._written is not None:
             yield
             return
@@ -179,13 +172,13 @@ class Lake:
         except BaseException:
             self._pending = {}
             with suppress(OSError, BenchlakeError):
-                self._take_back(written)
+                self._roll_back(written)
             raise
         finally:
             self._written, self._pending, self._shared = None, {}, []
 
-    def _take_back(self, written: Sequence[tuple[Storage, str]]) -> None:
-        """Delete what was written, except files that another writer's record has come to name."""
+    def _roll_back(self, written: Sequence[tuple[Storage, str]]) -> None:
+        """Delete what was written, except files that another process's record now lists."""
         for storage, path in reversed(written):
             if RecordName.parse(path):
                 storage.delete(path)
@@ -198,14 +191,14 @@ class Lake:
     def write(self, storage: Storage, path: str, data: bytes) -> None:
         self.prepare(storage)
         if self._written is not None and storage.exists(path):
-            # Another writer of the same suite may yet take this file back.
+            # Another process that is writing the same suite could still roll back and delete this file.
             self._shared.append((storage, path, data))
         elif self._written is not None:
             self._written.append((storage, path))
         storage.write(path, data)
 
     def prepare(self, storage: Storage) -> None:
-        """Write the files that keep a part safe in git and, for the public part, state its format."""
+        """Write .gitignore and, in the public part, .gitattributes and format.json."""
         if storage not in self._prepared:
             (prepare_public if storage is self.public else prepare_private)(storage)
             self._prepared.append(storage)

@@ -1,4 +1,4 @@
-"""The small files at the top of a lake: its format version, and what keeps it safe in git."""
+"""The small files at the top of a lake: its format version, and its git settings."""
 
 import json
 
@@ -42,7 +42,7 @@ def prepare_private(private: Storage) -> None:
 
 
 def add_lines(storage: Storage, path: str, lines: list[str]) -> None:
-    """Append those that the file lacks, and keep all that it has."""
+    """Append the lines that the file does not have yet."""
     present = storage.read(path) if storage.exists(path) else b""
     if missing := [line.encode() for line in lines if line.encode() not in present.splitlines()]:
         separator = b"\n" if present and not present.endswith(b"\n") else b""

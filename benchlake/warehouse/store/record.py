@@ -1,4 +1,4 @@
-"""A record: one JSON manifest that states, in full, what is true of a suite, a run or another subject."""
+"""A record: a JSON manifest that holds the complete state of a suite, a run or another entry."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ class StoredFile(NamedTuple):
 
 
 class RecordName(NamedTuple):
-    """A record's path names its subject and its own hash, so even an unreadable one can be placed."""
+    """A record's path holds its entry's id and its own hash, so a damaged record can still be attributed."""
 
     kind: str
     id: str
@@ -47,7 +47,7 @@ class Record:
     name: RecordName
     action: str
     parents: Sequence[str]
-    """Hashes of the records that this one follows: none at first, several where it settles a fork."""
+    """Hashes of the previous records: none for the first record, several for one that resolves a fork."""
     created_at: str
     is_removed: bool
     facts: Mapping[str, Json]
@@ -61,7 +61,7 @@ def encode_record(kind: str, subject: str, body: Mapping[str, Json]) -> tuple[Re
 
 
 def decode_record(name: RecordName, data: bytes) -> Record | None:
-    """None where the bytes are not the record that the name promises."""
+    """Return None if the bytes do not match the hash in the name, or are not a valid record."""
     if hashlib.sha256(data).hexdigest() != name.sha256:
         return None
     try:
@@ -76,8 +76,8 @@ def decode_record(name: RecordName, data: bytes) -> Record | None:
             body["facts"],
             files,
         )
-        # A lake may come from a stranger, and `purge` deletes what a record points at.
-        is_sound = all(_FILE_PATH.fullmatch(file.path) for file in files)
-        return record if is_sound and (body["kind"], body["id"]) == (name.kind, name.id) else None
+        # Paths must stay inside the lake: it may come from a stranger, and `purge` deletes these files.
+        is_safe = all(_FILE_PATH.fullmatch(file.path) for file in files)
+        return record if is_safe and (body["kind"], body["id"]) == (name.kind, name.id) else None
     except (ValueError, KeyError, TypeError):
         return None

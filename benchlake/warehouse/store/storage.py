@@ -50,7 +50,7 @@ class Folder:
         self._prefix = f"{root}{os.sep}"
 
     def require_reachable(self) -> None:
-        """A folder is made by the first write."""
+        """Nothing to check: the first write creates the folder."""
 
     def stamps(self, folder: str) -> dict[str, str]:
         stamps = {}

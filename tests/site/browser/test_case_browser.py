@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchlake.site.rendering.explore import cases_query
+from benchlake.site.rendering.links import cases_query
 from tests.support.browser import PHONE
 from tests.support.explorable import HOSTILE, HOSTILE_NAME
 

@@ -58,7 +58,7 @@ def test_a_file_that_does_not_match_its_pin_is_refused_and_not_kept(programs):
     install_npm(programs, b"another engine")
     with pytest.raises(BenchlakeError, match="does not match its pinned SHA-256"):
         fetch_engine([PIN])
-    assert not duckdb_wasm.cache_folder().exists()
+    assert not duckdb_wasm.user_cache().exists()
 
 
 def test_an_npm_that_fails_counts_as_absent(programs):

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchlake.cli.main import run_command
-from benchlake.site.rendering.explore import sql_query
+from benchlake.site.rendering.links import sql_query
 from benchlake.warehouse.query.relations import all_relations
 from tests.support.browser import Visit
 from tests.support.explorable import HOSTILE
