@@ -1,13 +1,14 @@
 """One build at a time in a workspace."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from benchlake import console
 
 
-def build_lock(stage: Path) -> AcquireReturnProxy:
+def build_lock(stage: Path) -> AbstractContextManager[object]:
     """Wait for any other build. The system releases the lock of a process that is killed."""
     lock = FileLock(stage / "lock")
     try:

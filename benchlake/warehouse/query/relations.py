@@ -88,7 +88,7 @@ def in_dependency_order() -> list[Relation]:
 
 @functools.cache
 def code_stamp() -> str:
-    """Changes with any file of the package, so that a cache never outlives the code that filled it."""
+    """A cache key that changes whenever any source file of the package does."""
     stamps = []
     for folder, subfolders, names in os.walk(_WAREHOUSE.parent):
         subfolders[:] = [name for name in subfolders if name != "__pycache__"]
