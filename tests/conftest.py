@@ -13,12 +13,9 @@ from benchlake.cli.main import run_command
 from benchlake.jobs.init import init_workspace
 from tests.support.compiled_templates import compiled_templates  # noqa: F401 (an autouse fixture)
 from tests.support.offline import no_npm  # noqa: F401 (an autouse fixture)
-from tests.support.reused_databases import reused_databases  # noqa: F401 (an autouse fixture)
+from tests.support.reused_databases import quick_databases, reused_databases  # noqa: F401 (fixtures)
 
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true")
-if "PYTEST_XDIST_WORKER" in os.environ:
-    # Each core has a worker already, and torch's threads spin while they wait for a busy core.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -62,6 +59,12 @@ def shared_data():
     if folder := os.environ.get("BENCHLAKE_TEST_DATA"):
         return Path(folder).resolve()
     pytest.skip("BENCHLAKE_TEST_DATA does not name a folder of public results")
+
+
+def pytest_configure(config):
+    if config.option.markexpr != "alone":
+        # Each core has a worker already, and torch's threads spin while they wait for a busy core.
+        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.hookimpl(wrapper=True)

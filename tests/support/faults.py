@@ -12,7 +12,9 @@ from benchlake.cli.main import run_command
 
 _CHANGES = {"os.rename", "os.remove", "os.rmdir", "os.link", "os.mkdir"}
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["benchlake.api", "benchlake.cli.main", __name__])
+_PROCESSES.set_forkserver_preload(
+    ["benchlake.api", "httpx", "mkdocs.commands.build", "rich.progress", "rich.table", __name__]
+)
 
 
 def _is_change(event, arguments):

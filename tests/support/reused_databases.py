@@ -26,18 +26,23 @@ class _Connection:
             self._database = None
 
 
-@pytest.fixture(autouse=True)
-def reused_databases(request, monkeypatch):
-    """Slow tests, and commands in a process of their own, start a new DuckDB as users do."""
+@pytest.fixture
+def reused_databases(monkeypatch):
     connect = duckdb.connect
 
     def connect_again(*path, **options):
         if path or "config" not in options:
             return connect(*path, **options)
         database = _idle.pop() if _idle else connect(**options)
-        for name, value in options["config"].items():
+        for name, value in {**options["config"], "threads": 1}.items():
             database.execute(f"set global {name} = ?", [value])
         return _Connection(database)
 
+    monkeypatch.setattr(duckdb, "connect", connect_again)
+
+
+@pytest.fixture(autouse=True)
+def quick_databases(request):
+    """A slow test that does not ask for reuse starts a new DuckDB with all threads, as users do."""
     if request.node.get_closest_marker("slow") is None:
-        monkeypatch.setattr(duckdb, "connect", connect_again)
+        request.getfixturevalue("reused_databases")
