@@ -48,7 +48,7 @@ class StoredViews:
             source = f"* from read_parquet(getvariable('{view}'), {options})"
         else:
             source = f"{', '.join(f'null::{kind} as {name}' for name, kind in table.columns.items())} limit 0"
-        self._connection.execute(f"create or replace view {view} as select {source}")
+        self._connection.execute(f"create or replace view {view} with (defer_binding) as select {source}")
 
     def _in_scope(self) -> list[Entry]:
         if self._run_ids is None:

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _LISTS_EVERYTHING = re.compile(r"\b(show|information_schema|duckdb_(views|tables|columns|functions))\b", re.I)
 _CREATE_VIEW = re.compile(r"^create view (\w+) as", re.MULTILINE | re.IGNORECASE)
+_CREATE_LAZY_VIEW = r"create view \1 with (defer_binding) as"
+"""DuckDB would otherwise bind a view's whole tree when it is created, and again when it is queried."""
 
 
 class Warehouse:
@@ -113,7 +115,7 @@ class Warehouse:
                 elif relation.kind == "summaries":
                     self._fill_per_run(relation)
                 else:
-                    self._create(relation, relation.sql or "")
+                    self._create(relation, _CREATE_VIEW.sub(_CREATE_LAZY_VIEW, relation.sql or "", count=1))
             except BaseException:
                 self._defined.discard(name)
                 raise
