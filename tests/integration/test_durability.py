@@ -14,7 +14,7 @@ from tests.support.faults import run_with_fault
 from tests.support.lakes import copy_of, files_of, rows
 from tests.support.scripted_server import Reply, ScriptedServer
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("reused_databases")]
+pytestmark = pytest.mark.slow
 
 SCORES = "select run_name, n, rate from run_scores order by run_name"
 N = 24

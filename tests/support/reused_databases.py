@@ -1,4 +1,7 @@
-"""Let quick tests reuse an emptied DuckDB. Starting and stopping one costs more than most tests' queries."""
+"""Let tests reuse an emptied DuckDB, since starting and stopping one costs more than most of their queries.
+
+Fixtures wider than one test, and commands in a process of their own, still start a new one with all threads.
+"""
 
 import duckdb
 import pytest
@@ -19,6 +22,11 @@ class _Connection:
     def __getattr__(self, name):
         return getattr(self._session, name)
 
+    def register_filesystem(self, filesystem):
+        """A file system stays registered, so this database is not reused."""
+        self._database = None
+        self._session.register_filesystem(filesystem)
+
     def close(self):
         self._session.close()
         if self._database:
@@ -26,7 +34,7 @@ class _Connection:
             self._database = None
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def reused_databases(monkeypatch):
     connect = duckdb.connect
 
@@ -39,10 +47,3 @@ def reused_databases(monkeypatch):
         return _Connection(database)
 
     monkeypatch.setattr(duckdb, "connect", connect_again)
-
-
-@pytest.fixture(autouse=True)
-def quick_databases(request):
-    """A slow test that does not ask for reuse starts a new DuckDB with all threads, as users do."""
-    if request.node.get_closest_marker("slow") is None:
-        request.getfixturevalue("reused_databases")
