@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError
@@ -43,7 +44,7 @@ def read_cases(source: str | Path, mapping: Mapping[str, str] | None = None) -> 
                 f"{lines[case.id]}. Give each case its own id."
             )
         lines[case.id] = number
-        cases.append(case)
+        cases.append(replace(case, position=len(cases)))
     if not cases:
         raise BenchlakeError(f"{table.path} holds no cases. Each needs an 'id', an 'input' and a 'target'.")
     return cases

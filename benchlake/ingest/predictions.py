@@ -10,12 +10,12 @@ from benchlake.console import note
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.ingest.cases import CaseReader, guess_scorer
 from benchlake.ingest.columns import CASE_FIELDS, FIELDS, expected_columns, mapped_rows
-from benchlake.ingest.disclosure import privacy, quoted_ids
+from benchlake.ingest.disclosure import quoted_ids
 from benchlake.ingest.files.tables import SUFFIXES, Row, Table, open_table, table_stem, table_suffix
 from benchlake.ingest.importer import ImportedRun, Importer, ImportOptions
 from benchlake.ingest.prediction_rows import ALIASES, OutputReader, check_coverage
 from benchlake.scoring.verdict import Output
-from benchlake.suites.case import Case, Suite, SuiteFacts
+from benchlake.suites.case import Case, Suite, SuiteFacts, privacy
 from benchlake.suites.splits import split_suites
 from benchlake.text import read_start
 from benchlake.warehouse.context import Context

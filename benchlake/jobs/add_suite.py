@@ -11,8 +11,10 @@ from benchlake.benchmarks import all_benchmarks
 from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError, first_few, suggest
 from benchlake.ingest.cases import guess_scorer, read_cases
+from benchlake.ingest.files.grid import column_name
 from benchlake.ingest.hub import is_hub_address, resolve
 from benchlake.suites.case import Disclosure, Suite, SuiteFacts
+from benchlake.suites.slices import slices_of
 from benchlake.suites.splits import find_leakage, split_suites
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.suites import StoredSuite, store_suite
@@ -39,6 +41,8 @@ class SuiteOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     licence: str | None = None
     is_synthetic: bool | None = None
+    slices: Sequence[str] = ()
+    """The columns that are public as slices at the level `outputs`."""
 
     def __post_init__(self) -> None:
         levels = typing.get_args(Disclosure)
@@ -58,6 +62,7 @@ def add_suites(context: Context, name: str, source: str, options: SuiteOptions) 
             f"{source} has no split {first_few(unknown)}.{suggest(unknown[0], splits - {''})}"
         )
     suites = [_with_options(suite, options) for suite in suites]
+    _check_slices(source, suites)
     try:
         with context.lake.transaction():
             stored = [store_suite(context, suite) for suite in suites]
@@ -110,11 +115,21 @@ def _with_options(suite: Suite, options: SuiteOptions) -> Suite:
         "disclosure": level,
         "licence": options.licence,
         "is_synthetic": options.is_synthetic,
+        "slices": [column_name(name) for name in options.slices] or None,
     }
     facts = dataclasses.replace(
         suite.facts, **{key: value for key, value in chosen.items() if value is not None}
     )
     return dataclasses.replace(suite, facts=facts)
+
+
+def _check_slices(source: str, suites: Sequence[Suite]) -> None:
+    if chosen := suites[0].facts.slices:
+        present = {name for suite in suites for case in suite.cases for name in slices_of(case)}
+        if unknown := [name for name in chosen if name not in present]:
+            raise BenchlakeError(
+                f"--slice names {unknown[0]!r}, which is not a tag of {source}.{suggest(unknown[0], present)}"
+            )
 
 
 def _warn_if_source_is_committed(context: Context, source: str, suites: Sequence[StoredSuite]) -> None:

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.ingest.disclosure import privacy
 from benchlake.jobs.bundle.manifest import NAME, RESTORABLE, Manifest, read_manifest
+from benchlake.jobs.verify import LEAKED
 from benchlake.jobs.verify_bundle import open_copy, verify_bundle
+from benchlake.suites.case import privacy
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.suites import StoredSuite, list_suites
+from benchlake.warehouse.evidence.leaks import find_leaks
+from benchlake.warehouse.evidence.suites import list_suites
 from benchlake.warehouse.store.catalogue import Entry
 from benchlake.warehouse.store.lake import Lake
 
@@ -22,7 +24,7 @@ def import_bundle(context: Context, path: Path) -> Iterator[tuple[Entry, bool]]:
     _require_verified(context, folder, manifest)
     before = context.lake.catalogue()
     with open_copy(context, folder, manifest) as copy:
-        _refuse_disclosure(context, list_suites(copy), folder)
+        _refuse_disclosure(context, copy, folder)
         # A run's record is of no use until its suite's is there.
         entries = sorted(copy.lake.catalogue().entries, key=lambda entry: entry.kind != "suite")
         purges = (record for entry in before.of_kind("purge") for record in entry.history)
@@ -53,22 +55,29 @@ def _require_verified(context: Context, folder: Path, manifest: Manifest) -> Non
                 "To score its outputs yourself, import the files runs/*/predictions.jsonl in it."
             )
     # Another version may have other scorers and views, and its bundles must stay readable.
-    if unconfirmed := sorted({finding.name for finding in findings if finding.kind == "run"}):
+    if unconfirmed := sorted(
+        {finding.name for finding in findings if finding.kind == "run" and finding.status != LEAKED}
+    ):
         warn(
             f"The verdicts of {first_few(unconfirmed)} are the bundle's own: rescoring here could not "
             f"confirm them. `benchlake verify {folder}` says why."
         )
 
 
-def _refuse_disclosure(context: Context, suites: list[StoredSuite], folder: Path) -> None:
+def _refuse_disclosure(context: Context, copy: Context, folder: Path) -> None:
     own = {suite.sha256: suite for suite in list_suites(context)}
-    for suite in suites:
+    for suite in list_suites(copy):
         held = own.get(suite.sha256)
         if held and privacy(suite.facts.disclosure) < privacy(held.facts.disclosure):
             raise BenchlakeError(
                 f"{folder} holds the cases of {held.name!r} at the level {suite.facts.disclosure!r}, "
                 f"and this lake keeps them {held.facts.disclosure!r}. Import it into another workspace."
             )
+    if leak := next(find_leaks(context.lake, copy.lake), None):
+        raise BenchlakeError(
+            f"{folder} would publish private cases: its {leak.entry.kind} {leak.entry.name!r} {leak.what}. "
+            "Import it into another workspace."
+        )
 
 
 def _copy_entry(source: Lake, lake: Lake, entry: Entry) -> bool:

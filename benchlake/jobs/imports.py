@@ -9,7 +9,6 @@ from pathlib import Path
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import identity_fields
-from benchlake.ingest.disclosure import refuse_exposure
 from benchlake.ingest.hub import Source, resolve
 from benchlake.ingest.importer import (
     ImportedFigures,
@@ -218,6 +217,5 @@ def _add_suite(context: Context, suite: Suite, options: ImportOptions) -> Stored
         warn(f"The suite {suite.name!r} has other cases or another scorer, so these become {name!r}.")
         # The two are likely to share cases, which must not become public by this route.
         disclosure = namesake.facts.disclosure if disclosure == "open" else disclosure
-    new = Suite(name, suite.cases, replace(suite.facts, disclosure=options.disclosure or disclosure))
-    refuse_exposure(context, new)
-    return store_suite(context, new)
+    facts = replace(suite.facts, disclosure=options.disclosure or disclosure)
+    return store_suite(context, Suite(name, suite.cases, facts))

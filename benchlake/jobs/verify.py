@@ -2,12 +2,15 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.leaks import find_gold_in_slices, find_leaks
 from benchlake.warehouse.evidence.rescoring import find_differences
 from benchlake.warehouse.evidence.runs import StoredRun, case_list_sha256, is_rescorable
 from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, has_cases, load_suite
@@ -20,6 +23,7 @@ from benchlake.warehouse.store.tables import OUTPUTS
 
 NOT_CHECKABLE = "not checkable here"
 UNRECORDED = "unrecorded"
+LEAKED = "leaked"
 
 
 class Finding(NamedTuple):
@@ -31,7 +35,7 @@ class Finding(NamedTuple):
 
     @property
     def is_failure(self) -> bool:
-        return self.status not in (NOT_CHECKABLE, UNRECORDED)
+        return self.status not in (NOT_CHECKABLE, UNRECORDED, LEAKED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +56,13 @@ class Verification:
     def summary(self) -> str:
         failures = sum(finding.is_failure for finding in self.findings)
         outcome = f"{failures:,} of the checks failed" if failures else "nothing differs"
-        return f"Hashed {self.n_files:,} files and rescored {self.n_rescored:,} runs: {outcome}."
+        summary = f"Hashed {self.n_files:,} files and rescored {self.n_rescored:,} runs: {outcome}."
+        if any(finding.status == LEAKED for finding in self.findings):
+            summary += (
+                "\nWarning: private text is in the public part of the lake. Purge what is listed as leaked, "
+                "and build the site again. Git history and earlier exports keep their copies."
+            )
+        return summary
 
 
 def verify_lake(context: Context) -> Verification:
@@ -71,6 +81,12 @@ def verify_lake(context: Context) -> Verification:
             n_rescored += entry.kind == "run" and all(finding.is_failure for finding in differences)
             found += differences
         findings += found
+    # A damaged file, which was reported above, ends the search.
+    with suppress(BenchlakeError):
+        for entry, what, remedy in chain(
+            find_gold_in_slices(context), find_leaks(context.lake, context.lake)
+        ):
+            findings.append(Finding(LEAKED, entry.kind, entry.name, f"it {what}. {remedy}"))
     return Verification(sorted(findings, key=lambda finding: not finding.is_failure), n_files, n_rescored)
 
 

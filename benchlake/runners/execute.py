@@ -10,6 +10,7 @@ from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.exposure import refuse_private_text
 from benchlake.warehouse.evidence.rescoring import rescore_run
 from benchlake.warehouse.evidence.runs import (
     StoredRun,
@@ -35,6 +36,8 @@ class ParallelRunner(Protocol):
 
 def execute(context: Context, stored: StoredSuite, runner: Runner, options: RunOptions) -> StoredRun:
     suite = load_suite(context, stored)
+    added = [options.prompting.system, options.prompting.append]
+    refuse_private_text(context.lake, added, stored.facts.disclosure, "The system prompt")
     plan = plan_run(context.task(stored.facts.scorer), stored, suite, runner, options)
     twins = [] if options.fresh else _twins(context, suite, plan)
     same = next((run for run in twins if _is_asked_for(run, plan, options)), None)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from benchlake.hashing import Json, canonical_json
 
@@ -13,6 +13,11 @@ Message: TypeAlias = dict[str, Json]
 """An OpenAI-style chat message: `role`, `content` and whatever else the source gave."""
 Tool: TypeAlias = dict[str, Json]
 """An OpenAI-style tool: `{"type": "function", "function": {"name", "description", "parameters"}}`."""
+
+
+def privacy(level: Disclosure) -> int:
+    """The higher, the less is published."""
+    return get_args(Disclosure).index(level)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +33,8 @@ class Case:
     tags: Mapping[str, str] = field(default_factory=dict)
     split: str | None = None
     """Says which suite the case goes to. It is no part of the case's identity and is not stored."""
+    position: int | None = field(default=None, compare=False)
+    """Its place among the rows of its file, from 0. It is no part of the case's identity."""
 
     def canonical(self) -> str:
         return canonical_json(
@@ -52,6 +59,13 @@ class SuiteFacts:
     """The registered benchmark whose column of a leaderboard this suite fills."""
     details: Mapping[str, str] = field(default_factory=dict)
     """Further facts for pages and views, such as a benchmark's `version` or `domain`."""
+    slices: Sequence[str] | None = None
+    """The tags, and perhaps `scenario`, that are public at the level `outputs`. Storing a suite settles
+    them. They are None in a record from before they were chosen, when all were public."""
+
+    def publishes_slice(self, name: str) -> bool:
+        is_chosen = self.slices is None or name in self.slices
+        return self.disclosure == "open" or (self.disclosure == "outputs" and is_chosen)
 
 
 @dataclass(frozen=True)

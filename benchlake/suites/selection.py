@@ -52,7 +52,7 @@ def select_cases(suite: Suite, selection: Selection, seed: int) -> Selected:
     if quotas != sizes:
         words = f"sample of {words}, seed {seed}"
     if selection.scenarios:
-        can_name = len(strata) <= 3 and suite.facts.disclosure != "sealed"
+        can_name = len(strata) <= 3 and suite.facts.publishes_slice("scenario")
         words += f", only {' and '.join(strata)}" if can_name else f", in {len(strata)} chosen scenarios"
     return Selected(sorted(chosen, key=lambda case: case.id), words)
 

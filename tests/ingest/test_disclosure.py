@@ -59,16 +59,14 @@ def test_refusals_count_sealed_ids_and_quote_none(cli, secret, tmp_path):
         assert (message in printed, "c0000" in printed) == (True, False), printed
 
 
-@pytest.mark.parametrize(
-    ("level", "names"), [("open", ["answer", "category", "subject"]), ("outputs", ["subject"])]
-)
+@pytest.mark.parametrize(("level", "names"), [("open", ["answer", "category", "subject"]), ("outputs", [])])
 def test_metadata_that_may_be_gold_is_a_tag_only_in_an_open_suite(cli, workspace, tmp_path, level, names):
     metadata = {"answer": "B", "category": "B", "subject": "law"}
     sample = {**inspect_sample(1, "C"), "target": "B", "metadata": metadata}
     path = write_json(tmp_path / "log.json", inspect_log([sample], 1.0))
     assert cli("import", path, "--disclosure", level).code == 0
     (case,) = select(workspace, "cases")
-    assert [tag["name"] for tag in case["tags"]] == names
+    assert [tag["name"] for tag in case["tags"] or ()] == names
 
 
 def test_secrets_are_known_by_name_in_any_spelling():

@@ -39,7 +39,7 @@ def add_marked(workspace, level, name="a"):
 
 @pytest.mark.parametrize(
     ("level", "public"),
-    [("open", PARTS), ("outputs", PARTS - {"PROMPT", "GOLD", "ERROR"}), ("sealed", set())],
+    [("open", PARTS), ("outputs", PARTS - {"PROMPT", "GOLD", "ERROR", "TAG"}), ("sealed", set())],
 )
 def test_the_public_part_holds_what_the_level_allows_and_no_more(workspace, level, public):
     add_marked(workspace, level)

@@ -34,6 +34,10 @@ def add(
         list[str] | None,
         Option(metavar="[SPLIT=]LEVEL", help="What may be published: open, outputs or sealed. Repeatable."),
     ] = None,
+    slices: Annotated[
+        list[str] | None,
+        Option("--slice", metavar="COLUMN", help="Publish this tag at the level outputs. Repeatable."),
+    ] = None,
     split: Annotated[
         list[str] | None,
         Option(metavar="SPLIT=SHARE", help="Cut splits by family, as in train=0.8,test=0.2."),
@@ -68,6 +72,7 @@ def add(
         columns=parse_mapping(map or []),
         licence=licence,
         is_synthetic=synthetic or None,
+        slices=slices or (),
     )
     added = add_suites(workspace, name, source, options)
     print_rows(describe_suites(workspace, [suite.id for suite in added]), format, _COLUMNS)

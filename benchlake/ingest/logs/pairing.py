@@ -8,10 +8,10 @@ from typing import NamedTuple
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_json
-from benchlake.ingest.disclosure import privacy, quoted_ids
+from benchlake.ingest.disclosure import quoted_ids
 from benchlake.ingest.importer import ImportOptions, free_suite_name, is_named_after
 from benchlake.ingest.logs.log import SLICING_FIELDS, Log
-from benchlake.suites.case import Case, Disclosure, Suite
+from benchlake.suites.case import Case, Disclosure, Suite, privacy
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.suites import StoredSuite, has_cases, list_suites, load_suite, prepare_suite
 
@@ -87,7 +87,7 @@ def place(context: Context, log: Log, suite: Suite, options: ImportOptions) -> P
 
 
 def _with_slicing_tags(cases: Sequence[Case]) -> list[Case]:
-    """Tags stay public where the gold does not. In a classification task, even `category` is the gold."""
+    """The tags that a private suite keeps. They are part of its hash, so the rule must not change."""
     names = [
         name
         for name in SLICING_FIELDS

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
-from benchlake.ingest.disclosure import privacy
 from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
 from benchlake.runners.adapter_facts import rollback_risk, settings_sha256
 from benchlake.runners.local.files import ModelFiles
@@ -15,8 +14,10 @@ from benchlake.runners.local.runner import LocalRunner
 from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Decoding
 from benchlake.suites.builtin import general_regression
+from benchlake.suites.case import privacy
 from benchlake.suites.splits import find_leakage
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.exposure import refuse_private_text
 from benchlake.warehouse.evidence.patch_plans import PatchPlan, PlannedSuite, Protocol, Subject, Thresholds
 from benchlake.warehouse.evidence.patches import Evaluation, list_evaluations
 from benchlake.warehouse.evidence.suites import (
@@ -99,6 +100,9 @@ def draft_plan(
         raise BenchlakeError(
             f"The adapter was trained on the cases of {target.name}. Judge it on other cases."
         )
+    refuse_private_text(
+        ctx.lake, [options.prompting.system], "open", "The system prompt, which the plan records,"
+    )
     thresholds = _thresholds(ctx, adapter, target, options.thresholds)
     learnt = trained_on(ctx, adapter.recipe, train)
     leakage = find_leakage([load_suite(ctx, learnt), load_suite(ctx, target)])

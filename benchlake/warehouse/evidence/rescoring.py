@@ -34,7 +34,9 @@ def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str
     if not differences.in_any_fact and scored.scorer == run.entry.facts["scorer"]:
         return Rescored(run, differences, is_changed=False)
     with context.lake.transaction():
-        files = context.lake.write_frame(VERDICTS, run.id, scored.verdicts, suite.facts.disclosure)
+        files = context.lake.write_frame(
+            VERDICTS, run.id, scored.verdicts, suite.facts.disclosure, suite.facts.slices
+        )
         entry = context.lake.amend(run.entry, "rescore", facts={"scorer": scored.scorer}, files=files)
     return Rescored(StoredRun(entry), differences, is_changed=True)
 
@@ -46,7 +48,7 @@ def _score(context: Context, run: StoredRun, suite: Suite, scorer: str) -> Score
 
 def _compare(context: Context, run: StoredRun, suite: Suite, scored: Scored) -> Differences:
     """Compare public forms, since those are what figures come from."""
-    fresh = parquet.public_form(scored.verdicts, VERDICTS, suite.facts.disclosure)
+    fresh = parquet.public_form(scored.verdicts, VERDICTS, suite.facts.disclosure, suite.facts.slices)
     stored = context.lake.read_table(run.entry.require_file(VERDICTS.name))
     facts = [column for column in VERDICTS.columns if column != "detail"]
     return Differences(

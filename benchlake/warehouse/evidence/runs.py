@@ -10,6 +10,7 @@ from benchlake.scoring.verdict import Options, Output
 from benchlake.suites.case import Suite
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.exposure import refuse_private_outputs
 from benchlake.warehouse.evidence.names import check_name
 from benchlake.warehouse.evidence.output_rows import as_stored, output_of, output_rows
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
@@ -154,10 +155,14 @@ def case_list_sha256(suite_sha256: str, public_ids: Iterable[str]) -> str:
 def _write(
     context: Context, run_id: str, suite: Suite, grid: Sequence[Output], scored: Scored
 ) -> list[StoredFile]:
+    from benchlake.warehouse.store.parquet import to_frame
+
     lake, disclosure = context.lake, suite.facts.disclosure
+    outputs = to_frame(OUTPUTS, output_rows(run_id, Seal(suite), grid))
+    refuse_private_outputs(lake, outputs, disclosure)
     return [
-        *lake.write_frame(VERDICTS, run_id, scored.verdicts, disclosure),
-        *lake.write_table(OUTPUTS, run_id, output_rows(run_id, Seal(suite), grid), disclosure),
+        *lake.write_frame(VERDICTS, run_id, scored.verdicts, disclosure, suite.facts.slices),
+        *lake.write_frame(OUTPUTS, run_id, outputs, disclosure),
     ]
 
 

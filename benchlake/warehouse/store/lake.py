@@ -118,11 +118,16 @@ class Lake:
         return self.write_frame(table, id, parquet.to_frame(table, rows), disclosure)
 
     def write_frame(
-        self, table: Table, id: str, frame: "pl.DataFrame", disclosure: Disclosure = "open"
+        self,
+        table: Table,
+        id: str,
+        frame: "pl.DataFrame",
+        disclosure: Disclosure = "open",
+        slices: Sequence[str] | None = (),
     ) -> list[StoredFile]:
         from benchlake.warehouse.store import parquet
 
-        forms = {False: parquet.public_form(frame, table, disclosure)}
+        forms = {False: parquet.public_form(frame, table, disclosure, slices)}
         if disclosure != "open":
             forms[True] = frame
         files = []

@@ -60,11 +60,18 @@ def differing_cases(first: pl.DataFrame, second: pl.DataFrame, columns: Sequence
     return joined.filter(pl.any_horizontal(differs))["case_id"].unique().sort().to_list()
 
 
-def public_form(frame: pl.DataFrame, table: Table, disclosure: Disclosure) -> pl.DataFrame:
-    """Blank all that the disclosure level keeps private."""
+def public_form(
+    frame: pl.DataFrame, table: Table, disclosure: Disclosure, slices: Sequence[str] | None = ()
+) -> pl.DataFrame:
+    """Blank all that the disclosure level keeps private. `slices` is the suite's `SuiteFacts.slices`."""
     if disclosure == "open":
         return frame
     hidden = table.prompt_or_gold + (table.sealed if disclosure == "sealed" else ())
+    if disclosure == "outputs" and slices is not None:
+        hidden += ("scenario",) if "scenario" in table.columns and "scenario" not in slices else ()
+        if "tags" in table.sealed:
+            chosen = pl.col("tags").list.filter(pl.element().struct.field("name").is_in(list(slices)))
+            frame = frame.with_columns(pl.when(chosen.list.len() > 0).then(chosen))
     frame = frame.with_columns(pl.lit(None, frame.schema[column]).alias(column) for column in hidden)
     if "fields" in table.columns:
         frame = frame.with_columns(_verdicts_of_gold_fields())

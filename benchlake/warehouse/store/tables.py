@@ -36,8 +36,10 @@ CASES = Table(
         "target": "VARCHAR",
         "source_id": "VARCHAR",
         "source_family": "VARCHAR",
+        "position": "INTEGER",
     },
-    prompt_or_gold=("messages", "tools", "target"),
+    # A file is often sorted by its gold, which `position` would then show.
+    prompt_or_gold=("messages", "tools", "target", "position"),
     sealed=("scenario", "tags", "source_id", "source_family"),
 )
 

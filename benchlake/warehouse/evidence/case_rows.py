@@ -1,0 +1,60 @@
+"""Cases as rows of the lake's table."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from benchlake.hashing import compact_json
+from benchlake.suites.case import Case, Suite
+from benchlake.suites.sealing import Seal
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.lake import Lake
+from benchlake.warehouse.store.record import StoredFile
+from benchlake.warehouse.store.tables import tag_rows, tags_of
+
+
+def case_rows(suite_id: str, suite: Suite) -> Iterator[dict[str, Any]]:
+    seal = Seal(suite)
+    for case in suite.cases:
+        yield {
+            "suite_id": suite_id,
+            "case_id": seal.case_id(case.id),
+            "family": seal.family(case.family),
+            "scenario": case.scenario,
+            "tags": tag_rows(case.tags),
+            "messages": compact_json(case.messages),
+            "tools": compact_json(case.tools) if case.tools else None,
+            "target": compact_json(case.target),
+            "source_id": case.id if seal.is_sealed else None,
+            "source_family": case.family if seal.is_sealed else None,
+            "position": case.position,
+        }
+
+
+def whole_file(lake: Lake, suite: Entry) -> StoredFile | None:
+    """The latest file that has every column of the suite's cases, if this copy of the lake holds one."""
+    is_private = suite.facts["suite"]["disclosure"] != "open"
+    files = (file for record in reversed(suite.history) for file in record.files)
+    return next((file for file in files if file.is_private == is_private and lake.holds(file)), None)
+
+
+def cases_in(lake: Lake, file: StoredFile) -> list[Case]:
+    tools: dict[str, Any] = {}
+    return [_case(row, tools) for row in lake.read_table(file).iter_rows(named=True)]
+
+
+def _case(row: Mapping[str, Any], tools: dict[str, Any]) -> Case:
+    """`tools` holds the tool lists met so far: most suites offer the same one to every case."""
+    if row["tools"] and row["tools"] not in tools:
+        tools[row["tools"]] = json.loads(row["tools"])
+    is_sealed = row["source_id"] is not None
+    return Case(
+        id=row["source_id"] if is_sealed else row["case_id"],
+        messages=json.loads(row["messages"]),
+        target=json.loads(row["target"]),
+        tools=tools[row["tools"]] if row["tools"] else (),
+        family=row["source_family"] if is_sealed else row["family"],
+        scenario=row["scenario"],
+        tags=tags_of(row["tags"]),
+        position=row["position"],
+    )

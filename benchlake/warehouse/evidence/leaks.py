@@ -1,0 +1,48 @@
+"""What a lake has already published of its private cases: under an earlier release, or through a merge."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from benchlake.errors import first_few
+from benchlake.suites.slices import slices_showing_gold
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.exposure import describe, purge_command
+from benchlake.warehouse.evidence.private_cases import cases_above, published
+from benchlake.warehouse.evidence.suites import has_cases, list_suites, load_suite
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.lake import Lake
+
+
+class Leak(NamedTuple):
+    entry: Entry
+    what: str
+    """What the entry shows, to follow its name."""
+    remedy: str
+
+
+def find_leaks(private: Lake, public: Lake) -> Iterator[Leak]:
+    """The subjects of `public` that hold cases which `private` keeps back. The two can be one lake."""
+    above = {level: cases_above(private, level) for level in ("open", "outputs")}
+    leaking = set()
+    for entry, level in published(public):
+        # Purging a suite takes its runs with it.
+        is_searched = entry.facts.get("suite_id") not in leaking
+        if is_searched and (cases := above.get(level)) and (found := cases.in_entry(public, entry)):
+            leaking.add(entry.id)
+            yield Leak(entry, f"holds {describe(found)}", f"Delete it with `{purge_command(entry)}`")
+
+
+def find_gold_in_slices(context: Context) -> Iterator[Leak]:
+    """Suites at the level `outputs` from a release that published every tag, and the derived scenario."""
+    for stored in list_suites(context):
+        facts = stored.facts
+        if (
+            facts.disclosure != "outputs"
+            or facts.slices is not None
+            or stored.entry.problem
+            or not has_cases(context, stored)
+        ):
+            continue
+        if names := slices_showing_gold(load_suite(context, stored)):
+            remedy = f"Delete it with `{purge_command(stored.entry)}`, and add it again"
+            yield Leak(stored.entry, f"shows its prompts or gold in {first_few(sorted(names))}", remedy)

@@ -1,0 +1,124 @@
+"""The private cases that this copy of the lake holds, and the search for them in what is public."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from benchlake.hashing import Json
+from benchlake.suites.case import Case, Disclosure, privacy
+from benchlake.suites.quotations import Quote, RequestIndex, case_text
+from benchlake.warehouse.evidence.case_rows import cases_in, whole_file
+from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.lake import Lake
+from benchlake.warehouse.store.record import StoredFile
+from benchlake.warehouse.store.tables import OUTPUTS
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_GIVEN_TO_A_MODEL = ("prompt", "tags")
+_WRITTEN_BY_A_MODEL = ("output", "reasoning", "tool_calls", "transcript", "error")
+"""A model may say a short request by chance, so only long ones are looked for in these columns."""
+
+
+class PrivateSuite(NamedTuple):
+    name: str
+    level: Disclosure
+    cases: Sequence[Case]
+
+
+class Found(NamedTuple):
+    """The private suite that was found most often."""
+
+    suite: PrivateSuite
+    case_ids: frozenset[str]
+    """Its cases that were found."""
+    places: Sequence[int]
+    """The places of the texts or cases that hold them, among those searched."""
+
+
+class PrivateCases:
+    def __init__(self, suites: Sequence[PrivateSuite]) -> None:
+        self.suites = suites
+
+    @functools.cached_property
+    def _index(self) -> RequestIndex:
+        return RequestIndex(suite.cases for suite in self.suites)
+
+    def in_texts(self, texts: Iterable[Json]) -> Found | None:
+        return self._found(self._index.search(texts))
+
+    def in_cases(self, cases: Sequence[Case]) -> Found | None:
+        return self._found([*self._index.search(map(case_text, cases)), *self._same_id_and_gold(cases)])
+
+    def in_outputs(self, public: "pl.DataFrame") -> Found | None:
+        for column in (*_GIVEN_TO_A_MODEL, *_WRITTEN_BY_A_MODEL):
+            texts = public[column].drop_nulls().unique().to_list()
+            if texts and (quotes := self._index.search(texts, only_long=column in _WRITTEN_BY_A_MODEL)):
+                return self._found(quotes)
+        return None
+
+    def in_entry(self, lake: Lake, entry: Entry) -> Found | None:
+        """Search what a suite, a run or any other subject of `lake` has ever published."""
+        if entry.kind == "suite":
+            file = whole_file(lake, entry)
+            return self.in_cases(cases_in(lake, file)) if file else None
+        if entry.kind != "run":
+            return self.in_texts(record.facts for record in entry.history)
+        files = {file for record in entry.history for file in record.files if file.table == OUTPUTS.name}
+        public = (lake.read_table(file) for file in sorted(files) if not file.is_private and lake.holds(file))
+        return next(filter(None, map(self.in_outputs, public)), None)
+
+    def _same_id_and_gold(self, cases: Sequence[Case]) -> Iterator[Quote]:
+        """A table with no requests still gives away gold. Ids alone prove nothing: many count from 1."""
+        for number, suite in enumerate(self.suites):
+            by_id = {case.id: case for case in suite.cases}
+            pairs = [
+                (place, case, held)
+                for place, case in enumerate(cases)
+                if (held := by_id.get(case.id)) and not (case.messages and held.messages)
+            ]
+            if all(case.target == held.target for _, case, held in pairs):
+                yield from (Quote(place, number, held.id) for place, _, held in pairs)
+
+    def _found(self, quotes: Sequence[Quote]) -> Found | None:
+        if not quotes:
+            return None
+        number, _ = Counter(quote.suite for quote in quotes).most_common(1)[0]
+        own = [quote for quote in quotes if quote.suite == number]
+        places = sorted({quote.text for quote in own})
+        return Found(self.suites[number], frozenset(quote.case_id for quote in own), places)
+
+
+def level_of(suite: Entry) -> Disclosure:
+    level: Disclosure = suite.facts["suite"]["disclosure"]
+    return level
+
+
+def suites_above(lake: Lake, level: Disclosure) -> list[Entry]:
+    """The suites that are more private than `level`, removed ones too."""
+    suites = lake.catalogue().of_kind("suite", removed=None)
+    return [suite for suite in suites if suite.heads and privacy(level_of(suite)) > privacy(level)]
+
+
+def cases_above(lake: Lake, level: Disclosure) -> PrivateCases | None:
+    """None where there is nothing to search for, as in a clone, which lacks the private files."""
+    files = ((suite.name, level_of(suite), whole_file(lake, suite)) for suite in suites_above(lake, level))
+    held = tuple((name, its_level, file) for name, its_level, file in files if file)
+    return _load(lake, held) if held else None
+
+
+def published(lake: Lake) -> Iterator[tuple[Entry, Disclosure]]:
+    """Each subject that can hold text of a case, removed or not, with its level. Suites come first."""
+    entries = [entry for entry in lake.catalogue().entries if entry.heads and not entry.problem]
+    levels = {entry.id: level_of(entry) for entry in entries if entry.kind == "suite"}
+    yield from ((entry, levels[entry.id]) for entry in entries if entry.kind == "suite")
+    yield from ((entry, levels[entry.facts["suite_id"]]) for entry in entries if entry.kind == "run")
+    yield from ((entry, "open") for entry in entries if entry.kind == "patch")
+
+
+@functools.lru_cache(maxsize=2)
+def _load(lake: Lake, files: tuple[tuple[str, Disclosure, StoredFile], ...]) -> PrivateCases:
+    """Cached, because an import can store hundreds of runs."""
+    return PrivateCases([PrivateSuite(name, level, cases_in(lake, file)) for name, level, file in files])

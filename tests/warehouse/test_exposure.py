@@ -1,0 +1,201 @@
+import json
+import random
+
+import polars as pl
+import pytest
+
+from benchlake.errors import BenchlakeError
+from benchlake.jobs.init import init_workspace
+from benchlake.runners.execute import execute
+from benchlake.runners.plan import RunOptions
+from benchlake.runners.prompts import Prompting
+from benchlake.scoring.verdict import Output
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import find_suite, list_suites, load_suite
+from tests.support.builders import add_run, add_suite, case_id
+from tests.support.counting_runner import CountingRunner
+from tests.support.lakes import copy_of, merge, public_text, rows
+from tests.support.results import inspect_log, inspect_sample, lake_files, write_json, write_lines
+
+HELD = [
+    {"id": f"h{n}", "input": f"Which berth does the ferry zzask{n}z use?", "target": f"zzgold{n}z"}
+    for n in range(12)
+]
+
+
+@pytest.fixture
+def add(cli, tmp_path):
+    def run(name, cases, *flags, folder="."):
+        path = write_lines(tmp_path / "cases.jsonl", cases)
+        return cli("-C", folder, "suite", "add", name, path, *flags)
+
+    return run
+
+
+@pytest.mark.parametrize(("held", "new"), [("sealed", "open"), ("sealed", "outputs"), ("outputs", "open")])
+def test_part_of_a_private_suite_cannot_be_added_at_a_lower_level(workspace, add, held, new):
+    add("held", HELD, "--disclosure", held)
+    before = lake_files(workspace)
+    refused = add("smoke", [{**case, "id": f"s{n}"} for n, case in enumerate(HELD[:2])], "--disclosure", new)
+    assert refused.code == 2
+    for words in ("2 of the 12 cases of 'held'", "rows 1, 2", f"--disclosure {held}", "purge --suite held"):
+        assert words in refused.err
+    assert lake_files(workspace) == before
+    assert add("smoke", HELD[:2], "--disclosure", held).code == 0
+
+
+def test_cases_that_are_public_cannot_be_called_sealed(add):
+    add("smoke", HELD[3:4])
+    refused = add("held", HELD, "--disclosure", "sealed")
+    assert "the suite 'smoke' already holds 1 of its 12 cases at the level 'open' (row 4" in refused.err
+
+
+def test_a_removed_run_still_counts_as_public(workspace, cli, add):
+    outputs = [Output(case_id(0), "no", prompt=f"Example: {HELD[0]['input']}")]
+    store_run(workspace, add_suite(workspace, n=1), RunSpec("shots", Provenance("x")), outputs)
+    cli("remove", "shots")
+    assert "the run 'shots' already holds" in add("held", HELD, "--disclosure", "sealed").err
+
+
+def test_a_run_cannot_publish_a_private_case_in_its_prompt(workspace, add):
+    add("held", HELD, "--disclosure", "sealed")
+    quiz, runner, text = add_suite(workspace, n=1), CountingRunner(), f"Q: {HELD[0]['input']}\nA: 4"
+    with pytest.raises(BenchlakeError, match="The system prompt quotes 1 of the 12 cases of 'held'"):
+        execute(workspace, quiz, runner, RunOptions(prompting=Prompting(text)))
+    assert not runner.asked
+    with pytest.raises(BenchlakeError, match="--suite held"):
+        store_run(workspace, quiz, RunSpec("a", Provenance("x")), [Output(case_id(0), "no", prompt=text)])
+
+
+@pytest.mark.slow
+def test_a_bundle_cannot_bring_private_cases_in(workspace, cli, add, tmp_path):
+    other = init_workspace(tmp_path / "other")
+    add("smoke", HELD[:2], folder=other.root)
+    add_run(other, add_suite(other, n=1), "a", [1])
+    cli("-C", other.root, "export", tmp_path / "bundle")
+    add("held", HELD, "--disclosure", "sealed")
+    assert "its suite 'smoke' holds 2 of the 12 cases of 'held'" in cli("import", tmp_path / "bundle").err
+
+
+def test_a_clone_cannot_check_and_verify_finds_the_leak_after_the_merge(workspace, cli, add, tmp_path):
+    add("held", HELD, "--disclosure", "sealed")
+    clone = copy_of(workspace, tmp_path / "clone", private=False)
+    assert "lacks the private cases of 'held'" in add("smoke", HELD[:2], folder=clone.root).err
+    merge(clone, workspace)
+    verified = cli("verify", "--format", "json")
+    (finding,) = verified.json
+    assert (verified.code, finding["status"], "Warning" in verified.err) == (0, "leaked", True)
+    assert "benchlake purge --suite smoke" in finding["detail"]
+    cli("purge", "--suite", "smoke", "--yes")
+    assert cli("verify", "--format", "json").json == []
+
+
+TAGGED = [{**case, "copy": case["target"], "port": "north", "scenario": "berths"} for case in HELD]
+
+
+@pytest.mark.parametrize(
+    ("flags", "public"),
+    [((), None), (("--slice", "Port", "--slice", "copy"), [{"name": "port", "value": "north"}])],
+)
+def test_only_chosen_slices_are_public_at_the_level_outputs(workspace, add, flags, public):
+    add("quiz", TAGGED, "--disclosure", "outputs", "--scorer", "exact", *flags)
+    assert rows(workspace, "select distinct scenario, tags from cases") == [("berths", public)]
+    assert "zzgold" not in public_text(workspace)
+    stored = find_suite(workspace, "quiz")
+    # What the first release gave for this file.
+    assert (stored.id, stored.sha256[:16]) == ("7f866ae77c28c9ff", "77905c038b76d879")
+    assert load_suite(workspace, stored).sha256 == stored.sha256
+
+
+def test_a_scenario_that_the_task_took_from_the_gold_stays_private(workspace, cli, add, tmp_path):
+    gold = {"decision": "CALL", "mode": "SINGLE", "calls": [{"tool": "zzwave", "args": {}}]}
+    case = {"id": "1", "input": "Say hello", "target": gold, "tools": [{"name": "zzwave"}]}
+    add("acts", [case], "--disclosure", "outputs")
+    cli("import", write_lines(tmp_path / "p.jsonl", [{"id": "1", "output": "no"}]))
+    assert cli("rescore").code == 0
+    assert "zzwave" not in public_text(workspace)
+    assert rows(workspace, "select scenario from outcomes", private=True) == [("zzwave",)]
+    assert cli("verify", "--format", "json").json == []
+
+
+def test_verify_names_the_tags_in_which_an_earlier_release_published_the_gold(cli, add, monkeypatch):
+    monkeypatch.setattr("benchlake.warehouse.evidence.suites.public_slices", lambda *_: None)
+    add("quiz", TAGGED, "--disclosure", "outputs")
+    (finding,) = cli("verify", "--format", "json").json
+    assert (
+        "shows its prompts or gold in 'copy'. Delete it with `benchlake purge --suite quiz`"
+        in finding["detail"]
+    )
+
+
+WRAPPERS = (
+    "{}",
+    "Question: {}\nAnswer:",
+    "<|user|>{}<|end|>",
+    '{{"question": "{}"}}',
+    "{}\n\nA) one\nB) two",
+)
+
+
+def random_command(chooser, workspace, folder, step):
+    """Each route by which text enters a lake, with any of the cases at any level."""
+    cases = chooser.sample(HELD, chooser.randint(1, 3))
+    wrapper, level = chooser.choice(WRAPPERS), chooser.choice(["open", "open", "outputs", "sealed"])
+    wrapped = [{**case, "input": wrapper.format(case["input"]), "note": case["target"]} for case in cases]
+    path, suites = folder / f"file{step}.json", list_suites(workspace)
+    route = chooser.choice(
+        ["add", "add", "split", "table", "log", *(["predict", "remove"] if suites else [])]
+    )
+    if route == "add":
+        return "suite", "add", f"s{step}", write_lines(path, wrapped), "--disclosure", level
+    if route == "split":
+        both = [{**case, "split": "a"} for case in wrapped] + [
+            {**chooser.choice(HELD), "split": "b", "id": "x"}
+        ]
+        return "suite", "add", f"s{step}", write_lines(path, both), "--disclosure", f"b={level}"
+    if route == "table":
+        table = write_lines(path, [{**case, "output": "no"} for case in wrapped])
+        return "import", table, "--extra-as-tags", "--disclosure", level
+    if route == "log":
+        samples = [
+            {**inspect_sample(c["id"], "I", question=c["input"]), "target": c["target"]} for c in wrapped
+        ]
+        return "import", write_json(path, inspect_log(samples, 0.0)), "--disclosure", level
+    suite = chooser.choice(suites)
+    if route == "remove":
+        return "remove", chooser.choice([run.id for run in workspace.lake.entries("run")] or ["none"])
+    answers = [
+        {"id": case.id, "output": "no", "shots": wrapped[0]["input"]}
+        for case in load_suite(workspace, suite).cases
+    ]
+    return "import", write_lines(path, answers), "--suite", suite.name, "--extra-as-tags"
+
+
+def text_under(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return "\n".join(
+        pl.read_parquet(path).write_json()
+        if path.suffix == ".parquet"
+        else path.read_bytes().decode("latin-1")
+        for path in files
+    )
+
+
+@pytest.mark.parametrize(
+    ("seed", "publishes"),
+    [(0, False), *(pytest.param(seed, seed < 2, marks=pytest.mark.slow) for seed in range(1, 8))],
+)
+def test_no_sequence_of_commands_makes_private_text_public(workspace, cli, tmp_path, seed, publishes):
+    chooser, codes = random.Random(seed), []
+    for step in range(16):
+        codes.append(cli(*random_command(chooser, workspace, tmp_path, step)).code)
+    private = [load_suite(workspace, s) for s in list_suites(workspace) if s.facts.disclosure != "open"]
+    held = json.dumps([case.canonical() for suite in private for case in suite.cases])
+    secrets = [mark for n in range(len(HELD)) for mark in (f"zzask{n}z", f"zzgold{n}z") if mark in held]
+    public = public_text(workspace)
+    if publishes:
+        assert (cli("build").code, cli("export", tmp_path / "bundle").code) == (0, 0)
+        public += text_under(workspace.root / "site") + text_under(tmp_path / "bundle")
+    assert (set(codes), bool(secrets), "zzask" in public) == ({0, 2}, True, True)
+    assert [mark for mark in secrets if mark in public] == []
