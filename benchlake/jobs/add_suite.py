@@ -43,6 +43,7 @@ class SuiteOptions:
     is_synthetic: bool | None = None
     slices: Sequence[str] = ()
     """The columns that are public as slices at the level `outputs`."""
+    extract: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         levels = typing.get_args(Disclosure)
@@ -54,7 +55,7 @@ class SuiteOptions:
 def add_suites(context: Context, name: str, source: str, options: SuiteOptions) -> list[StoredSuite]:
     """Each split becomes a suite of its own. All are added, or none."""
     if options.scorer:
-        context.task(options.scorer)
+        context.task(options.scorer, options.extract)
     suites = _read(name, source, options)
     splits = {suite.facts.split or EVERY_SPLIT for suite in suites}
     if unknown := sorted(options.disclosure.keys() - splits - {EVERY_SPLIT}):
@@ -116,6 +117,7 @@ def _with_options(suite: Suite, options: SuiteOptions) -> Suite:
         "licence": options.licence,
         "is_synthetic": options.is_synthetic,
         "slices": [column_name(name) for name in options.slices] or None,
+        "extract": options.extract or None,
     }
     facts = dataclasses.replace(
         suite.facts, **{key: value for key, value in chosen.items() if value is not None}

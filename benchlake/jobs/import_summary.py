@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from benchlake.benchmarks import all_benchmarks
 from benchlake.formatting import plural
+from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.jobs.bundle.tables import metric_of
 from benchlake.jobs.imports import Imported
 from benchlake.warehouse.context import Context
@@ -37,6 +38,7 @@ def summarise_import(context: Context, imported: Sequence[Imported]) -> ImportSu
             reported_rate=item.reported_rate, source=item.source.name, format=item.format, is_new=item.is_new
         )
     scores = Result([*scores.columns, "reported_rate", "source", "format", "is_new"], scores.rows)
+    warn_of_format_losses(context, list(by_run))
     steps = [*_comparison(finished, set(by_run), tasks), *_other_steps(scores, figures, imported)]
     return ImportSummary(scores, figures, [_what_was_found(imported, len(figures)), *steps])
 

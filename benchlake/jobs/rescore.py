@@ -9,28 +9,45 @@ from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.rescoring import rescore_run
 from benchlake.warehouse.evidence.runs import find_run, list_runs
-from benchlake.warehouse.evidence.suites import find_suite, load_suite
+from benchlake.warehouse.evidence.suites import declare_rules, find_suite, load_suite
 from benchlake.warehouse.query.result import Result
 
 COLUMNS = ("run_name", "scorer", "result", "n_changed")
 
 
-def rescore(context: Context, references: Sequence[str] = (), scorer: str | None = None) -> Result:
-    """Rescore the named runs, or all that can be. `n_changed` counts the cases whose score changed."""
+def rescore(
+    context: Context,
+    references: Sequence[str] = (),
+    scorer: str | None = None,
+    suite_name: str | None = None,
+    extract: Sequence[str] = (),
+) -> Result:
+    """Rescore the named runs, a suite's, or all that can be.
+
+    `n_changed` counts the cases whose score changed. `extract` becomes the suite's rules, for later runs too.
+    """
+    if references and suite_name:
+        raise BenchlakeError("Name either runs or a --suite, not both.")
+    if extract and not suite_name:
+        raise BenchlakeError("--extract sets the rules of a suite and all its runs. Name it with --suite.")
 
     @functools.lru_cache(maxsize=1)
     def suite(suite_id: str) -> Suite:
         return load_suite(context, find_suite(context, suite_id))
 
     runs = {run.id: run for run in [find_run(context, name) for name in references] or list_runs(context)}
+    if stored := suite_name and find_suite(context, suite_name):
+        runs = {run.id: run for run in runs.values() if run.suite_id == stored.id}
     rows: list[tuple[str, str, str, int | None]] = []
     with context.lake.transaction():
+        if stored and extract:
+            declare_rules(context, stored, extract)
         for run in sorted(runs.values(), key=lambda run: run.suite_id):
             try:
                 run.entry.require_sound()
                 new, differences, is_changed = rescore_run(context, run, suite(run.suite_id), scorer)
             except BenchlakeError as error:
-                if references or scorer:
+                if references or scorer or extract:
                     raise
                 warn(f"{run.name} was not rescored. {error}")
                 rows.append((run.name, run.scorer, "not rescored", None))

@@ -9,6 +9,7 @@ from benchlake.benchmarks import player_of
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
+from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.runners.cluster import Cluster, open_cluster
 from benchlake.runners.execute import execute
 from benchlake.runners.models import ModelChoice, open_runner
@@ -96,4 +97,5 @@ def scores_of(context: Context, runs: Sequence[StoredRun]) -> Result:
     for row in scores:
         if row["n_infrastructure"]:
             warn(f"{row['run_name']} counts infrastructure failures as wrong. This command retries them.")
+    warn_of_format_losses(context, [run.id for run in runs])
     return scores

@@ -111,7 +111,7 @@ def _request(task: Task, case: Case, template: str, mode: str, keeps_system: boo
     tools = task.tools.present(case, mode == "native")
     if mode == "prompt":
         template = template.replace(TOOLS, task.tools.listing(tools) or "(none)")
-    own, rest = _split_system(case.messages)
+    own, rest = _split_system(task.ask(case))
     system = _join(template, own if keeps_system else None)
     messages = [{"role": "system", "content": system}, *rest] if system else list(rest)
     return Request(case.id, messages, tools if mode == "native" else ())

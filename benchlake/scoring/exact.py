@@ -3,9 +3,9 @@
 import unicodedata
 from dataclasses import replace
 
-from benchlake.errors import BenchlakeError
-from benchlake.hashing import compact_json
-from benchlake.scoring.outputs import unfinished, usable_text
+from benchlake.scoring.number import final_number, is_numeric
+from benchlake.scoring.outputs import scalar_gold, unfinished, usable_text
+from benchlake.scoring.short_text import tokens
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case
@@ -17,25 +17,14 @@ _WRONG = Verdict(0.0, "wrong_answer")
 def score(case: Case, output: Output, options: Options) -> Verdict:
     if failure := unfinished(output):
         return Verdict(0.0, failure)
-    return _CORRECT if _comparable(usable_text(output)) == case.target else _WRONG
+    return _CORRECT if unicodedata.normalize("NFC", usable_text(output).strip()) == case.target else _WRONG
 
 
-def prepare(case: Case) -> Case:
-    if isinstance(case.target, dict | list):
-        raise BenchlakeError(
-            f"The target of case {case.id!r} is a JSON object or list, and the exact scorer compares text. "
-            "Write the target as text, or use --scorer json for objects."
-        )
-    text = _comparable(case.target if isinstance(case.target, str) else compact_json(case.target))
-    if case.target is None or not text:
-        raise BenchlakeError(
-            f"The target of case {case.id!r} is empty, so a model that says nothing would pass. Give it one."
-        )
-    return replace(case, target=text)
-
-
-def _comparable(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+def looser_scorer(case: Case, text: str) -> str | None:
+    if is_numeric(case.target):
+        return "number" if final_number(text) == final_number(case.target) else None
+    is_alike = len(text) < 2 * len(case.target) + 20 and tokens(text) == tokens(case.target)
+    return "text" if is_alike else None
 
 
 TASK = Task(
@@ -47,5 +36,6 @@ TASK = Task(
         "truncated outputs are wrong, and every case counts."
     ),
     score=score,
-    prepare=prepare,
+    prepare=lambda case: replace(case, target=scalar_gold(case, "exact")),
+    looser_scorer=looser_scorer,
 )

@@ -1,8 +1,13 @@
 """What every scorer does before it looks at an answer."""
 
-from benchlake.hashing import Json
+import unicodedata
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json, compact_json
+from benchlake.scoring.formats.reasoning import without_reasoning
 from benchlake.scoring.strict_json import NotJson, parse_object
 from benchlake.scoring.verdict import Output
+from benchlake.suites.case import Case
 
 
 def unfinished(output: Output) -> str | None:
@@ -14,6 +19,26 @@ def unfinished(output: Output) -> str | None:
 
 def usable_text(output: Output) -> str:
     return "" if output.fault else output.text or ""
+
+
+def answer_text(output: Output) -> str:
+    return without_reasoning(usable_text(output))
+
+
+def scalar_gold(case: Case, scorer: str) -> str:
+    """A target that is one text, number or boolean, as text."""
+    if isinstance(case.target, dict | list):
+        raise BenchlakeError(
+            f"The target of case {case.id!r} is a JSON object or list, and the {scorer} scorer compares "
+            "text. Write the target as text, or use --scorer json for objects, or --scorer text for a list "
+            "of accepted answers."
+        )
+    text = (case.target if isinstance(case.target, str) else compact_json(case.target)).strip()
+    if case.target is None or not text:
+        raise BenchlakeError(
+            f"The target of case {case.id!r} is empty, so a model that says nothing would pass. Give it one."
+        )
+    return unicodedata.normalize("NFC", text)
 
 
 def read_object(output: Output) -> tuple[dict[str, Json] | None, str | None]:

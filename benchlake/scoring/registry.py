@@ -12,9 +12,13 @@ from benchlake.scoring.task import Task
 BUILT_IN = {
     "action-ir": "benchlake.scoring.action_ir",
     "bfcl": "benchlake.scoring.bfcl",
+    "choice": "benchlake.scoring.choice",
     "exact": "benchlake.scoring.exact",
     "imported": "benchlake.scoring.imported",
     "json": "benchlake.scoring.json_object",
+    "label": "benchlake.scoring.label",
+    "number": "benchlake.scoring.number",
+    "text": "benchlake.scoring.short_text",
     "tool-calls": "benchlake.scoring.tool_calls",
     "unhappy": "benchlake.scoring.unhappy",
 }
@@ -61,5 +65,7 @@ def is_imported(name: str) -> bool:
 def scorer_facts(task: Task) -> dict[str, Json]:
     """What a run records. A built-in scorer's digest follows its version, and a user's follows its code."""
     rules = f"{task.name} {task.version}"
-    digest = task.source_sha256 or _FIRST_DIGESTS.get(rules) or sha256_json(rules)
-    return {"name": task.name, "version": task.version, "sha256": digest, "definition": task.definition}
+    is_own = task.source_sha256 and not task.extract
+    digest = task.source_sha256 if is_own else _FIRST_DIGESTS.get(rules) or sha256_json(rules)
+    facts = {"name": task.name, "version": task.version, "sha256": digest, "definition": task.definition}
+    return {**facts, **({"extract": list(task.extract)} if task.extract else {})}

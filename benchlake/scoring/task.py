@@ -40,8 +40,11 @@ class Task:
     """The metric in plain sentences, printed on pages."""
     score: Callable[[Case, Output, Options], Verdict]
     """Called for every output, faulted and truncated ones too. It never raises on a model's text."""
+    complete: Callable[[Sequence[Case]], Sequence[Case]] = lambda cases: cases
+    """Run before `prepare`: fills in what only all the cases together show, such as the set of labels."""
     prepare: Callable[[Case], Case] = lambda case: case
     """Run when a suite is added: refuses a bad gold or schema, normalises the target, fills the scenario."""
+    ask: Callable[[Case], Sequence[Message]] = lambda case: case.messages
     instruction: Callable[[Suite], str | None] = lambda suite: None
     """The default system prompt."""
     has_pinned_prompt: bool = False
@@ -51,6 +54,12 @@ class Task:
     """Run once over a run's outputs: fills in how they are read, where the user left that open."""
     gold_text: Callable[[Case], str] = plain_gold
     """The gold as a model should write it, for training and for worked examples."""
+    looser_scorer: Callable[[Case, str], str | None] = lambda case, text: None
+    """The scorer that would pass this wrong answer, where only its spelling is off."""
+    extract: tuple[str, ...] = ()
+    """The suite's `--extract` rules, which `score` applies first."""
+    unextracted: "Task | None" = None
+    """The same task without those rules."""
     is_imported: bool = False
     """Another tool gave the verdicts, so a new output cannot be scored."""
     source_sha256: str | None = None
@@ -59,6 +68,9 @@ class Task:
     @property
     def reads_calls(self) -> bool:
         return self.tools.call_format is not None
+
+    def prepare_all(self, cases: Sequence[Case]) -> list[Case]:
+        return [self.prepare(case) for case in self.complete(cases)]
 
     def require_runnable(self, suite_name: str) -> None:
         if self.is_imported:

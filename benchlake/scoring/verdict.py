@@ -79,3 +79,8 @@ class Verdict:
     fields: Sequence[FieldResult] = ()
     detail: str | None = None
     """The reason in words. It may quote the gold, so it is public only for an open suite."""
+    gold: str | None = None
+    """The right class, for a task with classes. With `answer` it gives F1 and confusions."""
+    answer: str | None = None
+    """What the reply was read as. None where it gave no class or value."""
+    token_f1: float | None = None

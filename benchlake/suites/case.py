@@ -35,11 +35,13 @@ class Case:
     """Says which suite the case goes to. It is no part of the case's identity and is not stored."""
     position: int | None = field(default=None, compare=False)
     """Its place among the rows of its file, from 0. It is no part of the case's identity."""
+    choices: Sequence[str] = ()
+    """The options of a multiple-choice question, or the labels of a classification."""
 
     def canonical(self) -> str:
-        return canonical_json(
-            [self.id, self.messages, self.target, self.tools, self.family, self.scenario, self.tags]
-        )
+        parts = [self.id, self.messages, self.target, self.tools, self.family, self.scenario, self.tags]
+        # A part that was added later counts only where it is set, so that older suites keep their hashes.
+        return canonical_json([*parts, {"choices": self.choices}] if self.choices else parts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,8 @@ class SuiteFacts:
     slices: Sequence[str] | None = None
     """The tags, and perhaps `scenario`, that are public at the level `outputs`. Storing a suite settles
     them. They are None in a record from before they were chosen, when all were public."""
+    extract: Sequence[str] = ()
+    """The rules that take the answer out of a reply before it is scored."""
 
     def publishes_slice(self, name: str) -> bool:
         is_chosen = self.slices is None or name in self.slices

@@ -1,5 +1,6 @@
 """An open workspace, as the parts see it: its folder, its configuration and its lake."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,10 +57,11 @@ class Context:
         """A folder that git ignores and that can be deleted at any time."""
         return self.root / CACHE_FOLDER
 
-    def task(self, scorer: str) -> Task:
+    def task(self, scorer: str, extract: Sequence[str] = ()) -> Task:
+        from benchlake.scoring.extraction import with_rules
         from benchlake.scoring.registry import find_task
 
-        return find_task(scorer, self.config.scorers, self.root)
+        return with_rules(find_task(scorer, self.config.scorers, self.root), extract)
 
     def warehouse(self, *, private: bool = False) -> "Warehouse":
         """SQL over the lake as it is now. Only `private` opens the private part."""

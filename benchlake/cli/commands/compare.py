@@ -27,9 +27,13 @@ def compare(
 
     Example: benchlake compare base tuned --margin 2
     """
+    from benchlake.jobs.advice import warn_of_format_losses
     from benchlake.jobs.compare import compare_runs
+    from benchlake.warehouse.evidence.runs import find_run
 
-    found = compare_runs(open_context(context), baseline, candidate, overlap=overlap, margin=margin)
+    workspace = open_context(context)
+    found = compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin)
+    warn_of_format_losses(workspace, [find_run(workspace, name).id for name in (baseline, candidate)])
     if format in (Format.JSON, Format.CSV):
         print_object(found.as_object(), format)
         return

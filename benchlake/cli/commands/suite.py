@@ -27,8 +27,14 @@ def add(
     scorer: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="action-ir, tool-calls, json, exact or your own. By default, from the gold."
+            metavar="NAME",
+            help="label, number, choice, text, json, exact, tool-calls, action-ir or your own. By default, "
+            "from the gold.",
         ),
+    ] = None,
+    extract: Annotated[
+        list[str] | None,
+        Option(metavar="RULE", help="Take the answer out first: think, fence or regex:PATTERN. Repeatable."),
     ] = None,
     disclosure: Annotated[
         list[str] | None,
@@ -73,6 +79,7 @@ def add(
         licence=licence,
         is_synthetic=synthetic or None,
         slices=slices or (),
+        extract=extract or (),
     )
     added = add_suites(workspace, name, source, options)
     print_rows(describe_suites(workspace, [suite.id for suite in added]), format, _COLUMNS)

@@ -17,15 +17,22 @@ def rescore(
     scorer: Annotated[
         str | None, Option(metavar="NAME", help="Use this scorer instead of each run's own.")
     ] = None,
+    suite: Annotated[str | None, Option(metavar="NAME", help="Rescore every run of this suite.")] = None,
+    extract: Annotated[
+        list[str] | None,
+        Option(
+            metavar="RULE", help="The suite's new rules: think, fence, regex:PATTERN or none. Repeatable."
+        ),
+    ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Score stored outputs again, with no model. Earlier verdicts stay in each run's history.
 
-    Example: benchlake rescore base tuned
+    Example: benchlake rescore --suite invoices --extract fence
     """
     from benchlake.jobs import rescore as job
 
-    print_rows(job.rescore(open_context(context), runs or (), scorer), format)
+    print_rows(job.rescore(open_context(context), runs or (), scorer, suite, extract or ()), format)
 
 
 def verify(

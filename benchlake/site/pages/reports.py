@@ -31,7 +31,8 @@ def pages(build: Build) -> Iterator[Piece]:
             rows = [None if run.is_removed else build.runs[run.name] for run in unusable]
             yield Page(path, report.title, "report/withheld.md", {"unusable": rows}, nav)
         else:
-            context = {"report": report, "evidence": evidence}
+            pair = build.warehouse.of_runs([runs[report.baseline].id, runs[report.candidate].id])
+            context = {"report": report, "evidence": evidence, "format_losses": pair.select("format_losses")}
             yield Page(path, report.title, "report.md", context, nav, has_contents=True)
             yield from evidence.downloads
         cards.append((report, path, evidence))

@@ -1,7 +1,8 @@
 """Cases as rows of the lake's table."""
 
+import functools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from benchlake.hashing import compact_json
@@ -28,6 +29,7 @@ def case_rows(suite_id: str, suite: Suite) -> Iterator[dict[str, Any]]:
             "source_id": case.id if seal.is_sealed else None,
             "source_family": case.family if seal.is_sealed else None,
             "position": case.position,
+            "choices": compact_json(case.choices) if case.choices else None,
         }
 
 
@@ -39,22 +41,21 @@ def whole_file(lake: Lake, suite: Entry) -> StoredFile | None:
 
 
 def cases_in(lake: Lake, file: StoredFile) -> list[Case]:
-    tools: dict[str, Any] = {}
-    return [_case(row, tools) for row in lake.read_table(file).iter_rows(named=True)]
+    # Most suites give every case the same tools or labels, which are then parsed and held once.
+    parse = functools.cache(json.loads)
+    return [_case(row, parse) for row in lake.read_table(file).iter_rows(named=True)]
 
 
-def _case(row: Mapping[str, Any], tools: dict[str, Any]) -> Case:
-    """`tools` holds the tool lists met so far: most suites offer the same one to every case."""
-    if row["tools"] and row["tools"] not in tools:
-        tools[row["tools"]] = json.loads(row["tools"])
+def _case(row: Mapping[str, Any], parse: Callable[[str], Any]) -> Case:
     is_sealed = row["source_id"] is not None
     return Case(
         id=row["source_id"] if is_sealed else row["case_id"],
         messages=json.loads(row["messages"]),
         target=json.loads(row["target"]),
-        tools=tools[row["tools"]] if row["tools"] else (),
+        tools=parse(row["tools"]) if row["tools"] else (),
         family=row["source_family"] if is_sealed else row["family"],
         scenario=row["scenario"],
         tags=tags_of(row["tags"]),
         position=row["position"],
+        choices=parse(row["choices"]) if row["choices"] else (),
     )

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from benchlake.scoring.task import Task
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import StoredRun, load_outputs
@@ -15,6 +16,8 @@ class Differences(NamedTuple):
 
     in_score: list[str]
     in_any_fact: list[str]
+    in_advice: list[str]
+    """In `passes_with`, which changes no figure and which runs of earlier releases lack."""
 
 
 class Rescored(NamedTuple):
@@ -24,14 +27,14 @@ class Rescored(NamedTuple):
 
 
 def find_differences(context: Context, run: StoredRun, suite: Suite) -> Differences:
-    return _compare(context, run, suite, _score(context, run, suite, run.scorer))
+    return _compare(context, run, suite, _score(context, run, suite, context.task(run.scorer, run.extract)))
 
 
 def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str | None = None) -> Rescored:
     """Append new verdicts, unless the scorer and all its verdicts are what the run has already."""
-    scored = _score(context, run, suite, scorer_name or run.scorer)
+    scored = _score(context, run, suite, context.task(scorer_name or run.scorer, suite.facts.extract))
     differences = _compare(context, run, suite, scored)
-    if not differences.in_any_fact and scored.scorer == run.entry.facts["scorer"]:
+    if not any(differences) and scored.scorer == run.entry.facts["scorer"]:
         return Rescored(run, differences, is_changed=False)
     with context.lake.transaction():
         files = context.lake.write_frame(
@@ -41,16 +44,15 @@ def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str
     return Rescored(StoredRun(entry), differences, is_changed=True)
 
 
-def _score(context: Context, run: StoredRun, suite: Suite, scorer: str) -> Scored:
+def _score(context: Context, run: StoredRun, suite: Suite, task: Task) -> Scored:
     outputs = load_outputs(context, run, suite)
-    return score_outputs(context.task(scorer), suite, run.id, outputs, run.spec.scorer_options)
+    return score_outputs(task, suite, run.id, outputs, run.spec.scorer_options)
 
 
 def _compare(context: Context, run: StoredRun, suite: Suite, scored: Scored) -> Differences:
     """Compare public forms, since those are what figures come from."""
     fresh = parquet.public_form(scored.verdicts, VERDICTS, suite.facts.disclosure, suite.facts.slices)
     stored = context.lake.read_table(run.entry.require_file(VERDICTS.name))
-    facts = [column for column in VERDICTS.columns if column != "detail"]
-    return Differences(
-        parquet.differing_cases(stored, fresh, ["score"]), parquet.differing_cases(stored, fresh, facts)
-    )
+    facts = [column for column in VERDICTS.columns if column not in ("detail", "passes_with")]
+    parts = (["score"], facts, ["passes_with"])
+    return Differences(*(parquet.differing_cases(stored, fresh, columns) for columns in parts))

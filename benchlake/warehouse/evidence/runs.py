@@ -33,6 +33,11 @@ class StoredRun(Stored):
         return str(self.entry.facts["scorer"]["name"])
 
     @property
+    def extract(self) -> Sequence[str]:
+        """The rules under which its present verdicts were made."""
+        return tuple(self.entry.facts["scorer"].get("extract", ()))
+
+    @property
     def spec(self) -> RunSpec:
         facts = self.entry.facts
         provenance = from_fields(Provenance, facts["provenance"])
@@ -87,7 +92,8 @@ def store_run(
         spec = dataclasses.replace(spec, selection=f"{len(declared):,} of {suite.n:,} cases")
     grid = _full_grid(outputs, declared, spec.trials)
     seal, run_id = Seal(cases), new_id()
-    scored = score_outputs(context.task(suite.facts.scorer), cases, run_id, grid, spec.scorer_options)
+    task = context.task(suite.facts.scorer, suite.facts.extract)
+    scored = score_outputs(task, cases, run_id, grid, spec.scorer_options)
     label = spec.label or spec.provenance.label or spec.name
     run = dataclasses.asdict(dataclasses.replace(spec, scorer_options=scored.options, label=label))
     facts = {
@@ -113,7 +119,7 @@ def replace_outputs(context: Context, run: StoredRun, retried: Iterable[Output],
     suite = load_suite(context, find_suite(context, run.suite_id))
     fresh = {(output.case_id, output.trial): as_stored(output) for output in retried}
     grid = [fresh.get((old.case_id, old.trial), old) for old in load_outputs(context, run, suite)]
-    scored = score_outputs(context.task(run.scorer), suite, run.id, grid, asked)
+    scored = score_outputs(context.task(run.scorer, suite.facts.extract), suite, run.id, grid, asked)
     facts = {"scorer": scored.scorer, "run": {**run.entry.facts["run"], "scorer_options": scored.options}}
     with context.lake.transaction():
         files = _write(context, run.id, suite, grid, scored)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchlake.console import warn
@@ -52,8 +53,10 @@ def prepare_suite(context: Context, suite: Suite) -> Suite:
         raise BenchlakeError(
             f"The suite {suite.name!r} repeats the ids {first_few(repeated)}. Make each unique."
         )
-    prepare = context.task(suite.facts.scorer).prepare
-    return Suite(suite.name, [prepare(case) for case in suite.cases], suite.facts)
+    task = context.task(suite.facts.scorer, suite.facts.extract)
+    return Suite(
+        suite.name, task.prepare_all(suite.cases), dataclasses.replace(suite.facts, extract=task.extract)
+    )
 
 
 def store_suite(context: Context, given: Suite) -> StoredSuite:
@@ -78,6 +81,15 @@ def store_suite(context: Context, given: Suite) -> StoredSuite:
         record = {"name": suite.name, "sha256": suite.sha256, "n": len(suite.cases)}
         return StoredSuite(
             lake.create("suite", {**record, "suite": dataclasses.asdict(facts)}, files, suite_id)
+        )
+
+
+def declare_rules(context: Context, stored: StoredSuite, extract: Sequence[str]) -> None:
+    """Replace the suite's `--extract` rules. The caller rescores its runs."""
+    rules = list(context.task(stored.facts.scorer, extract).extract)
+    if rules != list(stored.facts.extract):
+        context.lake.amend(
+            stored.entry, "describe", facts={"suite": {**stored.entry.facts["suite"], "extract": rules}}
         )
 
 
@@ -120,6 +132,11 @@ def _with_new_facts(context: Context, stored: StoredSuite, facts: SuiteFacts) ->
     """A licence, or that the cases are synthetic, can be stated after the suite was added."""
     if facts.disclosure == "outputs" and not all(map(stored.facts.publishes_slice, facts.slices or ())):
         warn(f"The public slices of {stored.name!r} were fixed when it was added, and stay as they are.")
+    if facts.extract and tuple(facts.extract) != tuple(stored.facts.extract):
+        raise BenchlakeError(
+            f"The suite {stored.name!r} exists, with other --extract rules. To change them and score its "
+            "runs again, give them to `benchlake rescore --suite NAME --extract RULE`."
+        )
     stated = {"licence": facts.licence, "is_synthetic": facts.is_synthetic}
     known = stored.entry.facts["suite"]
     merged = {**known, **{key: value for key, value in stated.items() if value is not None}}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
+from benchlake.scoring.extraction import passes_with
 from benchlake.scoring.registry import scorer_facts
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output
@@ -31,7 +32,8 @@ def score_outputs(task: Task, suite: Suite, run_id: str, outputs: Sequence[Outpu
     cases, seal = {case.id: case for case in suite.cases}, Seal(suite)
     if task.name != suite.facts.scorer:
         # Another scorer reads the gold in its own way, but the slices stay the suite's.
-        cases = {key: dataclasses.replace(task.prepare(c), scenario=c.scenario) for key, c in cases.items()}
+        prepared = task.prepare_all(suite.cases)
+        cases = {case.id: dataclasses.replace(case, scenario=cases[case.id].scenario) for case in prepared}
     options = dict(task.detect_options(outputs, asked))
     rows = (_row(run_id, seal, task, cases[output.case_id], output, options) for output in outputs)
     return Scored(parquet.to_frame(VERDICTS, rows), scorer_facts(task), options)
@@ -67,6 +69,10 @@ def _row(run_id: str, seal: Seal, task: Task, case: Case, output: Output, option
         "is_imported": verdict.is_imported,
         "fields": [field._asdict() for field in verdict.fields] or None,
         "detail": verdict.detail,
+        "gold": verdict.gold,
+        "answer": verdict.answer,
+        "token_f1": verdict.token_f1,
+        "passes_with": None if score == 1 else passes_with(task, case, output, options),
         **(verdict.arguments._asdict() if verdict.arguments else {}),
     }
     return storable(row)

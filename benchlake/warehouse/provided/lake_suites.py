@@ -21,6 +21,7 @@ COLUMNS = {
     "max_new_tokens": "INTEGER",
     "benchmark": "VARCHAR",
     "details": TAGS,
+    "extract_rules": "VARCHAR[]",
     "problem": "VARCHAR",
     "created_at": "TIMESTAMP",
 }
@@ -35,6 +36,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "suite_id": entry.id,
             "suite": entry.name,
             "details": tag_rows(facts.get("details", {})),
+            "extract_rules": facts.get("extract") or None,
             "problem": entry.problem.reason if entry.problem else None,
             "created_at": entry.created_at,
         }

@@ -37,9 +37,10 @@ CASES = Table(
         "source_id": "VARCHAR",
         "source_family": "VARCHAR",
         "position": "INTEGER",
+        "choices": "VARCHAR",
     },
     # A file is often sorted by its gold, which `position` would then show.
-    prompt_or_gold=("messages", "tools", "target", "position"),
+    prompt_or_gold=("messages", "tools", "target", "position", "choices"),
     sealed=("scenario", "tags", "source_id", "source_family"),
 )
 
@@ -95,9 +96,13 @@ VERDICTS = Table(
         "value_fn": "INTEGER",
         "fields": FIELDS,
         "detail": "VARCHAR",
+        "gold": "VARCHAR",
+        "answer": "VARCHAR",
+        "token_f1": "DOUBLE",
+        "passes_with": "VARCHAR",
     },
-    prompt_or_gold=("detail",),
-    sealed=("scenario",),
+    prompt_or_gold=("detail", "gold", "passes_with"),
+    sealed=("scenario", "answer"),
 )
 
 SPEED_REQUESTS = Table(

@@ -1,5 +1,6 @@
 -- One row per run, declared case and trial: the verdict. `correct` is never NULL, and an output that is
 -- not correct has exactly one `failure`. `fields` holds each field's result where the scorer gives one.
+-- `answer` is the class or number that the reply was read as, and `gold` is the right class.
 create view outcomes as
 select
     lake_runs.run_name,
@@ -18,6 +19,9 @@ select
     stored.is_imported,
     stored.fields,
     stored.detail,
-    stored.run_id
+    stored.run_id,
+    stored.gold,
+    stored.answer,
+    stored.token_f1
 from stored_verdicts as stored
 inner join lake_runs on stored.run_id = lake_runs.run_id;

@@ -16,6 +16,7 @@ select
     benchmark,
     details,
     problem,
-    created_at
+    created_at,
+    extract_rules
 from lake_suites
 order by suite;

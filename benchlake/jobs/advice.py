@@ -1,0 +1,78 @@
+"""What to tell a user whose score may say more about the format of the replies than about the model."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from benchlake.console import printable, warn
+from benchlake.formatting import percent
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.evidence.suites import find_suite
+from benchlake.warehouse.query.result import Row
+
+NEARLY_ZERO = 0.03
+_MOST_RUNS = 20
+"""An import of more runs than this gets advice on its first ones only."""
+_CAUSES = {
+    "truncated": "the token limit cut them off. Raise --max-new-tokens",
+    "missing": "they have no output. Check that the ids of the predictions are the suite's",
+    "infrastructure": "the server or the network failed",
+    "generation": "the model could not generate. The `outputs` view has each `error`",
+    "unparseable": "they are not in the form that the scorer reads. Ask for that form with --system",
+    "schema": "they have other keys or types than the gold. Describe the keys with --system",
+    "unknown_label": "they are not one of the labels. Give examples with --system, or tune the model",
+    "unscored": "the source recorded no score for them",
+}
+
+
+def warn_of_format_losses(context: Context, run_ids: Sequence[str]) -> None:
+    """Warn where format alone costs cases, and explain a score of nearly zero."""
+    run_ids = list(dict.fromkeys(run_ids))[:_MOST_RUNS]
+    # The private part is read for counts alone. An example is shown only from an open suite.
+    with context.warehouse(private=True) as whole:
+        warehouse = whole.of_runs(run_ids)
+        losses = warehouse.select("format_losses").rows
+        for row in losses:
+            warn(f"{row['run_name']}: {row['statement']} To score them so, with no model: {row['command']}")
+        for score in warehouse.select("run_scores", run_id=run_ids):
+            if score["rate"] is not None and score["rate"] <= NEARLY_ZERO:
+                failures = warehouse.select("wrong_examples", run_id=score["run_id"]).rows
+                is_explained = any(
+                    r["run_id"] == score["run_id"] and 2 * r["n"] > r["n_failures"] for r in losses
+                )
+                commonest = max(failures, key=lambda row: (row["n"], row["failure"]))
+                warn("\n".join(_near_zero(context, score, commonest, is_explained)))
+
+
+def _near_zero(context: Context, score: Row, failure: Row, is_explained: bool) -> Iterator[str]:
+    suite = find_suite(context, find_run(context, score["run_id"]).suite_id)
+    cause = "their format, as said above" if is_explained else _cause(failure, suite.name)
+    yield (
+        f"{score['run_name']} scores {percent(score['rate'])}. Its commonest failure is {failure['failure']} "
+        f"({failure['n']:,} of {score['n_outputs']:,} outputs). The likely cause: {cause}."
+    )
+    if suite.facts.disclosure == "open":
+        example = failure["example"]
+        yield f"  case:   {printable(example['case_id'])}"
+        yield f"  gold:   {_excerpt(json.loads(example['target']))}"
+        yield f"  output: {_excerpt(example['output'])}"
+
+
+def _cause(failure: Row, suite: str) -> str:
+    is_faulted = failure["failure"] in ("truncated", "missing", "infrastructure", "generation", "unscored")
+    if not is_faulted and 2 * failure["n_empty"] > failure["n"]:
+        return "they are empty. Check the chat template, and that the right column was read as the output"
+    if not is_faulted and 2 * failure["n_holding_gold"] > failure["n"]:
+        command = f"benchlake rescore --suite {shlex.quote(suite)} --extract regex:PATTERN"
+        return f"they hold the gold among other words. Take the answer out with `{command}`"
+    return _CAUSES.get(
+        failure["failure"],
+        "the model cannot do the task, or the scorer or the order of the rows does not fit",
+    )
+
+
+def _excerpt(value: object) -> str:
+    """The start and the end, since a final answer stands last."""
+    text = json.dumps(value, ensure_ascii=False)
+    return printable(text if len(text) <= 200 else f"{text[:95]} … {text[-95:]}")

@@ -1,0 +1,118 @@
+"""The `choice` scorer: the reply picks one of a question's lettered options."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json
+from benchlake.scoring.label import find_label
+from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
+from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import Options, Output, Verdict
+from benchlake.suites.case import Case, Message
+
+_BARE = re.compile(r"[\s*_`\"'(\[]*([A-Za-z])[\s*_`\"')\].:]*")
+_STATED = re.compile(
+    r"(?i:\b(?:answer|option|choice)[*_]*(?: is\b|:)[*_:\s]*(?:option\s+)?)|\\boxed\{(?:\\text\{)?"
+)
+_LETTER = re.compile(r"[*_$(\[]*([A-Z])(?![\w'’]|\.\w)(?![*_)\]]*(?:,|/| or| and) ?[*_(\[]*[A-Z]\b)")
+_LISTED = re.compile(r"^[ *_]*\(?([A-Z])[*_]*(?:[.:)][*_]*(?:\s|$)|$)", re.MULTILINE)
+
+
+def score(case: Case, output: Output, options: Options) -> Verdict:
+    answer = read_letter(answer_text(output), case)
+    if failure := unfinished(output):
+        return Verdict(0.0, failure, is_parsed=answer is not None, gold=case.target)
+    if answer != case.target:
+        failure = "wrong_answer" if answer else "unparseable"
+    return Verdict(float(not failure), failure, answer is not None, gold=case.target, answer=answer)
+
+
+def read_letter(text: str, case: Case) -> str | None:
+    """A bare letter or option; else the last stated answer; else the one option that starts the reply."""
+    if letter := _bare(text, case):
+        return letter
+    for stated in reversed(list(_STATED.finditer(text))):
+        line = text[stated.end() : stated.end() + 1000].partition("\n")[0]
+        found = _LETTER.match(line)
+        if letter := _bare(line, case) or (found[1] if found and found[1] in letters_of(case) else None):
+            return letter
+    listed = set(_LISTED.findall(text)) & set(letters_of(case))
+    return listed.pop() if len(listed) == 1 and _LISTED.match(text.lstrip()) else None
+
+
+def _bare(text: str, case: Case) -> str | None:
+    if (found := _BARE.fullmatch(text)) and found[1].upper() in letters_of(case):
+        return found[1].upper()
+    option = find_label(text, tuple(case.choices))
+    return ascii_uppercase[case.choices.index(option)] if option else None
+
+
+def letters_of(case: Case) -> list[str]:
+    """A case with no `choices` has its options in its question, so any letter up to J may be one."""
+    return list(ascii_uppercase[: len(case.choices) or 10])
+
+
+def complete(cases: Sequence[Case]) -> Sequence[Case]:
+    """Decide from all the targets whether they are letters, texts or positions: `A` or `2` is ambiguous."""
+    golds = [scalar_gold(case, "choice") for case in cases]
+    pairs = list(zip(cases, golds, strict=True))
+    if all(gold.upper() in letters_of(case) for case, gold in pairs):
+        return [replace(case, target=gold.upper()) for case, gold in pairs]
+    if all(re.fullmatch(r"[0-9]{1,2}", gold) for gold in golds) and any(g not in c.choices for c, g in pairs):
+        from_zero, from_one = 0 in map(int, golds), any(int(gold) == len(c.choices) for c, gold in pairs)
+        if from_zero == from_one or any(int(gold) > min(len(c.choices), 25) for c, gold in pairs):
+            raise BenchlakeError(
+                "The targets look like positions among the choices, and do not show whether they count from "
+                "0 or from 1. Write each as a letter or as the choice's text."
+            )
+        return [replace(case, target=ascii_uppercase[int(gold) - from_one]) for case, gold in pairs]
+    return [
+        replace(case, target=ascii_uppercase[case.choices.index(gold)]) if gold in case.choices[:26] else case
+        for case, gold in pairs
+    ]
+
+
+def prepare(case: Case) -> Case:
+    if len(case.choices) == 1 or len(case.choices) > len(ascii_uppercase):
+        raise BenchlakeError(
+            f"Case {case.id!r} has {len(case.choices)} choices. Give it 2 to 26, or use --scorer label."
+        )
+    if (letter := _bare(scalar_gold(case, "choice"), case)) is None:
+        raise BenchlakeError(
+            f"The target of case {case.id!r} is neither the letter nor the text of one of its choices."
+        )
+    return replace(case, target=letter)
+
+
+def ask(case: Case) -> Sequence[Message]:
+    """The options follow the last message, one a line."""
+    if not case.choices:
+        return case.messages
+    *earlier, last = case.messages
+    options = "".join(
+        f"\n{letter}. {text}" for letter, text in zip(ascii_uppercase, case.choices, strict=False)
+    )
+    content: Json = last.get("content") or ""
+    added: Json = [{"type": "text", "text": options}] if isinstance(content, list) else options
+    return [*earlier, {**last, "content": content + added}]
+
+
+TASK = Task(
+    name="choice",
+    version="1",
+    definition=(
+        "A case is correct when generation finished and the reply picks the gold option: by its letter or "
+        "its text alone, by stating it as the answer, or by starting with it. Reasoning blocks are set "
+        "aside. A reply that picks none or several is wrong, and every case counts."
+    ),
+    score=score,
+    complete=complete,
+    prepare=prepare,
+    ask=ask,
+    instruction=lambda suite: (
+        "Answer the multiple-choice question. Reply with the letter of the right option."
+    ),
+)

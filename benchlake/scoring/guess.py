@@ -1,0 +1,86 @@
+"""Choose a scorer from the shape of a suite's gold answers."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from benchlake.hashing import Json, compact_json
+from benchlake.scoring.label import MAX_LABELS, loose_form
+from benchlake.scoring.number import is_numeric
+from benchlake.suites.case import Case
+
+_SAMPLE = 1000
+_PLAIN_WORDS = re.compile(r"[\w$€£%&.,'’!?-]+( [\w$€£%&.,'’!?-]+){0,7}")
+_OPTIONS = re.compile(r"(?<!\w)A[.):] .*(?<!\w)B[.):] ", re.DOTALL)
+
+
+class Guess(NamedTuple):
+    scorer: str
+    reason: str
+    """A clause that follows "because"."""
+
+
+def guess_task(cases: Sequence[Case]) -> Guess:
+    sample = cases[:: len(cases) // _SAMPLE + 1]
+    shapes = [(_structured(case.target), bool(case.tools)) for case in sample]
+    if any(has_tools and isinstance(gold, dict) and "decision" in gold for gold, has_tools in shapes):
+        return Guess("action-ir", "the cases have tools, and the targets are decisions")
+    if any(has_tools and isinstance(gold, list) for gold, has_tools in shapes):
+        return Guess("tool-calls", "the cases have tools, and the targets are calls")
+    if all(len(case.choices) > len(ascii_uppercase) for case in sample):
+        return Guess("label", "each case has more choices than there are letters")
+    if all(case.choices for case in sample):
+        return Guess("choice", "each case has choices")
+    prompts = ["\n".join(str(message.get("content")) for message in case.messages) for case in sample]
+    structured = [gold for gold, _ in shapes if gold is not None]
+    asks_for_list = _most(re.search(r"(?i)\b(json|list|array|extract)\b", prompt) for prompt in prompts)
+    if structured and all(map(_is_answer_list, structured)) and not asks_for_list:
+        return Guess(
+            "text", "the targets are lists of texts, read as accepted answers of which any one counts"
+        )
+    # Among objects, a target that is not JSON is more likely a slip, which the json scorer will name.
+    if len(structured) * 2 > len(sample):
+        return Guess("json", "the targets are JSON")
+    golds = [c.target.strip() if isinstance(c.target, str) else compact_json(c.target) for c in cases]
+    return _guess_from_text(golds, prompts)
+
+
+def _guess_from_text(golds: Sequence[str], prompts: Sequence[str]) -> Guess:
+    distinct = set(golds)
+    if all(re.fullmatch("[A-J]", gold) for gold in distinct) and _most(map(_OPTIONS.search, prompts)):
+        return Guess("choice", "the targets are letters, and the questions list options")
+    labels = set(map(loose_form, distinct))
+    repeats = 1 < len(labels) <= min(len(golds) / 2, MAX_LABELS)
+    as_label = Guess("label", f"the {len(golds):,} targets are only {len(labels):,} different values")
+    if all(map(is_numeric, distinct)):
+        # Class numbers run from 0 or 1 with no gap, and the inputs of a sum would hold digits.
+        are_classes = any(labels == set(map(str, range(n, n + len(labels)))) for n in (-1, 0, 1))
+        if repeats and are_classes and not _most(re.search(r"\d", prompt) for prompt in prompts):
+            return as_label
+        return Guess("number", "every target is a number, or ends by stating one")
+    if repeats and all(len(gold.split()) <= 6 and "\n" not in gold for gold in distinct):
+        return as_label
+    if _most(map(_PLAIN_WORDS.fullmatch, distinct), 0.9) and _most("?" in prompt for prompt in prompts):
+        return Guess("text", "the inputs are questions, and the targets are short answers")
+    return Guess("exact", "the targets are free text, in which letter case and punctuation may matter")
+
+
+def _most(found: Iterable[object], share: float = 0.5) -> bool:
+    hits = [bool(item) for item in found]
+    return sum(hits) > share * len(hits)
+
+
+def _is_answer_list(gold: Json) -> bool:
+    answers = gold.get("text") if isinstance(gold, dict) and "answer_start" in gold else gold
+    return isinstance(answers, list) and bool(answers) and all(isinstance(item, str) for item in answers)
+
+
+def _structured(target: Json) -> Json:
+    if isinstance(target, str) and target.lstrip().startswith(("{", "[")):
+        try:
+            target = json.loads(target)
+        except (ValueError, RecursionError):
+            return None
+    return target if isinstance(target, dict | list) else None

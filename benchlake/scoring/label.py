@@ -1,0 +1,100 @@
+"""The `label` scorer: the reply is one of a fixed set of labels."""
+
+import functools
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
+from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import Options, Output, Verdict
+from benchlake.suites.case import Case, Suite
+
+MAX_LABELS = 2000
+_WRAPPING = " \t\r\n\"'`*“”‘’"
+_JOINER = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
+_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0+$")
+
+
+def score(case: Case, output: Output, options: Options) -> Verdict:
+    answer = find_label(answer_text(output), tuple(case.choices))
+    failure = unfinished(output)
+    # An unfinished reply predicts no label, so that precision and accuracy count the same cases as right.
+    if failure:
+        return Verdict(0.0, failure, is_parsed=answer is not None, gold=case.target)
+    if answer != case.target:
+        failure = "wrong_answer" if answer else "unknown_label"
+    return Verdict(float(not failure), failure, answer is not None, gold=case.target, answer=answer)
+
+
+def find_label(text: str, labels: tuple[str, ...]) -> str | None:
+    """The label that the whole text spells."""
+    spellings = _spellings(labels)
+    return spellings.get(text.strip()) or spellings.get(loose_form(text))
+
+
+def loose_form(text: str) -> str:
+    """The text without letter case, quotes or a closing full stop, and with words joined by spaces."""
+    bare = unicodedata.normalize("NFC", text).strip(_WRAPPING).rstrip(".!?").strip(_WRAPPING)
+    return _WHOLE_FLOAT.sub(r"\1", _JOINER.sub(" ", bare or text.strip()).casefold())
+
+
+@functools.lru_cache(maxsize=64)
+def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
+    counts = Counter(map(loose_form, labels))
+    loose = {loose_form(label): label for label in labels if counts[loose_form(label)] == 1}
+    return loose | {label: label for label in labels}
+
+
+def complete(cases: Sequence[Case]) -> Sequence[Case]:
+    """Give the set of all golds to each case that lists no labels of its own."""
+    if all(case.choices for case in cases):
+        return cases
+    golds = Counter(scalar_gold(case, "label") for case in cases)
+    usual: dict[str, str] = {}
+    for gold in sorted(golds, key=lambda gold: (-golds[gold], len(gold), gold)):
+        usual.setdefault(loose_form(gold), gold)
+    if len(usual) > MAX_LABELS:
+        raise BenchlakeError(
+            f"The targets hold {len(usual):,} different labels, and the limit is {MAX_LABELS:,}. "
+            "For free answers use --scorer text."
+        )
+    if respelt := sorted(golds.keys() - usual.values()):
+        warn(f"The targets {first_few(respelt)} are read as other spellings of a more common label.")
+    labels = tuple(sorted(usual.values()))
+    return [case if case.choices else replace(case, choices=labels) for case in cases]
+
+
+def prepare(case: Case) -> Case:
+    gold = find_label(scalar_gold(case, "label"), tuple(case.choices))
+    if gold is None:
+        raise BenchlakeError(f"The target of case {case.id!r} is not among its choices. Mend one of them.")
+    return replace(case, target=gold, scenario=case.scenario or gold)
+
+
+def instruction(suite: Suite) -> str:
+    labels = dict.fromkeys(
+        label for each in dict.fromkeys(tuple(c.choices) for c in suite.cases) for label in each
+    )
+    return "\n".join(
+        ["Classify the user's message. Reply with one of these labels and nothing else:", *labels]
+    )
+
+
+TASK = Task(
+    name="label",
+    version="1",
+    definition=(
+        "A case is correct when generation finished and the whole reply, after any reasoning, is the gold "
+        "label. Letter case, quotes, a closing full stop and the choice of space, hyphen or underscore are "
+        "ignored. A reply outside the label set is wrong and predicts no label, and every case counts."
+    ),
+    score=score,
+    complete=complete,
+    prepare=prepare,
+    instruction=instruction,
+)
