@@ -30,7 +30,7 @@ def print_rows(result: Result, format: Format, brief: Sequence[str] = ()) -> Non
     if format == Format.JSON:
         _print_json(result.rows)
     elif format == Format.CSV:
-        write_csv(sys.stdout, result.columns, [[_flat(row[c]) for c in result.columns] for row in result])
+        write_csv(sys.stdout, result.columns, [[_csv_cell(row[c]) for c in result.columns] for row in result])
     elif format == Format.MARKDOWN:
         _print_markdown(result.pick(*brief) if brief else result)
     else:
@@ -75,6 +75,12 @@ def _plain(value: Any) -> Any:
 def _flat(value: Any) -> Any:
     value = _plain(value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+
+
+def _csv_cell(value: Any) -> Any:
+    """A decimal keeps the digits that a float would lose."""
+    flat = _flat(value)
+    return f"{value:f}" if isinstance(value, Decimal) and Decimal(repr(flat)) != value else flat
 
 
 def _cell(value: Any) -> str:

@@ -1,3 +1,4 @@
+import csv
 import io
 
 import pytest
@@ -66,6 +67,27 @@ def test_sql_cannot_change_the_lake(workspace, cli, query):
 )
 def test_every_way_of_reading_is_allowed(cli, query):
     assert cli("sql", query, "--format", "json").json
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        ("interval 14 months", "1 year 2 months"),
+        ("date 'infinity'", "infinity"),
+        ("timestamp_ns '2026-01-02 03:04:05.123456789'", "2026-01-02 03:04:05.123456789"),
+        ("'a\\x00'::blob", "a\\x00"),
+        ("0.1::float", 0.1),
+        ("{'n': sum(3), 'at': [time '24:00:00', null]}", {"n": 3, "at": ["24:00:00", None]}),
+        ("map {true: 1.5}", {"true": 1.5}),
+    ],
+)
+def test_a_value_that_python_would_change_is_printed_as_duckdb_has_it(cli, value, printed):
+    assert cli("sql", f"select {value} as v", "--format", "json").json == [{"v": printed}]
+
+
+def test_every_type_prints_and_csv_keeps_a_decimals_digits(cli):
+    largest = list(csv.DictReader(io.StringIO(cli("sql", "from test_all_types()", "--format", "csv").out)))[1]
+    assert largest["dec38_10"] == f"{'9' * 28}.{'9' * 10}"
 
 
 def test_a_mistake_is_a_message(cli):

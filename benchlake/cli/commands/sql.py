@@ -39,7 +39,7 @@ def sql(
         elif query.lower().endswith(".sql") or (len(query) < 256 and Path(query).is_file()):
             query = read_text(Path(query))
         for statement in warehouse.statements(query):
-            print_rows(warehouse.query(statement), format)
+            print_rows(warehouse.query_to_print(statement), format)
 
 
 def _prompt(warehouse: "Warehouse", format: Format) -> None:
@@ -59,7 +59,7 @@ def _prompt(warehouse: "Warehouse", format: Format) -> None:
                 print_rows(warehouse.public_views(), format)
             elif text:
                 for statement in warehouse.statements(text):
-                    print_rows(warehouse.query(statement), format)
+                    print_rows(warehouse.query_to_print(statement), format)
         except EOFError:
             return
         except KeyboardInterrupt:

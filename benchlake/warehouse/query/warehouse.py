@@ -14,6 +14,7 @@ import duckdb
 from benchlake.config.workspace import Config
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_text
+from benchlake.warehouse.query.exact_values import with_exact_values
 from benchlake.warehouse.query.read_only import reading_statements
 from benchlake.warehouse.query.relations import Relation, all_relations, code_stamp, named_in
 from benchlake.warehouse.query.result import Result, sql_literal
@@ -81,6 +82,12 @@ class Warehouse:
         """Run a user's SQL, which may only read, and give the rows of its last statement."""
         with _explained():
             return _fetch(self.connection.execute(self._last_statement(sql), parameters), sql)
+
+    def query_to_print(self, sql: str) -> Result:
+        """As `query`, with dates, intervals and other values that Python would change as DuckDB's text."""
+        with _explained():
+            rows = self.connection.sql(self._last_statement(sql))
+            return _result(rows.columns, with_exact_values(rows).fetchall(), sql)
 
     def frame(self, sql: str, parameters: object = None) -> "pl.DataFrame":
         import polars as pl
@@ -194,11 +201,15 @@ def _test(column: str, value: object) -> str:
 
 
 def _fetch(cursor: duckdb.DuckDBPyConnection, sql: str) -> Result:
+    return _result([name for name, *_ in cursor.description or ()], cursor.fetchall(), sql)
+
+
+def _result(names: Iterable[str], rows: Iterable[tuple[Any, ...]], sql: str) -> Result:
     columns: list[str] = []
-    for name, *_ in cursor.description or ():
+    for name in names:
         # Rows are keyed by column, and a join can give two columns one name.
         columns.append(name if name not in columns else f"{name}_{len(columns) + 1}")
-    return Result(columns, [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()], sql)
+    return Result(columns, [dict(zip(columns, row, strict=True)) for row in rows], sql)
 
 
 @contextmanager
