@@ -92,6 +92,23 @@ def write_scores(folder, category, total, failed):
     return folder
 
 
+def write_multi_turn(folder):
+    """The result and score folders of two episodes. The second has no log, and fails."""
+    turn = {
+        "begin_of_turn_query": [{"role": "user", "content": "Open the harbour folder."}],
+        "step_0": [
+            {"role": "assistant", "content": [{"cd": '{"folder": "harbour"}'}]},
+            {"role": "handler_log", "content": "Decoded."},
+            {"role": "tool", "content": '{"now_in": "harbour"}'},
+        ],
+    }
+    logged = {"result": [["[cd()]"]], "inference_log": [[{"role": "state_info", "content": {}}], turn]}
+    results = write_results(folder / "result" / "talker", {"multi_turn_base": [logged, [["[ls()]"]]]})
+    failure = {"error": {"error_message": "The state differs."}, "possible_answer": [["cd('a')", "ls()"], []]}
+    rows = [{"correct_count": 1, "total_count": 2}, {"id": "multi_turn_base_1", **failure}]
+    return [results, write_lines(folder / "score/talker/BFCL_v4_multi_turn_base_score.json", rows).parent]
+
+
 def scoring(category, correct, size):
     """Replies of which the first `correct` pass."""
     good, bad = (WORDS, RIGHT) if "irrelevance" in category else (RIGHT, WORDS)

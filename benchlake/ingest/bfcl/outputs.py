@@ -3,11 +3,13 @@
 import json
 import math
 import re
+from collections.abc import Set
 from dataclasses import replace
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
+from benchlake.ingest.bfcl.episodes import transcript
 from benchlake.ingest.bfcl.files import BfclFile, read_rows
 from benchlake.ingest.files.json_stream import read_json_lines
 from benchlake.scoring.verdict import Output
@@ -19,11 +21,17 @@ _NETWORK = re.compile(r"connection|timed? ?out|rate.?limit|error code: (?:429|5\
 
 
 def read_outputs(result: BfclFile, score: BfclFile | None) -> list[Output]:
-    outputs = [_output(row, "multi_turn" in result.category) for _, row in read_rows(result.path, "result")]
-    failed = _failed_ids(score, outputs) if score else None
-    if failed is None:
-        return outputs
-    return [replace(output, reported_score=float(output.case_id not in failed)) for output in outputs]
+    is_multi_turn = "multi_turn" in result.category
+    rows = {row["id"]: row for _, row in read_rows(result.path, "result")}
+    failures = _failures(score, rows.keys()) if score else None
+    return [
+        replace(
+            _output(row, is_multi_turn),
+            reported_score=None if failures is None else float(key not in failures),
+            transcript=transcript(row, (failures or {}).get(key)) if is_multi_turn else None,
+        )
+        for key, row in rows.items()
+    ]
 
 
 def _output(row: dict[str, Json], is_multi_turn: bool) -> Output:
@@ -54,19 +62,19 @@ def _total(value: Json) -> float | None:
     return value if type(value) in (int, float) and 0 <= value < 2**31 else None
 
 
-def _failed_ids(score: BfclFile, outputs: list[Output]) -> set[str] | None:
+def _failures(score: BfclFile, ids: Set[str]) -> dict[str, dict[str, Json]] | None:
     """A score file lists only failures, so it says who passed only if it was made from these results."""
     _, totals = next(read_json_lines(score.path), (1, None))
     if not isinstance(totals, dict) or not totals.keys() >= {"correct_count", "total_count"}:
         raise BenchlakeError(
             f"{score.path}, line 1: a score file opens with correct_count and total_count. Restore the line."
         )
-    failed = {row["id"] for _, row in read_rows(score.path, skip=1)}
+    failed = {row["id"]: row for _, row in read_rows(score.path, skip=1)}
     counts = (totals["correct_count"], totals["total_count"])
-    if counts == (len(outputs) - len(failed), len(outputs)) and failed <= {out.case_id for out in outputs}:
+    if counts == (len(ids) - len(failed), len(ids)) and failed.keys() <= ids:
         return failed
     warn(
         f"{score.path} is left out, because it does not describe these results: it reports {counts[0]} of "
-        f"{counts[1]} correct and lists {len(failed):,} failures, beside {len(outputs):,} results."
+        f"{counts[1]} correct and lists {len(failed):,} failures, beside {len(ids):,} results."
     )
     return None

@@ -4,10 +4,19 @@ import json
 import pytest
 
 from benchlake.ingest.bfcl import suites
+from benchlake.ingest.bfcl.multi_turn import multi_turn_suite
 from benchlake.jobs.imports import import_paths
 from benchlake.warehouse.evidence.runs import list_runs
 from benchlake.warehouse.evidence.suites import store_suite
-from tests.support.bfcl_files import RIGHT, WORDS, WRONG, write_data, write_results, write_scores
+from tests.support.bfcl_files import (
+    RIGHT,
+    WORDS,
+    WRONG,
+    write_data,
+    write_multi_turn,
+    write_results,
+    write_scores,
+)
 
 PUBLISHED = {
     "Qwen_Qwen3-8B-FC": (87.62, 78.76),
@@ -80,6 +89,21 @@ def test_multi_turn_verdicts_are_imported_only_from_a_score_file_that_fits(cli, 
         198,
         "1 of 4 categories; imported verdicts",
     )
+
+
+def test_a_multi_turn_result_keeps_its_episode_and_why_it_failed(cli, workspace, tmp_path):
+    assert cli("import", *write_multi_turn(tmp_path)).code == 0
+    logged, failed = (
+        json.loads(text) for _, text in sorted(rows(workspace, "outputs", "case_id", "transcript"))
+    )
+    assert [message["role"] for message in logged] == ["user", "assistant", "tool"]
+    assert logged[0]["content"] == "Open the harbour folder."
+    finding = "The state differs.\nExpected in turn 0: cd('a'); ls()\nExpected in turn 1: no call"
+    assert failed == [{"role": "assistant", "content": "[ls()]"}, {"role": "checker", "content": finding}]
+
+
+def test_the_multi_turn_suite_keeps_the_hash_that_stored_lakes_hold():
+    assert multi_turn_suite("v3").sha256 == "7b19f10b248d093b5f8a6aa93bf6296b34e4f61dac6c705bd4f1e171a59298f4"
 
 
 def test_a_part_of_a_category_is_marked_or_else_counted_against_the_whole(cli, workspace, model):
