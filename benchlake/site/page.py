@@ -45,11 +45,20 @@ class Build:
         suites = {row["suite_id"] for row in self.view("suites") if row["disclosure"] == "sealed"}
         return suites | {run["run_id"] for run in self.runs.values() if run["suite_id"] in suites}
 
+    @cached_property
+    def _mean_scored_ids(self) -> set[str]:
+        """The runs whose trials or partial credit leave no count of correct cases."""
+        return {row["run_id"] for row in self.view("run_scores") if row["n_correct"] is None}
+
     def has_figures(self, run: Entry) -> bool:
         return not run.is_removed and self.runs[run.name]["status"] == "finished"
 
     def cases_url(self, run_id: str | None = None, **filters: Any) -> Markup | None:
         """A link into the case browser, unless the cases are sealed."""
+        tested = filters.get("baseline") if filters.get("side") else run_id
+        if filters.get("outcome") == "correct" and tested in self._mean_scored_ids:
+            # Cases that are partly right make up such a rate too, so its link opens all of them.
+            del filters["outcome"]
         is_sealed = (run_id or filters.get("suite")) in self.sealed_ids
         return None if is_sealed else links.cases_url(run_id, **filters)
 
@@ -88,8 +97,8 @@ class Asset:
     """A file served as it is. A Path is linked or copied, so large cached files cost little."""
 
     path: str
-    content: bytes | Path | Future[Path]
-    """A Future is waited for only once the pages are built."""
+    content: bytes | Path | Future[dict[str, Path]]
+    """A Future gives files by their paths under `path`. It is waited for only once the pages are built."""
 
 
 Piece: TypeAlias = Page | Part | Asset

@@ -111,7 +111,12 @@ class Stage:
 def add_assets(assets: Sequence[Asset], *folders: Path) -> None:
     """Put each asset in each folder, unless the user's own file of that name is there."""
     for asset in assets:
-        source = asset.content.result() if isinstance(asset.content, Future) else asset.content
+        source = asset.content
+        if isinstance(source, Future):
+            add_assets(
+                [Asset(f"{asset.path}/{name}", file) for name, file in source.result().items()], *folders
+            )
+            continue
         for target in (folder / asset.path for folder in folders):
             if target.exists():
                 continue

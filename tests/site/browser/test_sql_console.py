@@ -1,6 +1,5 @@
 import contextlib
 import csv
-import datetime
 import decimal
 import html
 import io
@@ -30,6 +29,7 @@ ARGUMENTS = {
 }
 """What each table macro is called with, by the name of its parameter."""
 
+ENDLESS = "select count(*) as n from range(1000000000000) where range % 7 = 1"
 START_ENGINE = """async () => {
   const { Engine, loadFiles } = await import(new URL("../assets/explore/sql/engine.js", location.href));
   window.engine = new Engine(await loadFiles(JSON.parse(document.querySelector("[data-sql]").dataset.sql)));
@@ -64,14 +64,27 @@ def result_of(page):
     return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
 
 
+def saved_csv(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    return list(csv.reader(io.StringIO(download.value.path().read_text())))
+
+
+def command_line(explored, sql, format):
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        assert run_command(["-C", str(explored.root), "sql", sql, "--format", format]) == 0
+    return out.getvalue()
+
+
 def comparable(value):
-    """The engines' mathematics differ in the last bits, and JavaScript has one kind of number."""
+    """The page gives every value as text, and the engines' mathematics differ in the last bits."""
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            return comparable(json.loads(value))
     if isinstance(value, dict):
         return {key: comparable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [comparable(item) for item in value]
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ", "milliseconds").removesuffix(".000")
     if isinstance(value, int | float | decimal.Decimal) and not isinstance(value, bool):
         return "nan" if math.isnan(value) else float(f"{float(value):.8g}") if abs(value) > 1e-14 else 0.0
     return value
@@ -81,7 +94,7 @@ def differences(explored, in_wasm, queries):
     found = {}
     with explored.warehouse() as warehouse:
         for sql in queries:
-            native, wasm = warehouse.query(sql), in_wasm(sql)
+            native, wasm = warehouse.query_to_print(sql), in_wasm(sql)
             if isinstance(wasm, str):
                 found[sql] = wasm
                 continue
@@ -118,9 +131,7 @@ def test_every_kind_of_query_that_a_page_offers_gives_the_native_rows(explored, 
 
 def test_a_query_typed_in_the_page_equals_benchlake_sql(explored, console):
     sql = "select run_name, n, n_correct, rate from run_scores where suite = 'phone' order by run_name"
-    with contextlib.redirect_stdout(io.StringIO()) as out:
-        assert run_command(["-C", str(explored.root), "sql", sql, "--format", "json"]) == 0
-    printed = json.loads(out.getvalue())
+    printed = json.loads(command_line(explored, sql, "json"))
     assert printed[1] == {"run_name": "tuned", "n": 60, "n_correct": 54, "rate": 0.9}
     assert run(console, sql) == [
         list(printed[0]),
@@ -141,9 +152,7 @@ def test_nothing_heavy_loads_until_a_query_is_run(visit):
 
 
 def test_a_shared_link_runs_its_query_and_a_long_one_can_be_stopped(visit):
-    page = visit.open(
-        "sql/" + sql_query("select count(*) as n from range(1000000000000) where range % 7 = 1")
-    )
+    page = visit.open("sql/" + sql_query(ENDLESS))
     page.get_by_role("button", name="Stop").click()
     assert result_of(page) == "Stopped."
     assert run(page, "select count(*) as n from outcomes where run_name = 'base'") == [["n"], ["60"]]
@@ -163,6 +172,100 @@ def test_values_of_every_kind_read_as_they_do_in_duckdb(console):
     assert row[5:] == ["2026-01-02", "2026-01-02 03:04:05", "true", "2", "x"]
 
 
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("[1.5, 2.25]", "[1.5,2.25]"),
+        ("{'n': sum(3), 'a \"b\"': [map {1: true}]}", '{"n":3,"a \\"b\\"":[{"1":true}]}'),
+        ("interval 14 months + interval 90 minutes", "1 year 2 months 01:30:00"),
+        ("time '03:04:05.5'", "03:04:05.5"),
+        ("['b'::enum ('a', 'b')]", '["b"]'),
+        ("timestamp '2026-01-02 03:04:05.123456'", "2026-01-02 03:04:05.123456"),
+        ("12345678901234567890.123", "12345678901234567890.123"),
+        ("(1, 2.5)", "(1, 2.5)"),
+    ],
+)
+def test_a_value_that_javascript_has_no_type_for_is_exact(console, value, shown):
+    assert run(console, f"select {value} as v") == [["v"], [shown]]
+    assert saved_csv(console) == [["v"], [shown]]
+
+
+def test_every_type_saves_as_the_command_line_prints_it(explored, console):
+    def exact(cell):
+        with contextlib.suppress(ValueError):
+            return json.loads(cell, parse_float=decimal.Decimal)
+        return cell
+
+    names = run(console, "from test_all_types() limit 0")[0]
+    assert len(names) > 50
+    sql = f"""select "{'", "'.join(names)}" from test_all_types()"""
+    run(console, sql)
+    printed = csv.reader(io.StringIO(command_line(explored, sql, "csv")))
+    for saved, expected in zip(saved_csv(console), printed, strict=True):
+        assert dict(zip(names, map(exact, saved), strict=True)) == dict(
+            zip(names, map(exact, expected), strict=True)
+        )
+
+
+@pytest.mark.parametrize(
+    ("sql", "first_cell"),
+    [
+        ("-- é; a comment\nselect ';é' as v; -- another", ";é"),
+        ("create or replace temp table t as select 1.5 as v; from t;", "1.5"),
+        ("describe select 1 as v", "v"),
+        ("summarize select 1 as v", "v"),
+        ("explain select 1", "physical_plan"),
+        ("pivot (select 'a' as k, 2.5 as v) on k using sum(v)", "2.5"),
+        ("select range from range(5000) order by range desc", "4999"),
+    ],
+)
+def test_every_way_of_writing_a_query_runs(console, sql, first_cell):
+    assert run(console, sql)[1][0] == first_cell
+
+
+@pytest.mark.parametrize(
+    ("sql", "start"),
+    [
+        ("selec 1", 'Parser Error: syntax error at or near "selec"'),
+        ("select nope from runs", 'Binder Error: Referenced column "nope"'),
+        ("select run_name::int from runs", "Conversion Error: Could not convert"),
+        ("; -- nothing", "The query is empty."),
+    ],
+)
+def test_an_error_reads_as_duckdb_words_it(console, sql, start):
+    assert run(console, sql).startswith(start)
+
+
+def test_back_during_a_query_shows_the_earlier_query_with_its_own_rows(console):
+    run(console, "select 'earlier' as v")
+    editor = console.get_by_label("Query", exact=True)
+    editor.fill(ENDLESS)
+    console.keyboard.press("Control+Enter")
+    expect(console.get_by_role("button", name="Stop")).to_be_visible()
+    console.go_back()
+    expect(editor).to_have_value("select 'earlier' as v")
+    assert result_of(console) == [["v"], ["earlier"]]
+
+
+def test_a_query_fetches_only_the_pieces_that_it_reads_and_outlives_a_lost_connection(
+    explored, browser, address
+):
+    reader = Visit(browser, address)
+    page = reader.open("sql/")
+    expect(page.get_by_label("Query", exact=True)).to_be_visible()
+    reader.context.set_offline(True)
+    assert "could not be reached" in run(page, "select 1")
+    reader.context.set_offline(False)
+    reader.context.route("**/*.bin", lambda route: route.fulfill(status=404))
+    assert "The site may have been rebuilt" in run(page, "select 1")
+    reader.context.unroute("**/*.bin")
+    assert run(page, "select count(*) as n from suites where suite = 'phone'") == [["n"], ["1"]]
+    pieces = list(explored.root.glob("site/results/assets/database/*.bin"))
+    assert 0 < sum(url.endswith(".bin") for url in reader.requests) < len(pieces) / 2
+    assert not any(url.endswith(".duckdb") for url in reader.requests)
+    reader.context.close()
+
+
 def test_an_empty_result_keeps_its_columns(console):
     assert run(console, "select run_name from runs where false") == [["run_name"]]
 
@@ -171,9 +274,7 @@ def test_a_large_result_shows_in_pages_and_downloads_whole(console):
     assert len(run(console, "select range as n from range(5000)")) == 1 + 100
     console.get_by_label("Next rows").click()
     assert result_of(console)[1] == ["100"]
-    with console.expect_download() as download:
-        console.get_by_role("button", name="Download CSV").click()
-    assert download.value.path().read_text().split() == ["n", *map(str, range(5000))]
+    assert saved_csv(console) == [["n"], *([str(n)] for n in range(5000))]
 
 
 def test_a_hostile_output_stays_text_in_the_page_and_in_a_spreadsheet(console):
@@ -181,9 +282,7 @@ def test_a_hostile_output_stays_text_in_the_page_and_in_a_spreadsheet(console):
         f"={HOSTILE}",
         "-1",
     ]
-    with console.expect_download() as download:
-        console.get_by_role("button", name="Download CSV").click()
-    assert list(csv.reader(io.StringIO(download.value.path().read_text())))[1] == [f"'={HOSTILE}", "-1"]
+    assert saved_csv(console)[1] == [f"'={HOSTILE}", "-1"]
     assert console.evaluate("window.owned") is None
 
 

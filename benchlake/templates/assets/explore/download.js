@@ -3,17 +3,27 @@
 /** The address of a file that the build put under `assets/`, wherever the site is mounted. */
 export const assetUrl = (path) => new URL(path, new URL("../", import.meta.url)).href;
 
+/** Why a file did not arrive, and what to do. Without a `status`, the host gave no whole answer. */
+export function downloadError(url, status) {
+  const { host, pathname } = new URL(url);
+  if (!status) return new Error(`${host} could not be reached for ${pathname}. Check your connection and try again.`);
+  const remedy = status === 404 ? "The site may have been rebuilt: reload the page." : "Try again.";
+  return new Error(`${pathname} could not be loaded (HTTP ${status}). ${remedy}`);
+}
+
 /** A file's bytes, unzipped unless the host has done so. `onBytes` hears of each piece. */
 export async function download(url, { onBytes, ...options } = {}) {
-  const response = await fetch(url, options);
-  if (!response.ok) throw new Error(`${new URL(url).pathname} could not be loaded (HTTP ${response.status}).`);
+  const unreachable = () => Promise.reject(downloadError(url));
+  const response = await fetch(url, options).catch(unreachable);
+  if (!response.ok) throw downloadError(url, response.status);
   const counter = new TransformStream({
     transform(piece, controller) {
       onBytes(piece.byteLength);
       controller.enqueue(piece);
     },
   });
-  const body = await new Response(onBytes ? response.body.pipeThrough(counter) : response.body).arrayBuffer();
+  const counted = onBytes ? new Response(response.body.pipeThrough(counter)) : response;
+  const body = await counted.arrayBuffer().catch(unreachable);
   const [first, second] = new Uint8Array(body);
   if (first !== 0x1f || second !== 0x8b) return body;
   return new Response(new Response(body).body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();

@@ -1,9 +1,7 @@
 // Starts DuckDB-WASM over the published database. Nothing here is fetched until a query is run.
 
-import { assetUrl, download } from "../download.js";
-import { rowsOf } from "./values.js";
-
-export const MAX_ROWS = 1_000_000;
+import { assetUrl, download, downloadError, downloadJson } from "../download.js";
+import { runScript } from "./query.js";
 
 // A shared link can hold any query, so the engine may read this one file and reach nothing else.
 const SETUP = [
@@ -17,72 +15,67 @@ const SETUP = [
 
 const blobUrl = (content, type = "text/javascript") => URL.createObjectURL(new Blob([content], { type }));
 
-function runScript(src) {
+function addScript(src) {
   return new Promise((onload, onerror) => {
     document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
   });
 }
 
-/** Downloads the engine and the database. `files` gives each its `url` and any options of `fetch`. */
+/** Downloads the engine. `files` gives each file its `url` and any options of `fetch`. */
 export async function loadFiles(files, onBytes) {
-  const roles = ["arrow", "client", "worker", "wasm", "database"];
-  const [arrow, client, worker, wasm, database] = await Promise.all(
-    roles.map((role) => download(assetUrl(files[role].url), { ...files[role], onBytes })),
+  const [arrow, client, worker, wasm] = await Promise.all(
+    ["arrow", "client", "worker", "wasm"].map((role) => download(assetUrl(files[role].url), { ...files[role], onBytes })),
   );
-  await runScript(blobUrl(arrow));
+  await addScript(blobUrl(arrow));
   // The client names Arrow by its npm name. Rewriting that needs no import map, which a theme could preempt.
   const shim = JSON.stringify(new URL("arrow.js", import.meta.url).href);
   const duckdb = await import(blobUrl(new TextDecoder().decode(client).replaceAll('"apache-arrow"', shim)));
-  return { duckdb, worker: blobUrl(worker), wasm: blobUrl(wasm, "application/wasm"), database };
+  const indexUrl = assetUrl(files.database.url);
+  return { duckdb, script: blobUrl(worker), wasm: blobUrl(wasm, "application/wasm"), indexUrl };
 }
 
 export class Engine {
+  isStopped = false;
+  #worker = new Worker(new URL("worker.js", import.meta.url));
   #connection;
-  #stopped;
-  #stop;
+  #reject;
+  #stopped = new Promise((_, reject) => (this.#reject = reject));
 
-  constructor(loaded) {
-    const worker = new Worker(loaded.worker);
-    this.#stopped = new Promise((_, reject) => {
-      this.#stop = () => {
-        worker.terminate();
-        reject(new Error("Stopped."));
-      };
-    });
+  /** `onBytes` hears of each piece of the database that is fetched. */
+  constructor(loaded, onBytes) {
     this.#stopped.catch(() => {});
-    this.#connection = this.#connect(loaded, worker);
+    // An error with no message means that the worker's script did not load.
+    this.#worker.onerror = ({ message }) => {
+      this.stop(message ? new Error(message) : downloadError(new URL("worker.js", import.meta.url)));
+    };
+    this.#connection = this.#connect(loaded, onBytes);
+    this.#connection.catch((error) => this.stop(error));
   }
 
-  /** Resolves to `{columns, rows, isCut}`. */
+  /** Resolves to `{columns, isNumber, rows, isCut}`. */
   query(sql) {
-    return Promise.race([this.#collect(sql), this.#stopped]);
+    return Promise.race([this.#stopped, this.#connection.then((connection) => runScript(connection, sql))]);
   }
 
   /** Ends the worker, which is the one sure way to stop a query. This engine is then of no further use. */
-  stop() {
-    this.#stop();
+  stop(reason = new Error("Stopped.")) {
+    this.isStopped = true;
+    this.#worker.terminate();
+    this.#reject(reason);
   }
 
-  async #connect({ duckdb, wasm, database }, worker) {
-    const engine = new duckdb.AsyncDuckDB(new duckdb.VoidLogger(), worker);
+  async #connect({ duckdb, script, wasm, indexUrl }, onBytes) {
+    const database = { ...(await downloadJson(indexUrl, { cache: "no-cache" })), url: indexUrl };
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = ({ data }) => (data.url ? this.stop(downloadError(data.url, data.status)) : onBytes?.(data.bytes));
+    this.#worker.postMessage({ script, database }, [port2]);
+    const engine = new duckdb.AsyncDuckDB(new duckdb.VoidLogger(), this.#worker);
     await engine.instantiate(wasm);
-    await engine.open({ query: { castDecimalToDouble: true } });
-    // The worker takes the buffer away, so it gets a copy and a later engine can start from the same bytes.
-    await engine.registerFileBuffer("benchlake.duckdb", new Uint8Array(database.slice(0)));
+    await engine.open({});
+    const { BROWSER_FILEREADER } = duckdb.DuckDBDataProtocol;
+    await engine.registerFileHandle("benchlake.duckdb", { size: database.bytes }, BROWSER_FILEREADER, true);
     const connection = await engine.connect();
     for (const statement of SETUP) await connection.query(statement);
     return connection;
-  }
-
-  async #collect(sql) {
-    const reader = await (await this.#connection).send(sql);
-    await reader.open();
-    const columns = reader.schema.fields.map((field) => field.name);
-    const rows = [];
-    for await (const batch of reader) {
-      for (const row of rowsOf(batch)) rows.push(row);
-      if (rows.length > MAX_ROWS) return { columns, rows: rows.slice(0, MAX_ROWS), isCut: true };
-    }
-    return { columns, rows, isCut: false };
   }
 }

@@ -1,45 +1,76 @@
-// Arrow's values as plain ones, and plain values as text and CSV.
+// Values as text. DuckDB writes every single value itself, since Arrow's script misreads several of its types
+// and JavaScript's numbers and dates cannot hold others. Lists, structs and maps of those texts become JSON.
 
-function plain(value, type) {
+const NUMBER_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$/;
+const FINITE = /^-?\d/;
+const FORMULA = /^([\t\r\n]|\s*[=+\-@＝＋－＠])/;
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
+export const isNumberType = (name) => NUMBER_TYPE.test(name);
+export const isNestedType = (name) => /^(STRUCT|MAP)\(|\]$/.test(name);
+
+/** A form is the type to which DuckDB casts a value (`cast`), and how the result is written as JSON (`json`). */
+const TEXT = { cast: "varchar", json: JSON.stringify };
+const BOOLEAN = { cast: "varchar", json: String };
+const NUMERIC = { cast: "varchar", json: (text) => (FINITE.test(text) ? text : JSON.stringify(text)) };
+/** A decimal's text is padded with zeros to its type's scale. */
+export const DECIMAL = { cast: "varchar", json: (text) => text.replace(/(\.\d+?)0+$/, "$1") };
+
+const json = (form, value) => (value === null ? "null" : form.json(value));
+
+function objectJson(entries, formAt) {
+  return `{${[...entries].map(([key, value], at) => `${JSON.stringify(key)}:${json(formAt(at), value)}`)}}`;
+}
+
+/** The form of an Arrow type. */
+export function formOf(type) {
   const { Type } = globalThis.Arrow;
-  if (value == null) return null;
   switch (type.typeId) {
-    case Type.Timestamp:
-      return new Date(Number(value)).toISOString().replace("T", " ").replace(/(\.000)?Z$/, "");
-    case Type.Date:
-      return new Date(value).toISOString().slice(0, 10);
     case Type.List:
-    case Type.FixedSizeList:
-      return Array.from(value, (item) => plain(item, type.children[0].type));
-    case Type.Struct:
-      return Object.fromEntries([...value].map(([name, item], at) => [name, plain(item, type.children[at].type)]));
-    case Type.Map:
-      return Object.fromEntries([...value].map(([key, item]) => [key, plain(item, type.valueType)]));
+    case Type.FixedSizeList: {
+      const item = formOf(type.children[0].type);
+      return { cast: `${item.cast}[]`, json: (list) => `[${Array.from(list, (value) => json(item, value))}]` };
+    }
+    case Type.Struct: {
+      const forms = type.children.map((field) => formOf(field.type));
+      const fields = type.children.map(({ name }, at) => `"${name.replaceAll('"', '""')}" ${forms[at].cast}`);
+      return { cast: `struct(${fields})`, json: (struct) => objectJson(struct, (at) => forms[at]) };
+    }
+    case Type.Map: {
+      const item = formOf(type.valueType);
+      return { cast: `map(varchar, ${item.cast})`, json: (map) => objectJson(map, () => item) };
+    }
+    case Type.Bool:
+      return BOOLEAN;
+    case Type.Int:
+    case Type.Float:
+      return NUMERIC;
+    case Type.Decimal:
+      return DECIMAL;
     default:
-      return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+      return TEXT;
   }
 }
 
-export function rowsOf(batch) {
-  const columns = batch.schema.fields.map((field, at) => {
-    return Array.from(batch.getChildAt(at), (value) => plain(value, field.type));
+/** Whether a value of this Arrow type reads right without a cast. */
+export function isPlain(type) {
+  const { Type } = globalThis.Arrow;
+  return [Type.Utf8, Type.Int, Type.Bool, Type.Null].includes(type.typeId);
+}
+
+/** Rows of texts and nulls. `forms` has an entry for each column that is not plain text. */
+export function rowsOf(batch, forms) {
+  const columns = batch.schema.fields.map((_, at) => {
+    return Array.from(batch.getChildAt(at), (value) => (value === null ? null : (forms[at]?.json ?? String)(value)));
   });
   return Array.from({ length: batch.numRows }, (_, row) => columns.map((column) => column[row]));
 }
 
-export const isNumber = (value) => typeof value === "number" || typeof value === "bigint";
-
-export function asText(value) {
-  if (value === null) return "";
-  if (typeof value !== "object") return String(value);
-  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
-}
-
 function csvCell(value) {
-  let text = asText(value);
+  if (value === null) return "";
   // A spreadsheet runs a cell that starts like a formula, and a model's output can start with anything.
-  if (typeof value === "string" && /^[=+\-@\t\r]/.test(text)) text = `'${text}`;
-  return /[",\r\n]/.test(text) || value === "" ? `"${text.replaceAll('"', '""')}"` : text;
+  const text = FORMULA.test(value) && !NUMBER.test(value) ? `'${value}` : value;
+  return /[",\r\n]/.test(text) || text === "" ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 export const csvLines = ({ columns, rows }) => [columns, ...rows].map((row) => `${row.map(csvCell).join(",")}\n`);
