@@ -2,7 +2,7 @@ import gzip
 import json
 
 from benchlake.scoring.verdict import Output
-from benchlake.site.browser import case_data
+from benchlake.site.browser import case_data, search_text
 from benchlake.site.page import Asset, Build
 from benchlake.site.pages import cases
 from tests.support import explorable
@@ -22,6 +22,7 @@ def data_of(workspace):
     files = {
         path: json.loads(gzip.decompress(content if isinstance(content, bytes) else content.read_bytes()))
         for path, content in assets_of(workspace).items()
+        if path.endswith(".json.gz")
     }
     catalogue = next(content for path, content in files.items() if path.count("/") == 1)
     return files, {entry["name"]: entry["folder"] for entry in catalogue["suites"] + catalogue["runs"]}
@@ -61,12 +62,32 @@ def test_large_outputs_are_split_into_bounded_pages_and_none_is_lost(workspace):
     assert [row["trials"][0]["output"] for page in pages for row in page] == texts
 
 
+def test_search_text_is_what_the_page_shows_with_a_shared_text_stored_once(monkeypatch):
+    def row(number):
+        call = {"function": {"name": "Ring", "arguments": '{ "n" :\n 1 }'}}
+        messages = [
+            {"content": "Be  BRIEF."},
+            {"content": [{"text": f'Say "{number}"'}], "tool_calls": [call]},
+        ]
+        case = {"case_id": f"c{number}", "family": None, "scenario": "talk", "tags": None}
+        return number, json.dumps({**case, "messages": json.dumps(messages), "target": '"\\u00c9"'})
+
+    def files():
+        return list(search_text.search_files([row(0), row(1)], search_text.case_texts))
+
+    shared = 'scenario:talk\tbe brief.\tring\t{"n":1}\té'
+    assert files() == [f'c0\tsay "0"\x000\n{shared}\x000,1\nc1\tsay "1"\x001\n']
+    monkeypatch.setattr(search_text, "FILE_CHARACTERS", 10)
+    assert [text.count("be brief.") for text in files()] == [1, 1]
+
+
 def test_nothing_withheld_is_in_the_data(workspace):
     explorable.add_withheld(workspace)
     files, folders = data_of(workspace)
     assert set(folders) == {"outputs-only", "outputs-run"}
     assert "a public answer" in json.dumps(files)
-    assert "whispered" not in json.dumps(files)
+    texts = [gzip.decompress(file.read_bytes()) for file in workspace.cache.glob("cases/*/*.gz")]
+    assert b"whispered" not in b"".join(texts)
 
 
 def test_one_more_run_leaves_the_others_files_untouched(workspace):

@@ -10,7 +10,7 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
 from benchlake.warehouse.evidence.runs import store_run
 from benchlake.warehouse.evidence.suites import store_suite
-from tests.support.bfcl_files import CATEGORIES, scoring, write_data, write_results
+from tests.support.bfcl_files import CATEGORIES, scoring, write_data, write_multi_turn, write_results
 from tests.support.boards import add_row
 from tests.support.builders import add_run, add_suite
 from tests.support.scripted_patches import add_evaluation
@@ -63,6 +63,14 @@ def add_benchmarks(workspace, scratch):
     write_data(scratch / "data")
     replies = {category: scoring(category, 1, 2) for category in CATEGORIES}
     import_paths(workspace, [write_results(scratch / "result" / "caller", replies)])
+
+
+def add_imports(workspace, scratch):
+    """BFCL's multi-turn results, and a run of three trials beside one of one."""
+    import_paths(workspace, write_multi_turn(scratch))
+    suite = add_suite(workspace, "repeated", 2)
+    add_run(workspace, suite, "once", [1, 0])
+    add_run(workspace, suite, "thrice", [[1, 0, 1], [1, 1, 0]])
 
 
 def add_phone(workspace):

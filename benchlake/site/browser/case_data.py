@@ -1,4 +1,5 @@
-"""The case browser's data: for each suite and each run, a small index and pages of whole rows.
+"""The case browser's data: for each suite and each run, a small index, pages of whole rows, and
+the text to search.
 
 A case is known by its position in its suite. A run's files refer to nothing but those positions, so they
 are written once, and the browser pairs any two runs of a suite by itself.
@@ -7,11 +8,12 @@ are written once, and the browser pairs any two runs of a suite by itself.
 import functools
 import gzip
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from benchlake.hashing import Json, compact_json, sha256_text
+from benchlake.site.browser import search_text
 from benchlake.site.browser.queries import QUERIES, read_query
 from benchlake.warehouse.query.relations import named_in
 from benchlake.warehouse.query.warehouse import Warehouse
@@ -25,23 +27,17 @@ _ROWS_AT_ONCE = 2048
 @functools.cache
 def format_version() -> str:
     """Changes with the code that writes the files, so that no cache, here or in a browser, outlives it."""
-    sources = [Path(__file__), *sorted(QUERIES.glob("*.sql"))]
+    sources = [Path(__file__), Path(search_text.__file__), *sorted(QUERIES.glob("*.sql"))]
     return sha256_text("".join(source.read_text(encoding="utf-8") for source in sources))
 
 
 def write_suite(warehouse: Warehouse, suite_id: str, folder: Path) -> None:
-    ids: list[str] = []
-
-    def rows() -> Iterator[tuple[int, str]]:
-        for case_id, row in _fetch(warehouse, "suite_cases", suite_id=suite_id):
-            yield len(ids), row
-            ids.append(case_id)
-
-    starts = _write_pages(folder, rows())
-    positions = {case_id: position for position, case_id in enumerate(ids)}
+    cases = dict(_fetch(warehouse, "suite_cases", suite_id=suite_id))
+    positions = {case_id: position for position, case_id in enumerate(cases)}
     groups = _groups(_fetch(warehouse, "suite_groups", suite_id=suite_id), positions)
-    (folder / "ids.json.gz").write_bytes(packed(ids))
-    (folder / "index.json.gz").write_bytes(packed({"n": len(ids), "starts": starts, "groups": groups}))
+    files = _write_rows(folder, list(enumerate(cases.values())), search_text.case_texts)
+    (folder / "ids.json.gz").write_bytes(packed(list(cases)))
+    (folder / "index.json.gz").write_bytes(packed({"n": len(cases), "groups": groups, **files}))
 
 
 def read_positions(suite_folder: Path) -> dict[str, int]:
@@ -60,8 +56,8 @@ def write_run(
         scores[positions[case_id]] = int(score) if score.is_integer() else score
         rows.append((positions[case_id], row))
     groups = _groups(_fetch(run, "run_groups"), positions)
-    starts = _write_pages(folder, sorted(rows))
-    (folder / "index.json.gz").write_bytes(packed({"scores": scores, "starts": starts, "groups": groups}))
+    files = _write_rows(folder, sorted(rows), search_text.output_texts)
+    (folder / "index.json.gz").write_bytes(packed({"scores": scores, "groups": groups, **files}))
 
 
 def packed(value: Json) -> bytes:
@@ -69,7 +65,7 @@ def packed(value: Json) -> bytes:
 
 
 def _gzip(text: str) -> bytes:
-    return gzip.compress(text.encode(), compresslevel=4, mtime=0)
+    return gzip.compress(text.encode(errors="replace"), compresslevel=4, mtime=0)
 
 
 def _fetch(warehouse: Warehouse, query: str, **parameters: str) -> Iterator[tuple[Any, ...]]:
@@ -79,6 +75,16 @@ def _fetch(warehouse: Warehouse, query: str, **parameters: str) -> Iterator[tupl
     cursor = warehouse.connection.execute(sql, parameters)
     while rows := cursor.fetchmany(_ROWS_AT_ONCE):
         yield from rows
+
+
+def _write_rows(
+    folder: Path, rows: Sequence[tuple[int, str]], texts_of: search_text.Texts
+) -> dict[str, Json]:
+    """Write the pages and the search files, and return what the index says of them."""
+    count = 0
+    for count, text in enumerate(search_text.search_files(rows, texts_of), 1):
+        (folder / f"search-{count - 1}.txt.gz").write_bytes(_gzip(text))
+    return {"starts": _write_pages(folder, rows), "search_files": count}
 
 
 def _write_pages(folder: Path, rows: Iterable[tuple[int, str]]) -> list[int]:

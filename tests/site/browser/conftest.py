@@ -2,7 +2,7 @@ import pytest
 
 from benchlake.site.build import build_site
 from tests.support.browser import DESKTOP, Visit, chromium, served
-from tests.support.explorable import add_benchmarks, explorable_workspace
+from tests.support.explorable import add_benchmarks, add_imports, explorable_workspace
 
 
 @pytest.fixture(scope="session")
@@ -10,6 +10,7 @@ def explored(tmp_path_factory):
     """One built workspace for all of these tests, which only read it."""
     workspace = explorable_workspace(tmp_path_factory.mktemp("explored") / "workspace")
     add_benchmarks(workspace, tmp_path_factory.mktemp("bfcl"))
+    add_imports(workspace, tmp_path_factory.mktemp("imports"))
     build_site(workspace)
     return workspace
 

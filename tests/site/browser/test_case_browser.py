@@ -1,9 +1,11 @@
 import html
+import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from benchlake.ingest.tau.tau1 import read_tau1
 from benchlake.site.rendering.links import cases_query
 from tests.support.browser import PHONE
 from tests.support.explorable import HOSTILE, HOSTILE_NAME
@@ -86,6 +88,54 @@ def test_search_reads_requests_and_both_outputs_but_not_their_json_keys(visit):
         expect(status(page)).to_have_text(f"{found} 60 cases")
 
 
+@pytest.mark.parametrize(
+    ("phrase", "found"),
+    [
+        ('"action": "set_alarm"', "20 of 60"),
+        ('{ "ACTION":"set_alarm",\t"contact": "Contact 21"', "1 of 60"),
+        ('"contact": "Mum"', "16 of 60"),
+        ("language: fr", "15 of 60"),
+        ("one JSON action", "60"),
+        ("onejson", "0 of 60"),
+    ],
+)
+def test_search_finds_text_as_the_page_shows_it(visit, phrase, found):
+    page = visit.open(PAIR)
+    page.get_by_placeholder("Id, request").fill(phrase)
+    page.wait_for_url("**/*search=*")
+    expect(page.locator("[data-cases]")).to_have_attribute("aria-busy", "false")
+    expect(status(page)).to_have_text(f"{found} cases")
+
+
+def test_back_takes_the_phrase_out_of_the_search_box(visit):
+    page = visit.open(PAIR)
+    page.get_by_placeholder("Id, request").fill("sorry")
+    expect(status(page)).to_have_text("4 of 60 cases")
+    page.go_back()
+    expect(status(page)).to_have_text("60 cases")
+    expect(page.get_by_placeholder("Id, request")).to_have_value("")
+
+
+def test_a_mean_over_trials_opens_its_cases_and_one_trial_stands_beside_each(visit):
+    page = visit.open("runs/thrice/")
+    page.locator("article a[href*='cases/']", has_text="66.67%").first.click()
+    expect(status(page)).to_have_text("2 cases")
+    page.get_by_role("combobox", name="Baseline").select_option(label="once")
+    trials = page.get_by_role("group", name="Trial").get_by_role("button")
+    expect(trials).to_have_text(["Trial 1 ✓✓", "Trial 2 ✓✗", "Trial 3 ✓✓"])
+    expect(trials.nth(1)).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("[data-side=baseline] .ex-code")).to_be_visible()
+
+
+def test_a_bfcl_multi_turn_case_shows_its_episode_and_no_made_up_gold(visit):
+    page = visit.open("cases/?run=talker.multi-turn")
+    expect(opened(page)).to_contain_text("holds no request or gold answer")
+    expect(opened(page).locator(".ex-role")).to_have_text(["user", "assistant", "tool"])
+    expect(opened(page)).not_to_contain_text("Gold")
+    page.get_by_placeholder("Id, request").fill('"now_in": "harbour"')
+    expect(status(page)).to_have_text("1 of 2 cases")
+
+
 def test_any_two_runs_of_a_suite_can_be_compared(visit):
     page = visit.open(PAIR)
     page.get_by_role("combobox", name="Suite").select_option(label="quiz")
@@ -117,7 +167,7 @@ def test_an_episode_reads_as_a_transcript_and_opens_at_its_failed_trial(visit):
         ["user", "assistant", "tool · cancel_order", "assistant"]
     )
     expect(episode).to_contain_text("Done, in trial 1.")
-    page.get_by_role("button", name="Trial 0").click()
+    page.get_by_role("button", name="Trial 1").click()
     expect(episode).to_contain_text("Done, in trial 0.")
 
 
@@ -163,6 +213,34 @@ def call(visit, module, function, *arguments):
     script = "async ([url, name, values]) => (await import(url))[name](...values)"
     url = f"{visit.address}results/assets/explore/cases/{module}.js"
     return visit.open("cases/").evaluate(script, [url, function, list(arguments)])
+
+
+def test_a_result_is_named_after_the_call_that_it_answers_when_ids_repeat(visit):
+    def calls(*pairs):
+        return {"role": "assistant", "tool_calls": [{"id": key, "name": name} for key, name in pairs]}
+
+    def result(key):
+        return {"role": "tool", "tool_call_id": key}
+
+    messages = [calls(("a", "lost")), calls(("a", "find"), ("b", "book")), result("b"), result("a")]
+    messages += [calls(("", "pay"), ("", "mail")), result(""), result(""), result("unknown")]
+    names = [None, None, "book", "find", None, "pay", "mail", None]
+    assert call(visit, "messages", "answeredTools", messages) == names
+
+
+def test_every_result_in_a_published_tau_file_gets_the_name_that_the_file_gives_it(visit, shared_data):
+    path = shared_data / "tau/tau1/gpt-4o-airline.json"
+    results = [m for episode in json.loads(path.read_text()) for m in episode["traj"] if m["role"] == "tool"]
+    assert len(results) == 1164
+    script = """async ([url, texts]) => {
+      const { transcript } = await import(url);
+      const rolesIn = (text) => [...transcript(text).querySelectorAll("[data-role=tool] > .ex-role")];
+      return texts.flatMap(rolesIn).map((role) => role.textContent);
+    }"""
+    url = f"{visit.address}results/assets/explore/cases/messages.js"
+    stored = [episode.transcript for episode in read_tau1(path).episodes]
+    shown = visit.open("cases/").evaluate(script, [url, stored])
+    assert shown == [f"tool · {result['name']}" for result in results]
 
 
 def test_json_is_laid_out_without_changing_a_value(visit):

@@ -8,7 +8,8 @@ select
         'tags': tags,
         'messages': messages,
         'tools': tools,
-        'target': target
+        -- A case that was imported as a bare id has no gold: its target only names its source's version.
+        'target': if(messages = '[]' and json_keys(target) = ['version'], null, target)
     }) as case_json
 from stored_cases
 where suite_id = $suite_id

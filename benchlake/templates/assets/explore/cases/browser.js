@@ -6,8 +6,9 @@ import { parameters, setParameters } from "../url.js";
 import { drawFilters, drawPickers } from "./controls.js";
 import { drawCase } from "./detail.js";
 import { listItem } from "./list.js";
+import { search } from "./search.js";
 import { Selection } from "./selection.js";
-import { chooseSources, searchSources } from "./sources.js";
+import { chooseSources } from "./sources.js";
 
 const PAGE_CASES = 25;
 const FILTERS = ["outcome", "dimension", "value", "failure", "field", "flag", "side", "search"];
@@ -50,7 +51,7 @@ class Browser {
     if (key === this.key) return;
     this.catalogue ??= await downloadJson(assetUrl(this.root.dataset.cases));
     const sources = await chooseSources(this.catalogue, view);
-    const found = await searchSources(sources, view.search, (share) => {
+    const found = await search(sources, view.search, (share) => {
       if (isCurrent()) this.parts.status.textContent = `Searching: ${Math.floor(100 * share)}%`;
       return isCurrent();
     });
@@ -169,7 +170,9 @@ class Browser {
       parts[facet].onchange = () => change({ [facet]: choiceOf(parts[facet])[0] });
     }
     parts.side.onchange = () => change({ side: valueOf(parts.side) });
-    parts.search.oninput = debounce(() => change({ search: parts.search.value.trim() || null }, false), 200);
+    // Back undoes a whole search, and not each letter of it.
+    const onSearch = () => change({ search: parts.search.value.trim() || null }, !parameters().has("search"));
+    parts.search.oninput = debounce(onSearch, 150);
     parts.clear.onclick = () => change(NO_FILTERS);
     parts.previousPage.onclick = () => change({ page: this.page });
     parts.nextPage.onclick = () => change({ page: this.page + 2 });
@@ -180,7 +183,10 @@ class Browser {
       setParameters({ case: parts.detail.querySelector("h2").textContent, page: null });
       copyLink(parts.share);
     };
-    addEventListener("popstate", () => this.draw());
+    addEventListener("popstate", () => {
+      parts.search.value = parameters().get("search") ?? "";
+      this.draw();
+    });
     addEventListener("keydown", (event) => this.onKey(event));
   }
 

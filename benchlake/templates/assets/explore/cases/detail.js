@@ -1,6 +1,6 @@
 // One case in full: its request, then the gold and each run's output side by side, then the fields.
 
-import { button, count, el, fill } from "../dom.js";
+import { button, count, el, fill, plural } from "../dom.js";
 import { markedLines, shareFields, wordPieces } from "./diff.js";
 import { jsonLines } from "./json.js";
 import { verdictSign } from "./list.js";
@@ -51,10 +51,10 @@ function outputBody(output, gold, otherOutput) {
   ];
 }
 
-function outputCard({ role, store, output }, gold, otherOutput) {
+function outputCard({ role, store, trials, output }, gold, otherOutput) {
   const head = el("h4", {}, output && verdictSign(output.score, role), el("span", {}, store.name));
   if (role !== "Run") head.append(el("span", { class: "ex-quiet ex-side" }, role.toLowerCase()));
-  if (!output) return el("section", { class: "ex-card" }, head, quiet("This run has no such trial."));
+  if (!output) return el("section", { class: "ex-card" }, head, quiet(`This run has ${plural(trials.length, "trial")} here.`));
   const costs = [
     output.generated_tokens !== null && `${count(output.generated_tokens)} tokens`,
     output.latency_ms !== null && `${count(Math.round(output.latency_ms))} ms`,
@@ -111,8 +111,11 @@ function fieldTable(sides, isOpen) {
   return [el("h3", {}, "Fields"), el("div", { class: "ex-scroll", tabindex: 0 }, table)];
 }
 
+/** A run of one trial shows its output beside every trial of the other run. */
+const outputAt = (outputs, trial) => (outputs.length === 1 ? outputs[0] : outputs.find((one) => one.trial === trial));
+
 function answers(row, runs, trial, isOpen) {
-  const sides = runs.map((side) => ({ ...side, output: side.trials.find((output) => output.trial === trial) }));
+  const sides = runs.map((side) => ({ ...side, output: outputAt(side.trials, trial) }));
   const gold = goldText(row);
   const cards = sides.map((side, at) => outputCard(side, gold, sides[1 - at]?.output));
   const [above, beside] = isEpisode(sides) ? [goldCard(gold, sides), null] : [null, goldCard(gold, sides)];
@@ -124,13 +127,20 @@ function trialChips(runs, shown, choose) {
   if (trials.length < 2) return null;
   const chips = trials.map((trial) => {
     const signs = runs.map(({ store, trials: outputs }) => {
-      const output = outputs.find((candidate) => candidate.trial === trial);
+      const output = outputAt(outputs, trial);
       return output && verdictSign(output.score, store.name);
     });
     const attributes = { class: "ex-chip", "aria-pressed": String(trial === shown) };
-    return button([`Trial ${trial} `, signs], () => choose(trial), attributes);
+    return button([`Trial ${trial + 1} `, signs], () => choose(trial), attributes);
   });
   return el("div", { class: "ex-chips", role: "group", "aria-label": "Trial" }, chips);
+}
+
+function request(row, isOpen) {
+  if (!isOpen) return quiet("This suite publishes outputs and verdicts only. Its requests and gold answers are withheld.");
+  if (row.messages !== "[]") return [transcript(row.messages), toolList(row.tools)];
+  const lacking = row.target === null ? "request or gold answer" : "request";
+  return quiet(`The suite holds no ${lacking} for this case, which was imported. What a run recorded is below.`);
 }
 
 /** `runs` lists `{role, store, trials}`. Without a chosen trial, the first wrong one of the last run shows. */
@@ -142,16 +152,13 @@ export function drawCase(target, { row, suite, runs, trial, change }) {
     const attributes = { class: "ex-pill", title: "Show this slice" };
     return button(`${name}: ${value}`, () => change({ dimension: name, value }), attributes);
   });
-  const request = isOpen
-    ? [transcript(row.messages), toolList(row.tools)]
-    : quiet("This suite publishes outputs and verdicts only. Its requests and gold answers are withheld.");
   const family = row.family !== null && row.family !== row.case_id && pill(`family: ${row.family}`);
   fill(
     target,
     el("h2", {}, row.case_id),
     el("p", { class: "ex-pills" }, sliceChips, family),
     el("h3", {}, "Request"),
-    request,
+    request(row, isOpen),
     el("h3", {}, "Answers"),
     trialChips(runs, shown, (chosen) => change({ case: row.case_id, trial: chosen })),
     answers(row, runs, shown, isOpen),

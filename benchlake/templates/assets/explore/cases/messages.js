@@ -58,11 +58,11 @@ function toolCall(call) {
   return el("div", { class: "ex-call" }, el("b", {}, `→ ${textOf(name)}`), code(textOf(given)));
 }
 
-function turn(message, toolNames) {
+function turn(message, toolName) {
   const role = textOf(message?.role) || "message";
   const text = textOf(message?.content);
   const isResult = role === "tool";
-  const name = isResult && (message.name ?? toolNames.get(message.tool_call_id));
+  const name = isResult && (message.name ?? toolName);
   const body = () => (isResult ? code(text) : block(text));
   const isFolded = text.length > LONG_MESSAGE && (isResult || role === "system");
   return el(
@@ -74,12 +74,24 @@ function turn(message, toolNames) {
   );
 }
 
+/** For each message, the tool that it answers. Ids repeat, so that is the latest turn's first unanswered call of its id. */
+export function answeredTools(messages) {
+  const turns = [];
+  return messages.map((message) => {
+    if (Array.isArray(message?.tool_calls)) turns.push([...message.tool_calls]);
+    if (message?.role !== "tool") return null;
+    const isAnswered = (call) => (call?.id || null) === (message.tool_call_id || null);
+    const calls = turns.findLast((waiting) => waiting.some(isAnswered));
+    const call = calls?.splice(calls.findIndex(isAnswered), 1)[0];
+    return (call?.function ?? call)?.name ?? null;
+  });
+}
+
 export function transcript(text) {
   const messages = parsed(text);
   if (!Array.isArray(messages)) return block(text);
-  const calls = messages.flatMap((message) => message?.tool_calls ?? []);
-  const toolNames = new Map(calls.map((call) => [call?.id, call?.function?.name ?? call?.name]));
-  return el("ol", { class: "ex-transcript" }, messages.map((message) => turn(message, toolNames)));
+  const tools = answeredTools(messages);
+  return el("ol", { class: "ex-transcript" }, messages.map((message, at) => turn(message, tools[at])));
 }
 
 export function toolList(text) {

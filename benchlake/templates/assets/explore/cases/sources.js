@@ -1,4 +1,4 @@
-// The suite and the one or two runs that a view names, and a search through all of them.
+// The suite and the one or two runs that a view names.
 
 import { plural } from "../dom.js";
 import { openStore } from "./store.js";
@@ -30,27 +30,4 @@ export async function chooseSources(catalogue, view) {
   const stores = await Promise.all([suite, baseline, run].map((entry) => entry && openStore(entry)));
   const sources = { suite: stores[0], baseline: stores[1], run: stores[2] };
   return { ...sources, notes: notesOn(sources) };
-}
-
-/** JSON text escapes quotes and line ends, so a phrase is looked for in what it says. */
-function contents(text) {
-  return text && JSON.parse(text).map((message) => [message?.content ?? null, message?.tool_calls ?? null]);
-}
-
-const caseTexts = (row) => [row.case_id, row.family, row.scenario, row.tags, contents(row.messages), row.target];
-
-const outputTexts = (row) => {
-  return row.trials.map((one) => [one.output, one.tool_calls, one.reasoning, one.transcript, one.detail, one.error]);
-};
-
-/** The positions of the cases that hold a phrase, or null without one. `onProgress` returns false to give up. */
-export async function searchSources({ suite, baseline, run }, phrase, onProgress) {
-  if (!phrase) return null;
-  const stores = [suite, baseline, run].filter(Boolean);
-  const pages = stores.reduce((total, store) => total + store.starts.length, 0);
-  let done = 0;
-  const searches = stores.map((store) => {
-    return store.search(phrase.toLowerCase(), store === suite ? caseTexts : outputTexts, () => onProgress(++done / pages));
-  });
-  return (await Promise.all(searches)).flat();
 }

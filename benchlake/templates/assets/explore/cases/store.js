@@ -4,7 +4,6 @@
 import { assetUrl, downloadJson } from "../download.js";
 
 const PAGES_KEPT = 64;
-const PAGES_SEARCHED_AT_ONCE = 4;
 const stores = new Map();
 
 /** The store of a suite or run from the catalogue. */
@@ -17,16 +16,8 @@ export function openStore(entry) {
   return stores.get(entry.folder);
 }
 
-/** Whether any text or number inside a value holds the lower-case phrase. Keys are not searched. */
-function mentions(value, phrase) {
-  if (value === null || typeof value === "boolean") return false;
-  if (typeof value !== "object") return String(value).toLowerCase().includes(phrase);
-  return Object.values(value).some((item) => mentions(item, phrase));
-}
-
 class Store {
   #pages = new Map();
-  #search = { phrase: null, found: null };
 
   constructor(entry, index) {
     Object.assign(this, entry, index);
@@ -40,25 +31,6 @@ class Store {
   async positionOf(caseId) {
     this.ids ??= await downloadJson(assetUrl(`${this.folder}/ids.json.gz`));
     return this.ids.indexOf(caseId);
-  }
-
-  /** The positions whose `searched` columns hold a phrase. It gives up once `onPage` returns false. */
-  async search(phrase, searched, onPage) {
-    if (this.#search.phrase === phrase) return this.#search.found;
-    const found = [];
-    const numbers = this.starts.keys();
-    let isWanted = true;
-    const scan = async () => {
-      for (const number of numbers) {
-        for (const row of await this.#page(number)) {
-          if (mentions(searched(row), phrase)) found.push(row.position);
-        }
-        if (!(isWanted &&= onPage())) return;
-      }
-    };
-    await Promise.all(Array.from({ length: PAGES_SEARCHED_AT_ONCE }, scan));
-    if (isWanted) this.#search = { phrase, found };
-    return found;
   }
 
   #page(number) {

@@ -1,0 +1,51 @@
+// Finds a phrase in the text files that the build writes for each suite and run (see `search_text.py`).
+
+import { assetUrl, downloadText } from "../download.js";
+
+const FILES_AT_ONCE = 6;
+const FILES_KEPT = 48;
+/** Texts by address, each a promise. Only those of the suite and runs in view are kept. */
+let kept = new Map();
+
+/** The phrase as the files would hold it: in lower case, with no spaces around JSON's punctuation. */
+function normalised(phrase) {
+  const lower = phrase.toLowerCase().replaceAll("ς", "σ");
+  return lower.trim().replace(/\s+/g, " ").replace(/ ?([{}[\],:]) ?/g, "$1");
+}
+
+function addMatches(text, phrase, found) {
+  for (let at = text.indexOf(phrase); at >= 0; ) {
+    const end = text.indexOf("\n", at);
+    const positions = text.lastIndexOf("\0", end);
+    if (at < positions) for (const position of text.slice(positions + 1, end).split(",")) found.push(Number(position));
+    at = text.indexOf(phrase, end);
+  }
+}
+
+function textAt(url, isKept) {
+  const text = kept.get(url) ?? downloadText(url);
+  if (isKept) kept.set(url, text);
+  text.catch(() => kept.delete(url));
+  return text;
+}
+
+/** The positions of the cases that hold a phrase, or null without one. `onProgress` returns false to give up. */
+export async function search({ suite, baseline, run }, typed, onProgress) {
+  const phrase = normalised(typed ?? "");
+  if (!phrase) return null;
+  const urls = [suite, baseline, run].filter(Boolean).flatMap(({ folder, search_files: length }) => {
+    return Array.from({ length }, (_, number) => assetUrl(`${folder}/search-${number}.txt.gz`));
+  });
+  kept = new Map([...kept].filter(([url]) => urls.includes(url)));
+  const found = [];
+  const queue = urls.entries();
+  let done = 0;
+  const scan = async () => {
+    for (const [at, url] of queue) {
+      addMatches(await textAt(url, at < FILES_KEPT), phrase, found);
+      if (!onProgress(++done / urls.length)) return;
+    }
+  };
+  await Promise.all(Array.from({ length: FILES_AT_ONCE }, scan));
+  return found;
+}
