@@ -137,7 +137,7 @@ def opened(name, data, scratch):
             inner = b"".join(opened(member, archive.read(member), scratch) for member in archive.namelist())
     elif data.startswith(b"PAR1"):
         inner = repr(pl.read_parquet(io.BytesIO(data)).rows()).encode()
-    elif data[8:12] == b"DUCK":
+    elif name.endswith(".duckdb"):
         (path := scratch / "opened.duckdb").write_bytes(data)
         with duckdb.connect(path, read_only=True) as database:
             tables = database.execute("select table_name from duckdb_tables()").fetchall()
