@@ -1,9 +1,11 @@
 """Numbers as pages print them. Each is a Jinja filter of the same name, and gives a dash for NULL."""
 
 import math
+import os
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
 from typing import Any
 
 DASH = "–"
@@ -53,6 +55,14 @@ def compact(value: float | None) -> str:
         if abs(rounded) >= size:
             return f"{rounded / size:g}{suffix}".replace("-", "−")
     return f"{rounded:g}".replace("-", "−")
+
+
+def relative_path(path: Path, start: Path = Path()) -> str:
+    """The path from `start`, or the whole path where there is none, as between two Windows drives."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.as_posix()
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from benchlake.errors import BenchlakeError
+from benchlake.lfs import refuse_pointer
 
 MIB = 2**20
 MAX_LINE = 64 * MIB
@@ -75,6 +76,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     except OSError as error:
         raise BenchlakeError(f"{path} cannot be read: {error.strerror}.") from error
     with raw:
+        refuse_pointer(path, raw.peek())
         if raw.peek(2)[:2] != b"\x1f\x8b":
             yield raw
             return

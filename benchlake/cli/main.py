@@ -4,6 +4,7 @@ import errno
 import functools
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -14,6 +15,7 @@ from typing import Annotated
 import typer
 
 from benchlake.cli import commands
+from benchlake.cli.repeats import refuse_repeats
 from benchlake.console import note
 from benchlake.errors import BenchlakeError
 
@@ -50,6 +52,7 @@ def build_app() -> typer.Typer:
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    refuse_repeats(app)
     return app
 
 
@@ -84,7 +87,20 @@ def _describe(error: OSError) -> str:
     return f"{error.filename}: {reason}." if error.filename else f"{reason}."
 
 
+def _use_utf8() -> None:
+    """Windows gives pipes and files a legacy code page, which cannot hold our tables or a model's text."""
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8", errors=sys.stdin.errors)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+            if not stream.isatty():
+                # Translating line ends would also change those inside a CSV cell.
+                stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
+
+
 def main() -> None:
+    _use_utf8()
     # Records, cases and outputs are many and long-lived, so collecting every 700 objects finds nothing.
     gc.set_threshold(50_000)
     sys.exit(run_command(sys.argv[1:]))

@@ -23,15 +23,15 @@ class Source(NamedTuple):
 
 
 def is_hub_address(source: str) -> bool:
-    return source.startswith("hf:/")
+    return source.startswith(("hf:/", "hf:\\"))
 
 
 def resolve(source: str) -> Source:
     """A local path as it is, or `hf://datasets/OWNER/NAME[@REVISION]/FILE` after downloading it."""
     if not is_hub_address(source):
         return Source(Path(source).expanduser(), Path(source).name)
-    # A trip through `Path` turns the two slashes into one.
-    address = _ADDRESS.fullmatch(re.sub(r"^hf:/+(datasets/)?", "", source))
+    # A trip through `Path` turns the two slashes into one and, on Windows, all into backslashes.
+    address = _ADDRESS.fullmatch(re.sub(r"^hf:/+(datasets/)?", "", source.replace("\\", "/")))
     if not address or {"", ".", ".."}.intersection((address["file"] or "file").split("/")):
         raise BenchlakeError(f"{source} is not a hub dataset file. Write {PREFIX}OWNER/NAME[@REVISION]/FILE.")
     return _fetch(address["repo"], unquote(address["revision"] or "main"), address["file"])

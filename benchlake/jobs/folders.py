@@ -20,3 +20,5 @@ def new_folder(folder: Path) -> Iterator[Path]:
     with replacing(folder.resolve()) as draft:
         draft.mkdir()
         yield draft
+        if folder.exists():
+            folder.resolve().rmdir()  # Windows cannot rename over a folder, even an empty one.

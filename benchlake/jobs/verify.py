@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError, first_few
+from benchlake.lfs import LfsPointerError
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.leaks import find_gold_in_slices, find_leaks
@@ -70,7 +71,10 @@ def verify_lake(context: Context) -> Verification:
     def suite(suite_id: str) -> Suite:
         return load_suite(context, find_suite(context, suite_id))
 
-    catalogue = context.lake.catalogue()
+    try:
+        catalogue = context.lake.catalogue()
+    except LfsPointerError as error:
+        return Verification([Finding("damaged", "lake", context.config.lake, str(error))], 0, 0)
     findings, n_files, n_rescored = list(_unrecorded_files(context, catalogue)), 0, 0
     for entry in sorted(catalogue.entries, key=lambda entry: entry.facts.get("suite_id", entry.id)):
         found = list(_check_records_and_files(context, entry))
@@ -104,7 +108,7 @@ def _check_records_and_files(context: Context, entry: Entry) -> Iterator[Finding
     if entry.problem and entry.problem.reason not in details:
         yield Finding(entry.problem.status, entry.kind, entry.name, entry.problem.reason)
     if entry.has_name_clash:
-        yield Finding("name clash", entry.kind, entry.name, f"another is also named {entry.facts['name']!r}")
+        yield Finding("name clash", entry.kind, entry.name, entry.describe_name_clash())
 
 
 def _check_content(context: Context, entry: Entry, suite: Callable[[str], Suite]) -> Iterator[Finding]:

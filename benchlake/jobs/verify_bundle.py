@@ -22,9 +22,11 @@ from benchlake.jobs.bundle.manifest import (
 from benchlake.jobs.bundle.tables import AGGREGATES, csv_bytes
 from benchlake.jobs.export import write_derived_files
 from benchlake.jobs.verify import NOT_CHECKABLE, UNRECORDED, Finding, Verification, verify_lake
+from benchlake.lfs import LfsPointerError, refuse_pointer
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.suites import StoredSuite, has_cases, list_suites, load_suite, store_suite
+from benchlake.warehouse.query.database import read_database
 from benchlake.warehouse.query.result import Result
 from benchlake.warehouse.query.warehouse import Warehouse
 from benchlake.warehouse.store.lake import Lake
@@ -59,12 +61,21 @@ def check_hashes(folder: Path, manifest: Manifest) -> Iterator[Finding]:
         if name not in present:
             yield Finding("damaged", "file", name, "is missing")
         elif present[name]["sha256"] != file["sha256"]:
-            yield Finding("damaged", "file", name, "does not match its hash in the manifest")
+            yield Finding("damaged", "file", name, _describe_mismatch(folder / name))
     for name in sorted(present.keys() - manifest.files.keys()):
         if name.startswith((*_DERIVED, f"{LAKE}/")) and "/." not in name:
             yield Finding("damaged", "file", name, "lies among the evidence but is not in the manifest")
         elif not name.startswith(".") and "/." not in name:
             yield Finding(UNRECORDED, "file", name, "is not in the manifest")
+
+
+def _describe_mismatch(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            refuse_pointer("it", file.read(100))
+    except LfsPointerError as error:
+        return f"is missing: {error}".rstrip(".")
+    return "does not match its hash in the manifest"
 
 
 @contextmanager
@@ -109,16 +120,14 @@ def _check_derived_files(copy: Context, folder: Path, manifest: Manifest) -> Ite
 
 
 def _check_database(path: Path, aggregates: Path) -> Iterator[Finding]:
-    # The file's views are a stranger's SQL, so they get no access to other files.
-    settings = {"enable_external_access": False, "autoinstall_known_extensions": False}
     try:
-        with duckdb.connect(path, read_only=True, config=dict(settings)) as connection:
+        with read_database(path) as connection:
             for view in AGGREGATES:
                 table = connection.table(view)
                 rows = [dict(zip(table.columns, row, strict=True)) for row in table.fetchall()]
                 if csv_bytes(Result(table.columns, rows)) != (aggregates / f"{view}.csv").read_bytes():
                     yield Finding("differs", "file", DATABASE, f"its {view} is not what the evidence gives")
-    except duckdb.Error as error:
+    except (duckdb.Error, FileNotFoundError) as error:
         yield Finding("damaged", "file", DATABASE, str(error).splitlines()[0])
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence import shards
+from benchlake.warehouse.evidence.names import check_name
 from benchlake.warehouse.evidence.runs import require_free_name
-from benchlake.warehouse.store.catalogue import Entry
+from benchlake.warehouse.store.catalogue import Entry, matching
 from benchlake.warehouse.store.record import RECORDS
 
 _OTHER_KINDS = ("speed", "figure", "patch")
@@ -34,8 +35,17 @@ def remove(context: Context, references: Sequence[str]) -> list[Entry]:
 
 
 def restore(context: Context, reference: str, name: str | None = None, record: str | None = None) -> Entry:
-    """Restore a removed run or, given a `record`, resolve a fork by choosing that record."""
-    entry = _find(context, reference, removed=None if record else True)
+    """Restore a removed run, resolve a fork by choosing a `record`, or resolve a name clash by renaming."""
+    catalogue = context.lake.catalogue()
+    clashing = matching((entry for entry in catalogue.entries if entry.has_name_clash), reference)
+    if name and clashing and not record:
+        entry = catalogue.find(clashing[0].kind, reference)
+        entry.require_sound()
+        _require_free_name(context, entry.kind, name)
+        return context.lake.amend(entry, "rename", facts={"name": name})
+    suites = matching(catalogue.of_kind("suite"), reference) if record else []
+    forked = [suite for suite in suites if len(suite.heads) > 1]
+    entry = forked[0] if forked else _find(context, reference, removed=None if record else True)
     if record:
         chosen = [past for past in entry.history if past.name.sha256.startswith(record)]
         if len(chosen) != 1:
@@ -44,9 +54,18 @@ def restore(context: Context, reference: str, name: str | None = None, record: s
         entry = replace(entry, heads=chosen)
     elif len(entry.heads) > 1:
         entry.require_sound()
-    if entry.kind == "run" and entry.facts and (name or not record):
-        require_free_name(context, name or entry.facts["name"])
+    if entry.facts and (name or not record):
+        _require_free_name(context, entry.kind, name or entry.facts.get("name", ""))
     return context.lake.amend(entry, "restore", facts={"name": name} if name else None)
+
+
+def _require_free_name(context: Context, kind: str, name: str) -> None:
+    if kind == "run":
+        require_free_name(context, name)
+    elif kind == "suite":
+        check_name(kind, name)
+        if any(suite.facts.get("name") == name for suite in context.lake.entries(kind)):
+            raise BenchlakeError(f"A suite named {name!r} exists. Choose another --name.")
 
 
 def plan_purge(context: Context, runs: Sequence[str], suites: Sequence[str], unfinished: bool) -> Purge:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ class Preview(ThreadingHTTPServer):
     """Serves the last good build of a workspace."""
 
     request_queue_size = 64
+    allow_reuse_address = os.name != "nt"
+    """On Windows it would let a second server take a port that is in use."""
 
     def __init__(self, root: Path, port: int) -> None:
         super().__init__((HOST, port), functools.partial(_Handler, self))
@@ -102,6 +105,9 @@ def _state(root: Path) -> object:
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    # Windows often registers scripts as plain text, and browsers refuse to run a module of that type.
+    extensions_map = SimpleHTTPRequestHandler.extensions_map | {".js": "text/javascript", ".css": "text/css"}
+
     def __init__(self, preview: Preview, *arguments: Any) -> None:
         self.preview = preview
         super().__init__(*arguments, directory=str(preview.site))

@@ -1,6 +1,5 @@
 """`benchlake build` and `benchlake serve`."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -22,21 +21,21 @@ def build(
 
     Example: benchlake build
     """
-    from benchlake.formatting import plural
+    from benchlake.formatting import plural, relative_path
     from benchlake.site.build import build_site, stale_markdown
 
     workspace = open_context(context)
     if check:
         stale = stale_markdown(workspace)
         for path in stale:
-            note(f"{os.path.relpath(path)} is stale. Refresh it with `benchlake build`.")
+            note(f"{relative_path(path)} is stale. Refresh it with `benchlake build`.")
         if stale:
             raise typer.Exit(1)
         note("No marked table is stale.")
         return
     site = build_site(workspace)
     for path in site.refreshed:
-        note(f"Refreshed {os.path.relpath(path)}.")
+        note(f"Refreshed {relative_path(path)}.")
     note(f"Built {plural(site.pages, 'page')} in {site.folder}. Preview them with `benchlake serve`.")
 
 

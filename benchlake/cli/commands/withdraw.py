@@ -29,18 +29,22 @@ def remove(
 def restore(
     context: typer.Context,
     run: Annotated[str, Argument(metavar="RUN", help=_RUN_HELP)],
-    name: Annotated[str | None, Option(metavar="RUN", help="Bring it back under this name.")] = None,
+    name: Annotated[
+        str | None,
+        Option(metavar="RUN", help="Its new name. This also renames a run or suite whose name clashes."),
+    ] = None,
     record: Annotated[
         str | None, Option(metavar="HASH", help="Take the state of this record, which settles a fork.")
     ] = None,
 ) -> None:
-    """Bring back a removed run.
+    """Bring back a removed run, or settle a clash after two lakes were merged.
 
     Example: benchlake restore first-try
     """
     from benchlake.jobs import withdraw
 
-    note(f"Restored {withdraw.restore(open_context(context), run, name, record).name}.")
+    entry = withdraw.restore(open_context(context), run, name, record)
+    note(f"{'Renamed it to' if entry.heads[0].action == 'rename' else 'Restored'} {entry.name}.")
 
 
 def purge(

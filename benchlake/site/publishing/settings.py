@@ -1,6 +1,5 @@
 """The user's mkdocs.yml, merged with the settings that the generated pages need. It is never written to."""
 
-import os
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from benchlake.errors import BenchlakeError
+from benchlake.formatting import relative_path
 from benchlake.site import scaffold
 from benchlake.text import read_text
 
@@ -105,9 +105,9 @@ def write_settings(settings: Settings, values: Values, stage: Path) -> None:
     """Write the settings twice: to be inherited from the workspace, and to stand alone in the stage."""
 
     def from_stage(path: object) -> object:
-        return _relative(settings.path.parent / path, stage) if isinstance(path, str) else path
+        return relative_path(settings.path.parent / path, stage) if isinstance(path, str) else path
 
-    inherited = {**values, "docs_dir": _relative(stage / "docs", settings.path.parent)}
+    inherited = {**values, "docs_dir": relative_path(stage / "docs", settings.path.parent)}
     alone = {**values, "docs_dir": "docs", "site_dir": "html"}
     if isinstance(values["theme"], dict) and "custom_dir" in values["theme"]:
         alone["theme"] = {**values["theme"], "custom_dir": from_stage(values["theme"]["custom_dir"])}
@@ -150,7 +150,3 @@ def _overlay(under: Any, over: Any) -> Any:
 def _names(listed: Any) -> list[object]:
     """The names in a list of plugins or extensions, where each may come with its options."""
     return [name for item in listed for name in (item if isinstance(item, dict) else [item])]
-
-
-def _relative(path: Path, start: Path) -> str:
-    return Path(os.path.relpath(path, start)).as_posix()

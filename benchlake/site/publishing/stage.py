@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchlake import console
 from benchlake.errors import BenchlakeError
+from benchlake.formatting import relative_path
 from benchlake.site.page import Asset, Build, Page, Part, Piece
 from benchlake.site.pages import MODULES
 from benchlake.site.publishing.folder import place
@@ -71,7 +72,7 @@ class Stage:
             if source.suffix not in _MARKDOWN:
                 place(source, self._docs / name)
                 continue
-            shown = os.path.relpath(source, self._build.ctx.root)
+            shown = relative_path(source, self._build.ctx.root)
             if posixpath.splitext(name)[0] == self._folder:
                 raise BenchlakeError(
                     f"{shown} would have the address of the generated pages. "

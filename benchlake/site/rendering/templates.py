@@ -94,8 +94,9 @@ class Templates:
         except Exception as error:
             for frame in reversed(traceback.extract_tb(error.__traceback__)):
                 if Path(frame.filename).is_relative_to(self.overrides):
-                    place = f"{Path(frame.filename).relative_to(self._root)}, line {frame.lineno}"
+                    place = formatting.relative_path(Path(frame.filename), self._root)
                     raise BenchlakeError(
-                        f"{place}: {str(error).rstrip('.')}. Mend it, or delete it to use the built-in one."
+                        f"{place}, line {frame.lineno}: {str(error).rstrip('.')}. "
+                        "Mend it, or delete it to use the built-in one."
                     ) from error
             raise

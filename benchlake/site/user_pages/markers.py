@@ -46,7 +46,7 @@ def stale_files(build: Build, templates: Templates, docs: Path) -> list[Refresh]
         data = path.read_bytes()
         before = data.decode(*_codec(data))
         if "benchlake" in before:
-            name = str(path.relative_to(build.ctx.root) if path.is_relative_to(build.ctx.root) else path)
+            name = formatting.relative_path(path, build.ctx.root)
             if (after := _refreshed(build, templates, before, name)) != before:
                 stale.append(Refresh(path, after.encode(*_codec(data))))
     return stale

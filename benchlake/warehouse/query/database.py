@@ -1,11 +1,14 @@
 """The public evidence as one DuckDB file, with the same views and macros as `benchlake sql`."""
 
 import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
 
-from benchlake.atomic import replacing
+from benchlake.atomic import replacing, scratch_in
 from benchlake.errors import BenchlakeError
 from benchlake.warehouse.query.relations import Relation, in_dependency_order
 from benchlake.warehouse.query.result import sql_literal
@@ -30,10 +33,28 @@ def write_database(warehouse: Warehouse, path: Path, *, with_prompts: bool = Tru
     for relation in filter(_is_data, relations):
         warehouse.define(relation.name)
     try:
-        with replacing(path) as draft:
-            _fill(warehouse.connection, relations, draft, with_prompts)
+        with _plain_path() as plain, replacing(path) as draft:
+            _fill(warehouse.connection, relations, plain, with_prompts)
+            shutil.move(plain, draft)
     except (OSError, duckdb.IOException) as error:
         raise BenchlakeError(f"{path} could not be written: {error}") from error
+
+
+@contextlib.contextmanager
+def read_database(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Open a copy of a database file. Its views may be a stranger's SQL, so they cannot read other files."""
+    with _plain_path() as plain:
+        shutil.copyfile(path, plain)
+        settings = {"enable_external_access": False, "autoinstall_known_extensions": False}
+        with duckdb.connect(plain, read_only=True, config=dict(settings)) as connection:
+            yield connection
+
+
+@contextlib.contextmanager
+def _plain_path() -> Iterator[Path]:
+    """A temporary path for a database: DuckDB misreads a `?` or a backslash in a workspace's path."""
+    with scratch_in(Path(tempfile.gettempdir())) as folder:
+        yield folder / "benchlake.duckdb"
 
 
 def _is_data(relation: Relation) -> bool:

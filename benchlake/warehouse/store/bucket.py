@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from benchlake.errors import BenchlakeError, require_extra
+from benchlake.lfs import refuse_pointer
 
 
 class Bucket:
@@ -39,7 +40,9 @@ class Bucket:
 
     def read(self, path: str) -> bytes:
         with self._explained():
-            return bytes(self.filesystem.cat_file(f"{self._key}/{path}"))
+            data = bytes(self.filesystem.cat_file(f"{self._key}/{path}"))
+        refuse_pointer(self.url(path), data)
+        return data
 
     def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
         if not paths:

@@ -15,6 +15,8 @@ SHORTEST_ID_PREFIX = 4
 class Problem(NamedTuple):
     status: Literal["damaged", "forked"]
     reason: str
+    suite_id: str | None = None
+    """Set on a run whose problem is that of its suite."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +70,18 @@ class Entry:
             raise BenchlakeError(self.describe_problem())
 
     def describe_problem(self) -> str:
-        status, reason = self.problem or ("sound", "")
+        status, reason, suite_id = self.problem or ("sound", "", None)
         remedy = {
             "damaged": "Copy the file back from git or a backup; `benchlake verify` checks every file.",
-            "forked": f"Choose one with `benchlake restore {self.id} --record HASH`.",
+            "forked": f"Choose one with `benchlake restore {suite_id or self.id} --record HASH`.",
         }
         return f"The {self.kind} {self.name!r} is {status} and gives no figures: {reason}. {remedy[status]}"
+
+    def describe_name_clash(self) -> str:
+        return (
+            f"Two {self.kind}s are named {self.facts['name']!r}; one is shown as {self.name!r}. "
+            f"To rename it: benchlake restore {self.id} --name NEW"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +113,7 @@ class Catalogue:
     def find(self, kind: str, reference: str, *, removed: bool | None = False) -> Entry:
         """The entry with this name, else the one whose id starts with it."""
         entries = self.of_kind(kind, removed=removed)
-        matches = _matching(entries, reference)
+        matches = matching(entries, reference)
         if len(matches) == 1:
             return matches[0]
         if matches:
@@ -113,7 +121,7 @@ class Catalogue:
             raise BenchlakeError(
                 f"{len(matches)} {kind}s answer to {reference!r}. Name one by its id: {ids}."
             )
-        if removed is False and _matching(self.of_kind(kind, removed=True), reference):
+        if removed is False and matching(self.of_kind(kind, removed=True), reference):
             raise BenchlakeError(f"The {kind} {reference!r} was removed. `benchlake restore` brings it back.")
         names = [entry.name for entry in entries]
         splits = [name for name in names if name.startswith(f"{reference}/")]
@@ -195,7 +203,7 @@ def _with_suite_problems(entries: list[Entry]) -> list[Entry]:
         suite = suites.get(entry.facts["suite_id"])
         if suite is None:
             return replace(entry, problem=Problem("damaged", "the record of its suite is missing"))
-        return replace(entry, problem=suite.problem) if suite.problem else entry
+        return replace(entry, problem=suite.problem._replace(suite_id=suite.id)) if suite.problem else entry
 
     return [checked(entry) for entry in entries]
 
@@ -208,7 +216,8 @@ def _with_distinct_names(entries: list[Entry]) -> list[Entry]:
     return [replace(e, name=f"{e.name}@{e.id[:8]}") if e.id in clashing else e for e in entries]
 
 
-def _matching(entries: Iterable[Entry], reference: str) -> list[Entry]:
+def matching(entries: Iterable[Entry], reference: str) -> list[Entry]:
+    """The entries with this name or, if there is none, those whose id starts with it."""
     entries = list(entries)
     named = [entry for entry in entries if reference in (entry.name, entry.facts.get("name"))]
     if named or len(reference) < SHORTEST_ID_PREFIX:

@@ -77,9 +77,7 @@ class Lake:
             if entry.problem and not entry.is_removed:
                 message = entry.describe_problem()
             elif entry.has_name_clash:
-                message = (
-                    f"Two {entry.kind}s are named {entry.facts['name']!r}; one is shown as {entry.name!r}."
-                )
+                message = entry.describe_name_clash()
             if message and message not in self._warned:
                 self._warned.add(message)
                 warn(message)

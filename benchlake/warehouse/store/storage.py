@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from benchlake.atomic import replacing
+from benchlake.lfs import refuse_pointer
 
 
 class Storage(Protocol):
@@ -19,7 +20,7 @@ class Storage(Protocol):
         """Each file directly in a folder, with a stamp that changes whenever its bytes may have."""
 
     def read(self, path: str) -> bytes:
-        """Raises FileNotFoundError."""
+        """Raises FileNotFoundError, or LfsPointerError."""
 
     def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
         """Leaves out files that are gone."""
@@ -68,7 +69,9 @@ class Folder:
     def read(self, path: str) -> bytes:
         # Thousands of records are read at each start, and pathlib would double the cost.
         with open(self.url(path), "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read()
+            data = file.read()
+        refuse_pointer(self.url(path), data)
+        return data
 
     def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
         found = {}
