@@ -18,17 +18,8 @@ def test_pointers_in_a_lake_stop_every_command_with_the_remedy(workspace, cli, t
     for path in real:
         path.write_text(POINTER)
     before = files_of(lake)
-    commands = [
-        "build",
-        "runs",
-        "suite list",
-        "show a",
-        "compare a a",
-        "leaderboard",
-        "export out",
-        "rescore",
-    ]
-    for command in [*commands, "rescore", "remove a", "verify"]:
+    commands = "build, runs, suite list, show a, compare a a, leaderboard, export out, rescore, remove a"
+    for command in [*commands.split(", "), "verify"]:
         outcome = cli(*command.split())
         assert outcome.code == (1 if command == "verify" and tracked != "format.json" else 2), command
         assert "is a Git LFS pointer" in outcome.out + outcome.err

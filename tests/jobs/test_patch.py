@@ -59,8 +59,8 @@ def evaluate(cli, workspace):
     add(workspace, "task/held-out", TASK, range(70, 100), MARKER, disclosure="sealed")
     add(workspace, "general", GENERAL, range(60, 70))
 
-    def run(adapter, *flags, suite="task"):
-        settings = ("--regression-suite", "general", "--max-new-tokens", 8, "--format", "json")
+    def run(adapter, *flags, suite="task", regression="general"):
+        settings = ("--regression-suite", regression, "--max-new-tokens", 8, "--format", "json")
         return cli("patch", "eval", adapter, "--suite", suite, *settings, *flags)
 
     return run
@@ -150,7 +150,7 @@ def test_an_unfit_adapter_is_refused_before_it_uses_the_held_out_split(evaluate,
         ),
         "A resized model": evaluate(edited(careful, tmp_path / "d", lambda w: w.update(more_tokens))),
         "a train split": evaluate(careful, suite="task/train"),
-        "the patch's own cases": evaluate(careful, "--regression-suite", "task/train"),
+        "the patch's own cases": evaluate(careful, regression="task/train"),
         "--binding": evaluate(careful, "--binding", "rolback"),
         "--min-gain": evaluate(careful, "--min-gain", "nan"),
     }
