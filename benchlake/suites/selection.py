@@ -9,6 +9,9 @@ from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import sha256_json
 from benchlake.suites.case import Case, Suite
 
+SAMPLE_PREFIX = "sample of "
+"""A stored run is a sample when its selection starts with this, so it is part of the lake's format."""
+
 
 @dataclass(frozen=True, slots=True)
 class Selection:
@@ -50,7 +53,7 @@ def select_cases(suite: Suite, selection: Selection, seed: int) -> Selected:
         return Selected(suite.cases, None)
     words = f"{len(chosen):,} of {len(suite.cases):,} cases"
     if quotas != sizes:
-        words = f"sample of {words}, seed {seed}"
+        words = f"{SAMPLE_PREFIX}{words}, seed {seed}"
     if selection.scenarios:
         can_name = len(strata) <= 3 and suite.facts.publishes_slice("scenario")
         words += f", only {' and '.join(strata)}" if can_name else f", in {len(strata)} chosen scenarios"

@@ -36,16 +36,13 @@ def metric_of(run: Row) -> str:
 
 def choose_pairs(warehouse: Warehouse) -> list[list[str]]:
     """Each report's pair, and all pairs of comparable runs. In a large group, each run against the first."""
-    groups: dict[tuple[object, ...], list[str]] = defaultdict(list)
-    for run in warehouse.select("runs", status="finished"):
-        groups[run["suite_id"], run["case_list_sha256"], run["scorer_sha256"], metric_of(run)].append(
-            run["run_id"]
-        )
-    pairs = []
-    for report in warehouse.config.reports:
-        pairs.append(
-            [warehouse.catalogue.find("run", name).id for name in (report.baseline, report.candidate)]
-        )
+    groups = defaultdict(list)
+    for run in warehouse.select("present_runs", status="finished"):
+        groups[run["suite_id"], *run["basis"]].append(run["run_id"])
+    pairs = [
+        [warehouse.catalogue.find("run", name).id for name in (report.baseline, report.candidate)]
+        for report in warehouse.config.reports
+    ]
     for ids in groups.values():
         chosen = (
             combinations(ids, 2) if len(ids) <= _ALL_PAIRS_UP_TO else ((ids[0], other) for other in ids[1:])

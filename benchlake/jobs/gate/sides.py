@@ -13,8 +13,6 @@ from benchlake.warehouse.evidence.runs import find_run
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
-_BASIS = ("suite_sha256", "case_list_sha256", "scorer", "scorer_sha256")
-
 
 def find_side(context: Context, references: Sequence[str], *, is_baseline: bool) -> list[Passes]:
     """Several runs or files on one suite are that suite's passes."""
@@ -39,14 +37,14 @@ def find_file(context: Context, reference: str) -> Path | None:
 
 def _find_runs(context: Context, warehouse: Warehouse, reference: str) -> list[Row]:
     """A run; or a label's fullest, then newest, run on each suite, even if it is damaged."""
-    runs = warehouse.select("runs").rows
+    runs = warehouse.select("present_runs").rows
     if named := [run for run in runs if run["run_name"] == reference]:
         return named
     labelled = [run for run in runs if run["label"] == reference and not run["arm"]]
     if labelled:
         return list({run["suite"]: run for run in sorted(labelled, key=lambda run: run["n"] or 0)}.values())
     if any(run["run_id"].startswith(reference) for run in runs) and reference:
-        return warehouse.select("runs", run_id=find_run(context, reference).id).rows
+        return warehouse.select("present_runs", run_id=find_run(context, reference).id).rows
     known = {run[key] for run in runs for key in ("run_name", "label") if run[key]}
     raise BenchlakeError(f"{reference!r} is no file, no run and no label.{suggest(reference, known)}")
 
@@ -70,9 +68,8 @@ def _of_run(context: Context, warehouse: Warehouse, run: Row) -> Passes:
         scores=[Fraction(row["rate"]).limit_denominator(max(10**7, row["n"])) for row in passes],
         n_cases=run["n"],
         budget={key: value for key, value in recorded.items() if value is not None},
-        basis=sha256_json(
-            [*(run[key] for key in _BASIS), spec.scorer_options.get("metric"), details.get("user_simulator")]
-        ),
+        # Result files hold this hash, so it still leaves out the basis's last part, the scorer's version.
+        basis=sha256_json([*run["basis"][:-1], details.get("user_simulator")]),
         n_failures=sum(row["n_infrastructure"] for row in passes),
         run_ids=[run["run_id"]],
         marks=run["marks"],

@@ -61,12 +61,9 @@ def _columns(connection: duckdb.DuckDBPyConnection, call: str) -> list[tuple[str
 
 
 def _comparable_pair(warehouse: Warehouse) -> dict[str, str]:
-    def protocol(run: dict[str, Json]) -> str:
-        columns = ("suite_id", "case_list_sha256", "scorer", "scorer_version", "scorer_sha256")
-        return " ".join(str(run[column]) for column in columns)
-
-    runs = sorted(warehouse.select("runs", status="finished"), key=protocol)
+    runs = warehouse.select("rank_groups").rows
+    runs.sort(key=lambda run: (run["suite_id"], run["rank_group"], run["created_at"], run["run_id"]))
     for baseline, candidate in itertools.pairwise(runs):
-        if protocol(baseline) == protocol(candidate):
+        if baseline["basis"] == candidate["basis"]:
             return {"baseline": baseline["run_name"], "candidate": candidate["run_name"]}
     return {}

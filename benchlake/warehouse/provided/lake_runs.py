@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from benchlake.suites.selection import SAMPLE_PREFIX
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 from benchlake.warehouse.store.catalogue import Entry
@@ -23,6 +24,7 @@ COLUMNS = {
     "scorer_options": TAGS,
     "caveats": "VARCHAR[]",
     "has_name_clash": "BOOLEAN",
+    "is_sample": "BOOLEAN",
     "created_at": "TIMESTAMP",
 }
 
@@ -46,6 +48,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "temperature": _number(decoding.get("temperature")),
             "max_new_tokens": _number(decoding.get("max_new_tokens")),
             "has_name_clash": entry.has_name_clash,
+            "is_sample": (run.get("selection") or "").startswith(SAMPLE_PREFIX),
             "created_at": entry.created_at,
         }
 

@@ -18,6 +18,7 @@ with totals as (
         count(*) filter (where fault = 'generation') as n_generation,
         count(*) filter (where correct and (fault is not null or is_truncated)) as n_correct_on_failure,
         count(*) filter (where is_imported) as n_imported,
+        count(key_tp) > 0 as has_gold_calls,
         count(is_false_action) as n_no_action,
         count(*) filter (where is_false_action) as n_false_actions
     from stored_verdicts
@@ -43,8 +44,7 @@ spreads as (
     select
         families.run_id,
         count(*) as n_families,
-        sum(pow(families.total - families.n_outputs * totals.rate, 2)::decimal(38, 15))::double
-        / pow(any_value(totals.n_outputs), 2) * count(*) / nullif(count(*) - 1, 0) as clustered_variance
+        sum(pow(families.total - families.n_outputs * totals.rate, 2)::decimal(38, 15))::double as residuals
     from families
     inner join totals on families.run_id = totals.run_id
     group by families.run_id
@@ -53,7 +53,8 @@ spreads as (
 select
     totals.*,
     spreads.n_families,
-    spreads.clustered_variance * (totals.n_outputs / totals.trials)
+    clustered_variance(spreads.residuals, spreads.n_families, totals.n_outputs)
+    * (totals.n_outputs / totals.trials)
     / nullif(totals.rate * (1 - totals.rate), 0) as design_effect
 from totals
 left join spreads on totals.run_id = spreads.run_id;

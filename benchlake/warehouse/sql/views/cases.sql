@@ -10,8 +10,7 @@ select
     stored_cases.messages,
     stored_cases.tools,
     stored_cases.target,
-    sha256(stored_cases.messages || coalesce(stored_cases.tools, '') || stored_cases.target)
-        as content_sha256,
+    case_content(stored_cases) as content_sha256,
     stored_cases.source_id,
     stored_cases.suite_id
 from stored_cases

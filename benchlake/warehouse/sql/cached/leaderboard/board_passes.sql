@@ -26,12 +26,11 @@ passes as (
             and coalesce(cells.scenario = pass_totals.scenario, cells.scenario is null)
     where cells.n_passes > 1 and cells.trials = cells.n_passes
     group by cells.board, cells.row_id, pass_totals.trial
+),
+
+listed as (
+    select board, row_id, list(varying_part order by trial) as scores from passes
+    group by board, row_id
 )
 
-select
-    board,
-    row_id,
-    count(*) as n_passes,
-    mean_half_width(round(stddev_samp(varying_part), 12), n_passes) as half_width
-from passes
-group by board, row_id;
+select board, row_id, n_passes, half_width from pass_spreads('listed');

@@ -8,6 +8,7 @@ with scored as (
         sum(score * weight order by position) / sum(weight order by position) as accuracy,
         list({ 'name': component, 'value': score } order by position) as scores,
         sum(n_cases)::bigint as n_cases,
+        bool_or(is_sample) as is_sample,
         string_agg(component || basis_key, ' ' order by position) as basis_key,
         string_agg(basis, ', ' order by position) as basis
     from board_scores

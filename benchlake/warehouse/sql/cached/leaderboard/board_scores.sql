@@ -4,22 +4,20 @@ create view board_scores as
 with described as (
     select
         cell.*,
-        runs.selection like '%sample%' as is_sample,
+        runs.is_sample,
+        runs.basis,
         run_conditions.user_simulator,
         run_conditions.has_own_prompt and cell.category is not null as has_own_prompt,
         concat_ws(
             ' ',
             cell.figure_id,
-            runs.suite_sha256,
-            runs.case_list_sha256,
-            runs.scorer,
-            runs.scorer_sha256,
-            named_value(runs.scorer_options, 'metric'),
+            -- Pages show a hash of this key as the set-up, and that has never covered the scorer's version.
+            array_to_string(runs.basis[:-2], ' '),
             run_conditions.user_simulator,
             if(run_conditions.has_own_prompt and cell.category is not null, runs.system_prompt_sha256, null)
         ) as cell_key
     from board_cells as cell
-    left join runs on cell.run_id = runs.run_id
+    left join present_runs as runs on cell.run_id = runs.run_id
     left join run_conditions on cell.run_id = run_conditions.run_id
     where cell.is_complete and cell.share > 0
 )
@@ -33,9 +31,11 @@ select
     position,
     sum(rate * share order by category) as score,
     sum(n)::bigint as n_cases,
-    md5(string_agg(distinct cell_key, ' ' order by cell_key)) as basis_key,
+    bool_or(is_sample) as is_sample,
+    md5(string_agg(distinct cell_key, ' ' order by cell_key))
+    || bit_xor(distinct hash(described.basis)) as basis_key,
     title || coalesce(
-        ' (' || n_cases || if(bool_or(is_sample), ' sampled', '') || ' cases, '
+        ' (' || n_cases || if(bool_or(described.is_sample), ' sampled', '') || ' cases, '
         || concat_ws(
             ', ',
             'user played by ' || string_agg(distinct user_simulator, ' and ' order by user_simulator),

@@ -10,8 +10,8 @@ select
         played.kind = 'domain', suites.benchmark || ' ' || named_value(suites.details, 'domain'),
         'suite ' || runs.suite_id
     ) as step
-from runs
-inner join suites on runs.suite_id = suites.suite_id
+from lake_runs as runs
+inner join lake_suites as suites on runs.suite_id = suites.suite_id
 inner join run_totals on runs.run_id = run_totals.run_id
 left join benchmark_categories as played on suites.benchmark = played.benchmark
 where runs.status = 'finished';

@@ -25,26 +25,24 @@ create macro compared_runs(baseline, candidate, overlap) as table
                     if(a.status <> 'finished', a.run_name, b.run_name),
                     if(a.status <> 'finished', a.status, b.status)
                 ))
+            when a.basis = b.basis or (overlap and a.scoring = b.scoring) then true
             when a.scorer <> b.scorer or a.scored_metric is distinct from b.scored_metric
                 then error(printf(
                     'The scorers differ: ''%s'' was scored by %s, and ''%s'' by %s. Use one scorer for both.',
                     a.run_name, concat_ws(' on ', a.scorer, a.scored_metric),
                     b.run_name, concat_ws(' on ', b.scorer, b.scored_metric)
                 ))
-            when a.scorer_version <> b.scorer_version or a.scorer_sha256 <> b.scorer_sha256
+            when a.scoring <> b.scoring
                 then error(printf(
                     'The scorer changed: ''%s'' was scored by %s %s (source %.8s), and ''%s'' by %s '
                     || '(source %.8s). Run `benchlake rescore` first.',
                     a.run_name, a.scorer, a.scorer_version, a.scorer_sha256,
                     b.run_name, b.scorer_version, b.scorer_sha256
                 ))
-            when
-                not overlap and (a.suite_sha256 <> b.suite_sha256 or a.case_list_sha256 <> b.case_list_sha256)
-                then error(printf(
-                    'The cases differ: ''%s'' covers %d cases of the suite ''%s'' (hash %.8s), and ''%s'' '
-                    || 'covers %d %scases of ''%s'' (hash %.8s). To compare those they share, add --overlap.',
-                    a.run_name, a.n, a.suite, a.suite_sha256,
-                    b.run_name, b.n, if(a.n = b.n, 'other ', ''), b.suite, b.suite_sha256
-                ))
-            else true
+            else error(printf(
+                'The cases differ: ''%s'' covers %d cases of the suite ''%s'' (hash %.8s), and ''%s'' '
+                || 'covers %d %scases of ''%s'' (hash %.8s). To compare those they share, add --overlap.',
+                a.run_name, a.n, a.suite, a.suite_sha256,
+                b.run_name, b.n, if(a.n = b.n, 'other ', ''), b.suite, b.suite_sha256
+            ))
         end;

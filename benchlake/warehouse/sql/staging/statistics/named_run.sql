@@ -1,8 +1,7 @@
 -- One row: the run that a name, or else the start of an id, refers to. Anything else is an error.
 create macro named_run(reference) as table
     with matching as (
-        select *, named_value(scorer_options, 'metric') as scored_metric
-        from runs
+        select * from present_runs
         where run_name = reference or (reference <> '' and starts_with(run_id, reference))
         qualify rank() over (order by run_name = reference desc) = 1
     )

@@ -4,8 +4,8 @@ create macro paired_cases(baseline, candidate, overlap) as table
     with sides as materialized (select * from compared_runs(baseline, candidate, overlap)),
 
     contents as (
-        select suite_id, case_id, content_sha256
-        from cases
+        select suite_id, case_id, case_content(stored_cases) as content_sha256
+        from stored_cases
         where suite_id in (
             select unnest([sides.baseline_suite_id, sides.candidate_suite_id]) from sides
             where not sides.is_same_suite

@@ -37,7 +37,7 @@ select
     runs.run_name,
     runs.suite,
     runs.suite_id,
-    rank_groups.rank_group,
+    runs.rank_group,
     listed.n,
     listed.n_clusters,
     listed.run_total,
@@ -47,5 +47,4 @@ select
     ) as residuals,
     if(listed.n_clusters < 10, list_select(listed.totals, listed.places), null) as few_sums
 from listed
-inner join runs on listed.run_id = runs.run_id
-inner join rank_groups on listed.run_id = rank_groups.run_id;
+inner join rank_groups as runs on listed.run_id = runs.run_id;

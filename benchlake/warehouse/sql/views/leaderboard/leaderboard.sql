@@ -42,7 +42,8 @@ select
     entry.marks,
     entry.basis,
     entry.row_id,
-    entry.speed_id
+    entry.speed_id,
+    entry.is_sample
 from board_rows as entry
 inner join board_ranks on entry.board = board_ranks.board and entry.row_id = board_ranks.row_id
 left join board_intervals on entry.board = board_intervals.board and entry.row_id = board_intervals.row_id

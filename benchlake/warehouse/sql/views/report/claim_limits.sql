@@ -14,7 +14,7 @@ create macro claim_limits(baseline, candidate) as table
             max(runs.selection) as selection,
             max(run_scores.n_families) as n_families,
             max(run_scores.n_no_action) as n_no_action,
-            bool_or(runs.scorer = 'action-ir') as scores_decisions,
+            bool_or(run_totals.has_gold_calls) as scores_decisions,
             bool_or(run_totals.n_imported > 0) as has_imported_verdicts,
             bool_or(runs.weights_sha256 is null) as has_unhashed_model,
             sum(run_scores.n_missing + run_scores.n_infrastructure)::bigint as n_lost,

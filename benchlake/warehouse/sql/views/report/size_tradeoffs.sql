@@ -2,20 +2,10 @@
 -- the same cases is at least as small and as accurate, and better in one of the two.
 create view size_tradeoffs as
 with sized as (
-    select
-        run_scores.suite,
-        rank_groups.rank_group,
-        run_scores.run_name,
-        lake_runs.parameters,
-        run_scores.rate,
-        run_scores.ci_low,
-        run_scores.ci_high,
-        run_scores.suite_id,
-        run_scores.run_id
+    select run_scores.*, rank_groups.rank_group, rank_groups.parameters
     from run_scores
     inner join rank_groups on run_scores.run_id = rank_groups.run_id
-    inner join lake_runs on run_scores.run_id = lake_runs.run_id
-    where lake_runs.parameters > 0
+    where rank_groups.parameters > 0
 )
 
 select

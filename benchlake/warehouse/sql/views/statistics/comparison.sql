@@ -4,24 +4,7 @@
 -- is the candidate's and follows the p-value alone. `detectable_difference` is the smallest found with 80%
 -- power. Runs on different cases or scorers are refused; `overlap := true` compares the cases they share.
 create macro comparison(baseline, candidate, overlap := false) as table
-    with chosen as (
-        select
-            *,
-            paired_method(is_right_or_wrong, n, n_clusters, standard_error) as method
-        from paired_moments(baseline, candidate, overlap)
-        where n > 0 or error('The two runs share no case that can be paired, so there is nothing to compare.')
-    ),
-
-    tested as materialized (
-        select
-            *,
-            paired_p(
-                method, candidate_only, baseline_only, difference / standard_error, n_clusters, cluster_sums
-            ) as p_value,
-            if(method like '% t', t_quantile(0.975, n_clusters - 1) * standard_error, null) as half_width,
-            if(method like 'McNemar%', n, null) as tango_n
-        from chosen
-    )
+    with shared as (select 1 as pair, * from paired_cases(baseline, candidate, overlap))
 
     select
         sides.baseline_name as baseline,
@@ -30,7 +13,7 @@ create macro comparison(baseline, candidate, overlap := false) as table
         sides.candidate_id,
         sides.suite,
         tested.n,
-        nullif(tested.n_clusters, tested.n) as n_families,
+        tested.n_families,
         tested.baseline_correct - tested.baseline_only as "both",
         tested.baseline_only,
         tested.candidate_only,
@@ -48,22 +31,11 @@ create macro comparison(baseline, candidate, overlap := false) as table
         tested.candidate_rate / nullif(tested.baseline_rate, 0) as retained,
         sides.size_ratio,
         tested.standard_error,
-        if(
-            tested.half_width is null,
-            tango_low(tested.candidate_only, tested.baseline_only, tested.tango_n),
-            greatest(tested.difference - tested.half_width, -1)
-        ) as ci_low,
-        if(
-            tested.half_width is null,
-            tango_high(tested.candidate_only, tested.baseline_only, tested.tango_n),
-            least(tested.difference + tested.half_width, 1)
-        ) as ci_high,
+        tested.ci_low,
+        tested.ci_high,
         tested.p_value,
         tested.method,
-        case
-            when tested.p_value < 0.05 then if(tested.difference > 0, 'better', 'worse')
-            else 'no detectable difference'
-        end as verdict,
+        tested.verdict,
         round(tested.n * pow(tested.standard_error, 2) / nullif(tested.case_variance, 0), 6) as design_effect,
         if(tested.method = 'exact sign-flip', null, smallest_difference(tested.standard_error))
             as detectable_difference,
@@ -88,5 +60,8 @@ create macro comparison(baseline, candidate, overlap := false) as table
         sides.candidate_n - tested.n as candidate_unpaired,
         sides.baseline_marks,
         sides.candidate_marks
-    from tested
-    cross join compared_runs(baseline, candidate, overlap) as sides;
+    from compared_runs(baseline, candidate, overlap) as sides
+    left join paired_tests('shared') as tested on true
+    where
+        tested.n > 0
+        or error('The two runs share no case that can be paired, so there is nothing to compare.');

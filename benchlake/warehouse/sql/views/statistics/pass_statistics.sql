@@ -2,14 +2,8 @@
 -- measures noise between passes and not the choice of cases. `is_identical` says that every case scored the
 -- same each time; under greedy decoding that is no evidence of stability.
 create view pass_statistics as
-with spread as (
-    select
-        run_id,
-        count(*) as n_passes,
-        list(rate order by trial) as scores,
-        round(avg(rate), 12) as mean,
-        round(stddev_samp(rate), 12) as standard_deviation,
-        mean_half_width(standard_deviation, n_passes) as half_width
+with passes as (
+    select run_id, list(rate order by trial) as scores
     from pass_scores
     group by run_id
     having count(*) > 1
@@ -22,14 +16,14 @@ select
     spread.scores,
     spread.mean,
     spread.standard_deviation,
-    spread.standard_deviation / sqrt(spread.n_passes) as standard_error,
-    greatest(spread.mean - spread.half_width, 0) as ci_low,
-    least(spread.mean + spread.half_width, 1) as ci_high,
+    spread.standard_error,
+    greatest(spread.ci_low, 0) as ci_low,
+    least(spread.ci_high, 1) as ci_high,
     runs.run_id not in (
         select varied.run_id from success_counts as varied
         where varied.n_varying > 0
     ) as is_identical,
     runs.temperature = 0 as is_greedy
-from spread
+from pass_spreads('passes') as spread
 inner join runs on spread.run_id = runs.run_id
 order by runs.run_name, runs.run_id;

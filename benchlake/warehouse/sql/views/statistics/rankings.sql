@@ -6,18 +6,11 @@
 create view rankings as
 with members as materialized (
     select
-        run_scores.run_id,
-        run_scores.run_name,
-        run_scores.model,
-        run_scores.suite,
-        run_scores.marks,
-        run_scores.n,
-        run_scores.n_correct,
-        run_scores.rate,
-        run_scores.ci_low,
-        run_scores.ci_high,
+        run_scores.*,
         coalesce(run_scores.n_families, run_scores.n) as n_clusters,
-        rank_groups.* exclude (run_id),
+        rank_groups.rank_group,
+        rank_groups.n_runs,
+        rank_groups.tests_pairs,
         -normal_quantile(if(rank_groups.tests_pairs, null, 0.025 / rank_groups.n_runs)) as z
     from run_scores
     inner join rank_groups on run_scores.run_id = rank_groups.run_id

@@ -27,7 +27,7 @@ chosen as (
     select
         *,
         gain / n as difference,
-        round(distance * sqrt(n_clusters / nullif(n_clusters - 1, 0)) / n, 12) as standard_error,
+        round(sqrt(clustered_variance(pow(distance, 2), n_clusters, n)), 12) as standard_error,
         paired_method(is_counted, n, n_clusters, standard_error) as method,
         -- For right-or-wrong scores, the squared differences sum to the number of discordant cases.
         pow(distance, 2) + pow(gain, 2) / n as discordant

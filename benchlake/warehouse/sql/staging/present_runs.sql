@@ -1,0 +1,27 @@
+-- One row per run that has not been removed, with its suite's name and its marks.
+-- Two runs are comparable when their `basis` is equal: they have the same cases, scored in the same way.
+create view present_runs as
+select
+    run.*,
+    lake_suites.suite,
+    nullif(concat_ws(
+        '; ',
+        nullif(run.status, 'finished'),
+        run.selection,
+        counted(run_totals.n_infrastructure, 'infrastructure failure'),
+        counted(run_totals.n_missing, 'missing output'),
+        counted(run_totals.n_generation, 'failed generation'),
+        counted(run_totals.n_truncated, 'truncated output'),
+        case when run_totals.n_imported > 0 then 'imported verdicts' end,
+        case when run.runner = 'endpoint' then 'identity unverified' end,
+        case when run.has_name_clash then 'name shared with another run' end,
+        nullif(array_to_string(run.caveats, '; '), '')
+    ), '') as marks,
+    named_value(run.scorer_options, 'metric') as scored_metric,
+    [run.scorer, run.scorer_sha256, scored_metric, run.scorer_version] as scoring,
+    [run.suite_sha256, run.case_list_sha256] || scoring as basis
+from lake_runs as run
+left join lake_suites on run.suite_id = lake_suites.suite_id
+left join run_totals on run.run_id = run_totals.run_id
+where run.status != 'removed'
+order by run.created_at, run.run_id;
