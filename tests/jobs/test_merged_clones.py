@@ -2,6 +2,8 @@ import re
 
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.verify import verify_lake
+from benchlake.suites.case import Suite
+from benchlake.warehouse.evidence.suites import find_suite, load_suite, store_suite
 from tests.support.builders import add_run, add_suite
 from tests.support.lakes import copy_of, files_of, merge, rows
 
@@ -28,6 +30,18 @@ def test_verifys_advice_settles_clashing_names_and_loses_nothing(workspace, cli,
     assert before.items() <= files_of(workspace.root / "lake").items()
     merge(workspace, other)
     assert verify_lake(other).is_sound
+
+
+def test_a_clone_gets_a_renamed_sealed_suite_back_under_its_new_name(workspace, cli, tmp_path):
+    other = init_workspace(tmp_path / "other")
+    add_suite(other, n=2, tags=[{"a": "b"}] * 2, disclosure="sealed")
+    sealed = add_suite(workspace, n=3, disclosure="sealed")
+    whole = load_suite(workspace, sealed)
+    merge(other, workspace)
+    assert cli("restore", sealed.id, "--name", "held").code == 0
+    clone = copy_of(workspace, tmp_path / "clone", private=False)
+    assert store_suite(clone, Suite("held", whole.cases, whole.facts)).id == sealed.id
+    assert load_suite(clone, find_suite(clone, "held")).sha256 == sealed.sha256
 
 
 def test_a_suite_that_both_clones_changed_is_settled_as_its_runs_warning_says(workspace, cli, tmp_path):

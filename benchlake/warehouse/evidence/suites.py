@@ -63,9 +63,11 @@ def store_suite(context: Context, given: Suite) -> StoredSuite:
     """Add a suite. Adding it again changes nothing, except to put back a private file that a clone lacks."""
     suite, lake = prepare_suite(context, given), context.lake
     facts = suite.facts
-    suite_id = sha256_json([suite.name, suite.sha256, facts.scorer, facts.disclosure])[:16]
+    suite_id = _suite_id(suite.name, suite.sha256, facts)
     stored = list_suites(context)
-    existing = next((other for other in stored if other.id == suite_id), None)
+    # A suite that was renamed after a merge keeps the id that its first name gave it.
+    existing = next((other for other in stored if suite_id in (other.id, _id_by_present_name(other))), None)
+    suite_id = existing.id if existing else suite_id
     if existing and not existing.entry.problem and has_cases(context, existing):
         return _with_new_facts(context, existing, facts)
     if existing is None:
@@ -108,6 +110,14 @@ def load_case_ids(context: Context, stored: StoredSuite) -> list[str]:
 
 def has_cases(context: Context, stored: StoredSuite) -> bool:
     return whole_file(context.lake, stored.entry) is not None
+
+
+def _suite_id(name: str, sha256: str, facts: SuiteFacts) -> str:
+    return sha256_json([name, sha256, facts.scorer, facts.disclosure])[:16]
+
+
+def _id_by_present_name(suite: StoredSuite) -> str:
+    return _suite_id(suite.entry.facts["name"], suite.sha256, suite.facts)
 
 
 def _require_cases(context: Context, stored: StoredSuite) -> StoredFile:
