@@ -21,6 +21,11 @@ CALL_EXAMPLES = {
     "functiongemma": (
         "<start_function_call>call:function_name{parameter:<escape>value<escape>}<end_function_call>"
     ),
+    "gemma4": '<|tool_call>call:function_name{parameter:<|"|>value<|"|>}<tool_call|>',
+    "harmony": '<|channel|>commentary to=functions.function_name<|message|>{"parameter": "value"}',
+    "olmo3": '<function_calls>function_name(parameter="value")\nother_function()</function_calls>',
+    "minicpm5": '<function name="function_name"><param name="parameter">value</param></function>',
+    "granite": '<|tool_call|>[{"name": "function_name", "arguments": {"parameter": "value"}}]',
     "python": '[function_name(parameter="value", count=2), other_function()]',
     "json": '[{"name": "function_name", "arguments": {"parameter": "value"}}]',
 }

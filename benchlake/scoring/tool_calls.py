@@ -12,6 +12,7 @@ from benchlake.scoring.fields import compare_fields, first_difference
 from benchlake.scoring.formats import registry
 from benchlake.scoring.formats.call import MalformedCall, ToolCall, checked_call, read_json
 from benchlake.scoring.formats.reasoning import without_reasoning
+from benchlake.scoring.formats.unread import note_unread_calls
 from benchlake.scoring.outputs import unfinished
 from benchlake.scoring.task import Task, ToolUse
 from benchlake.scoring.tool_schemas import call_problem
@@ -111,7 +112,8 @@ def detect_options(outputs: Sequence[Output], options: Options) -> Options:
     version = registry.find_format(name).version
     if chosen != "auto":
         registry.warn_of_better_format(outputs, name, registry.read_calls)
-    return {**options, "call_format": name, "call_format_version": str(version)}
+    unread = {} if "call_format_version" in options else note_unread_calls(outputs, name, registry.read_calls)
+    return {**options, "call_format": name, "call_format_version": str(version), **unread}
 
 
 def _written_calls(case: Case) -> list[Json]:
@@ -124,9 +126,14 @@ def gold_text(case: Case) -> str:
 
 
 def gold_turn(case: Case) -> Message:
+    return calling_turn(_written_calls(case))
+
+
+def calling_turn(written: Sequence[Message]) -> Message:
+    """An assistant's message that makes these calls, each a `name` and its `arguments`."""
     calls = [
         {"id": f"call{number:05}", "type": "function", "function": call}
-        for number, call in enumerate(_written_calls(case))
+        for number, call in enumerate(written)
     ]
     return {"role": "assistant", **({"content": "", "tool_calls": calls} if calls else {"content": NO_CALL})}
 

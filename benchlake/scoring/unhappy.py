@@ -102,6 +102,15 @@ def prepare(case: Case) -> Case:
     return replace(case, target=gold, scenario=case.scenario or SCENARIOS.get(gold["intent"], "ordinary"))
 
 
+def gold_text(case: Case) -> str:
+    reply = {"intent": case.target["intent"]}
+    if topics := _choices(case.target.get("topic")):
+        reply["question"] = f"Which {topics[0]} do you mean?"
+    if targets := _choices(case.target.get("target")):
+        reply["target"] = targets[0]
+    return json.dumps(reply, ensure_ascii=False)
+
+
 TASK = Task(
     name="unhappy",
     version="1",
@@ -114,4 +123,5 @@ TASK = Task(
     score=score,
     prepare=prepare,
     has_pinned_prompt=True,
+    gold_text=gold_text,
 )

@@ -48,7 +48,7 @@ def decode(
             text = text.replace("<|python_tag|>", "")
             items = map(_loads, text.split(";")) if ";" in text else _as_list(python_literal(text))
             return [_named(item, "parameters") for item in items]
-    return FORMATS[call_format].parse(text, tools() if call_format == "qwen-xml" else ())
+    return FORMATS[call_format].parse(text, tools() if call_format in ("qwen-xml", "minicpm5") else ())
 
 
 def _structured(item: Any) -> ToolCall:

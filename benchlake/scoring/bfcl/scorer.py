@@ -7,11 +7,14 @@ from functools import partial
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.scoring.bfcl.categories import SINGLE_TURN, VERSIONS, category_of
 from benchlake.scoring.bfcl.decoding import OWN_RULES, decode
+from benchlake.scoring.bfcl.gold import gold_text, gold_turn
 from benchlake.scoring.bfcl.matching import Mismatch, expected_calls, mismatch
 from benchlake.scoring.bfcl.presentation import bfcl_tools
 from benchlake.scoring.bfcl.values import TYPES
 from benchlake.scoring.formats import registry
 from benchlake.scoring.formats.call import MalformedCall, ToolCall
+from benchlake.scoring.formats.reasoning import without_reasoning
+from benchlake.scoring.formats.unread import note_unread_calls
 from benchlake.scoring.outputs import unfinished
 from benchlake.scoring.prompt_texts import json_listing
 from benchlake.scoring.task import Task, ToolUse
@@ -100,7 +103,22 @@ def detect_options(outputs: Sequence[Output], options: Options) -> Options:
     elif registry.find_format(name) and "call_format_version" not in options:
         registry.warn_of_better_format(outputs, name, decode)
     version = str(registry.FORMATS[name].version)
-    return {"function_names": "dotted", **options, "call_format": name, "call_format_version": version}
+    found = {"function_names": "dotted", **options, "call_format": name, "call_format_version": version}
+    if "call_format_version" in options:
+        return found
+    n_thought = sum(_is_read_from_reasoning(output, name) for output in outputs)
+    thought = {"calls_in_reasoning": str(n_thought)} if n_thought else {}
+    return {**found, **note_unread_calls(outputs, name, decode), **thought}
+
+
+def _is_read_from_reasoning(output: Output, call_format: str) -> bool:
+    """BFCL reads a reasoning block that never closes, which a server that splits reasoning off would hide."""
+    if not output.text or without_reasoning(output.text) or registry.has_structured_calls(output):
+        return False
+    try:
+        return bool(decode(output, call_format))
+    except MalformedCall:
+        return False
 
 
 def prepare(case: Case) -> Case:
@@ -146,6 +164,8 @@ TASK = Task(
         present=bfcl_tools,
         listing=json_listing,
         options=lambda is_native: {"function_names": "underscored" if is_native else "dotted"},
+        gold_turn=gold_turn,
     ),
+    gold_text=gold_text,
     detect_options=detect_options,
 )

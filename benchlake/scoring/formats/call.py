@@ -29,6 +29,7 @@ class CallFormat(NamedTuple):
     version: int
     parse: Callable[[str, Sequence[Tool]], list[ToolCall]]
     """Gives no calls for a reply in plain words, and raises MalformedCall for a broken attempt."""
+    markers: tuple[str, ...] = ()
 
 
 def read_json(text: str) -> Json:

@@ -1,4 +1,4 @@
-"""The formats whose calls are JSON: Hermes, Llama 3, Mistral, plain lists and OpenAI's `tool_calls`."""
+"""The formats whose calls are JSON: Hermes, Llama 3, Mistral, Granite, plain lists and OpenAI's."""
 
 import re
 from collections.abc import Sequence
@@ -60,6 +60,16 @@ def parse_mistral(text: str, tools: Sequence[Tool]) -> list[ToolCall]:
         head = _MISTRAL_HEAD.match(text, position)
         value, position = read_json_at(text, head.end() if head else position)
         calls += [checked_call(head[1], value)] if head else named_calls(value, "arguments")
+    return calls
+
+
+def parse_granite(text: str, tools: Sequence[Tool]) -> list[ToolCall]:
+    """`<|tool_call|>` before a JSON list, with no closing marker."""
+    calls: list[ToolCall] = []
+    position = 0
+    while (start := text.find("<|tool_call|>", position)) >= 0:
+        value, position = read_json_at(text, start + len("<|tool_call|>"))
+        calls += named_calls(value, "arguments")
     return calls
 
 

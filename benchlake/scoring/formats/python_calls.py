@@ -1,9 +1,9 @@
-"""Python-style lists, `[name(key=value)]`, bare or between LFM2's markers. Nothing is evaluated."""
+"""Python-style calls, `[name(key=value)]`, bare or in LFM2's or OLMo 3's markers. Nothing is evaluated."""
 
 import ast
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from benchlake.hashing import Json
 from benchlake.scoring.formats.call import MalformedCall, ToolCall, unfenced
@@ -19,12 +19,34 @@ _STRING_OR_BRACKET = re.compile(r"""\#[^\n]*+|('''|\"\"\"|'|")(?:(?!\1)[^\\]|\\.
 def parse_python(text: str, tools: Sequence[Tool]) -> list[ToolCall]:
     for opener, closer in _MARKERS:
         if opener in text:
-            blocks = [block.partition(closer) for block in text.split(opener)[1:]]
-            if not all(closed for _, closed, _ in blocks):
-                raise MalformedCall(f"{opener} is never closed")
-            return [call for source, _, _ in blocks for call in _calls(source.strip())]
+            return [call for source in _blocks(text, opener, closer) for call in _calls(source)]
     text = unfenced(text.removeprefix("<|python_tag|>"))
     return _calls(text) if _ATTEMPT.search(text) else []
+
+
+def parse_olmo3(text: str, tools: Sequence[Tool]) -> list[ToolCall]:
+    """One call a line, between `<function_calls>` tags."""
+    sources = _blocks(text, "<function_calls>", "</function_calls>")
+    return [call for source in sources for line in _statements(source) for call in _calls(line)]
+
+
+def _blocks(text: str, opener: str, closer: str) -> list[str]:
+    blocks = [block.partition(closer) for block in text.split(opener)[1:]]
+    if not all(closed for _, closed, _ in blocks):
+        raise MalformedCall(f"{opener} is never closed")
+    return [source.strip() for source, _, _ in blocks]
+
+
+def _statements(source: str) -> Iterator[str]:
+    """Split after each outermost bracket, since a call's arguments may span lines."""
+    depth = start = 0
+    for token in _STRING_OR_BRACKET.finditer(source):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth == 0 and token[0] in ")]}":
+            yield source[start : token.end()].strip().removeprefix(",").lstrip()
+            start = token.end()
+    if start < len(source) or not source:
+        yield source[start:]
 
 
 def parse_expression(source: str) -> ast.expr:
@@ -77,13 +99,13 @@ def _call(node: ast.expr) -> ToolCall:
 
 
 def _object(pairs: list[tuple[object, ast.expr]]) -> dict[str, Json]:
-    members = {key: _literal(value) for key, value in pairs if isinstance(key, str)}
+    members = {key: read_literal(value) for key, value in pairs if isinstance(key, str)}
     if len(members) < len(pairs):
         raise MalformedCall("a key is repeated or is not a string")
     return members
 
 
-def _literal(node: ast.expr) -> Json:
+def read_literal(node: ast.expr) -> Json:
     match node:
         case ast.Constant(value=int() as number) if number.bit_length() > 4096:
             raise MalformedCall("a number has too many digits")
@@ -92,9 +114,9 @@ def _literal(node: ast.expr) -> Json:
         case ast.Name(id=word) if word in _JSON_WORDS:
             return _JSON_WORDS[word]
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=value)) if type(value) in (int, float):
-            return -_literal(node.operand)
+            return -read_literal(node.operand)
         case ast.List(elts=items) | ast.Tuple(elts=items):
-            return [_literal(item) for item in items]
+            return [read_literal(item) for item in items]
         case ast.Dict(keys=keys, values=values):
             names = [key.value if isinstance(key, ast.Constant) else None for key in keys]
             return _object(list(zip(names, values, strict=True)))

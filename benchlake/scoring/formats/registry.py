@@ -1,38 +1,47 @@
 """The call formats by name, the reading of one output, and the detection of a run's format."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.scoring.formats.call import MAX_REPLY, CallFormat, MalformedCall, ToolCall
-from benchlake.scoring.formats.function_gemma import parse_function_gemma
+from benchlake.scoring.formats.gemma import FUNCTION_GEMMA, GEMMA_4, parse_gemma
+from benchlake.scoring.formats.harmony import parse_harmony
 from benchlake.scoring.formats.json_calls import (
+    parse_granite,
     parse_hermes,
     parse_json_list,
     parse_llama3,
     parse_mistral,
     parse_openai,
 )
-from benchlake.scoring.formats.python_calls import parse_python
-from benchlake.scoring.formats.qwen_xml import parse_qwen_xml
+from benchlake.scoring.formats.python_calls import parse_olmo3, parse_python
 from benchlake.scoring.formats.reasoning import without_reasoning
+from benchlake.scoring.formats.xml_calls import parse_minicpm5, parse_qwen_xml
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Tool
 
 Reader: TypeAlias = Callable[[Output, str], Sequence[object]]
 
+_HERMES_MARKERS = ("<tool_call>", "</tool_call>")
 # Detection gives a tie to the earlier one.
 FORMATS = {
     "json": CallFormat(1, parse_json_list),
-    "hermes": CallFormat(1, parse_hermes),
-    "smollm": CallFormat(1, parse_hermes),
-    "qwen-xml": CallFormat(1, parse_qwen_xml),
-    "llama3": CallFormat(1, parse_llama3),
-    "mistral": CallFormat(1, parse_mistral),
-    "functiongemma": CallFormat(1, parse_function_gemma),
-    "python": CallFormat(1, parse_python),
+    "hermes": CallFormat(1, parse_hermes, _HERMES_MARKERS),
+    "smollm": CallFormat(1, parse_hermes, _HERMES_MARKERS),
+    "qwen-xml": CallFormat(1, parse_qwen_xml, (*_HERMES_MARKERS, "<function=", "</function>")),
+    "llama3": CallFormat(1, parse_llama3, ("<|python_tag|>",)),
+    "mistral": CallFormat(1, parse_mistral, ("[TOOL_CALLS]",)),
+    "functiongemma": CallFormat(1, partial(parse_gemma, FUNCTION_GEMMA), FUNCTION_GEMMA),
+    "python": CallFormat(1, parse_python, ("<|tool_call_start|>", "<|tool_call_end|>", "<|python_")),
     "openai": CallFormat(1, parse_openai),
+    "gemma4": CallFormat(1, partial(parse_gemma, GEMMA_4), GEMMA_4),
+    "harmony": CallFormat(1, parse_harmony, ("to=functions.",)),
+    "olmo3": CallFormat(1, parse_olmo3, ("<function_calls>", "</function_calls>")),
+    "minicpm5": CallFormat(1, parse_minicpm5, ("<function name", "</function>")),
+    "granite": CallFormat(1, parse_granite, ("<|tool_call|>",)),
 }
 
 _DETECTION_SAMPLE = 300
@@ -43,6 +52,11 @@ _MARKERS = {
     "<start_function_call>": "functiongemma",
     "<|tool_call_start|>": "python",
     "<|python_tag|>": "llama3",
+    "<|tool_call>": "gemma4",
+    "to=functions.": "harmony",
+    "<function_calls>": "olmo3",
+    "<function name=": "minicpm5",
+    "<|tool_call|>": "granite",
 }
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from benchlake.scoring import bfcl, tool_calls, unhappy
 from benchlake.scoring.formats.call import MAX_REPLY
+from benchlake.scoring.formats.inline_reasoning import as_read, detect_inline_reasoning
 from benchlake.scoring.formats.registry import FORMATS, read_calls
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
@@ -35,6 +36,16 @@ PIECES = [
     *("<tool_call>\n", "\n</tool_call>", "<function=f>", "</function>", "<parameter=a>", "</parameter>"),
     *("[TOOL_CALLS]", "[ARGS]", "<|python_tag|>", "<|tool_call_start|>", "<|tool_call_end|>", "</think>"),
     *(
+        "<|tool_call>call:f{",
+        '<|"|>',
+        "<tool_call|>",
+        "<|tool_call|>",
+        "<function_calls>",
+        "</function_calls>",
+    ),
+    *('<function name="f">', '<param name="a">', "</param>", "<![CDATA[", "]]>", "<|channel>thought"),
+    *("<|channel|>", "analysis", " to=functions.f", "<|message|>", "<|end|>"),
+    *(
         "<start_function_call>call:f{",
         "<escape>",
         "<end_function_call>",
@@ -50,6 +61,10 @@ FRAMES = [
     '{"name": "f", "parameters": {"a": %s}}',
     "<start_function_call>call:f{a:%s}<end_function_call>",
     "<tool_call><function=f><parameter=a>%s</parameter></function></tool_call>",
+    "<|tool_call>call:f{a:%s}<tool_call|>",
+    '<|channel|>commentary to=functions.f<|message|>{"a": %s}',
+    "<function_calls>f(a=%s)</function_calls>",
+    '<function name="f"><param name="a">%s</param></function>',
 ]
 soup = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
 values = st.recursive(
@@ -73,9 +88,10 @@ def watchdog():
 
 def judge_everywhere(text):
     plain = Output("c", text)
+    tool_calls.detect_options([as_read(plain, detect_inline_reasoning([plain]))], {})
     as_argument = Output("c", "", tool_calls=json.dumps([{"f": {"a": text}}]))
-    verdicts = [unhappy.judge(UNHAPPY, plain, {})]
-    verdicts += [tool_calls.judge(STRICT, plain, {"call_format": name}) for name in FORMATS]
+    verdicts = [unhappy.score(UNHAPPY, plain, {})]
+    verdicts += [tool_calls.score(STRICT, plain, {"call_format": name}) for name in FORMATS]
     verdicts += [bfcl.TASK.score(BFCL[0], plain, {"call_format": name}) for name in FORMATS]
     for output in (plain, as_argument, Output("c", "", tool_calls=text)):
         verdicts += [bfcl.TASK.score(case, output, {"call_format": "python"}) for case in BFCL]
@@ -134,6 +150,9 @@ def test_any_json_value_survives_being_written_as_a_call(value):
         "mistral": f"[TOOL_CALLS][{call}]",
         "llama3": call.replace('"arguments"', '"parameters"'),
         "json": call,
+        "granite": f"<|tool_call|>[{call}]",
+        "harmony": f"<|channel|>commentary to=functions.f<|message|>{json.dumps({'a': value})}",
+        "olmo3": f"<function_calls>f(a={value!r})</function_calls>",
         "python": f"[f(a={value!r})]",
     }
     for name, text in written.items():

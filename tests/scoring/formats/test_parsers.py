@@ -34,6 +34,23 @@ WRITTEN = [
         "<start_function_call>call:tide{port:<escape>Oban; </tool_call><escape>,days:2}<end_function_call>"
         "<start_function_call>call:clock{}<end_function_call><start_function_response>",
     ),
+    (
+        "gemma4",
+        '<|tool_call>call:tide{port:<|"|>Oban; </tool_call><|"|>,days:2}<tool_call|>'
+        "<|tool_call>call:clock{}<tool_call|><|tool_response>",
+    ),
+    (
+        "harmony",
+        '<|channel|>commentary to=functions.tide <|constrain|>json<|message|>{"port": "Oban; </tool_call>", '
+        '"days": 2}<|call|><|start|>assistant to=functions.clock<|channel|>commentary json<|message|>{}',
+    ),
+    ("olmo3", '<function_calls>tide(port="Oban; </tool_call>",\n  days=2)\nclock()</function_calls>'),
+    (
+        "minicpm5",
+        'On it.<function name="tide"><param name="port"><![CDATA[Oban; </tool_call>]]></param>\n'
+        "<param name='days'> 2 </param></function>\n<function name=\"clock\"></function>",
+    ),
+    ("granite", f"<|tool_call|>[{TIDE}, {CLOCK}]"),
     ("python", PYTHON),
     ("python", f"<|tool_call_start|>{PYTHON}<|tool_call_end|>Checking the tide."),
     ("python", f"```python\n{PYTHON}\n```"),
