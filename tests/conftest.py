@@ -67,6 +67,12 @@ def pytest_configure(config):
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
+def pytest_collection_modifyitems(config, items):
+    if "gpu" not in config.option.markexpr:
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("gpu")])
+        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """Importing torch and scipy makes a million objects that the garbage collector need never scan."""

@@ -1,12 +1,11 @@
 """What can be known of an adapter before any weights are loaded."""
 
-import copy
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import sha256_json
+from benchlake.runners.local.adapter_base import check_base
 from benchlake.runners.local.files import ModelFiles, explained
 
 if TYPE_CHECKING:
@@ -14,17 +13,6 @@ if TYPE_CHECKING:
 
 _SAYS_WHERE_THE_BASE_IS = ("base_model_name_or_path", "revision")
 _MOVES_THE_BASE = ("pissa", "olora", "corda", "loftq", "lora_ga")
-
-
-def named_base(adapter: ModelFiles) -> tuple[str, str | None]:
-    """The base model and revision that the adapter's configuration names."""
-    base, revision = (adapter.config.get(key) for key in _SAYS_WHERE_THE_BASE_IS)
-    if not isinstance(base, str) or not base:
-        raise BenchlakeError(f"The adapter {adapter.name} does not name its base model. Give it with --base.")
-    is_folder = Path(base).is_dir()
-    if not is_folder and (Path(base).is_absolute() or base.startswith(".")):
-        raise BenchlakeError(f"The adapter's base was the folder {base}, which is gone. Give it with --base.")
-    return base, None if is_folder else revision or None
 
 
 def settings_sha256(adapter: ModelFiles) -> str:
@@ -56,22 +44,18 @@ def check_fit(adapter: ModelFiles, session: "Session") -> None:
     """
     import peft
     import torch
-    from transformers import AutoModelForCausalLM
 
-    from benchlake.runners.local import adapters, architecture
+    from benchlake.runners.local import adapters, architecture, loading
+    from benchlake.runners.local.adapter_layout import read_adapter
 
-    adapters.check_base(adapter, session.files)
-    with explained(f"Cannot load the adapter {adapter.name}"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        saved = peft.load_peft_weights(str(adapter.weights[0].parent), device="cpu")
-        if architecture.why_not_fast(session.config, None):
-            return
-        with torch.device("meta"):
-            skeleton = AutoModelForCausalLM.from_config(copy.deepcopy(session.config))
-        adapters.check_vocabulary(skeleton, adapter, saved)
+    check_base(adapter, session.files)
+    session.renderer_for(adapter)
+    skeleton = loading.build_skeleton(session.files, session.settings)
+    with explained(f"Cannot load the adapter {adapter.name}"), warnings.catch_warnings(action="ignore"):
+        settings, saved = read_adapter(adapter, skeleton)
+        adapters.fit_vocabulary(skeleton, adapter, saved)
         if architecture.why_not_fast(session.config, adapter.config) or rollback_risk(adapter):
             return
-        settings = peft.PeftConfig.from_pretrained(str(adapter.folder))
         with torch.device("meta"):
             wrapped = peft.PeftModelForCausalLM(skeleton, settings)
         expected = peft.get_peft_model_state_dict(wrapped, save_embedding_layers=False)

@@ -38,6 +38,8 @@ class Output:
     reported_score: float | None = None
     """Another tool's verdict, from 0 to 1, where benchlake cannot recompute one."""
     tags: Mapping[str, str] = field(default_factory=dict)
+    shrunk_batch: int | None = None
+    """The most requests that ran at once, where running out of memory lowered that below the run's plan."""
 
     @property
     def is_truncated(self) -> bool:

@@ -7,7 +7,7 @@ from transformers import AutoModelForCausalLM
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.runner import Request
 from benchlake.runners.training import loss
-from benchlake.runners.training.examples import Example, encode_example, find_end_of_turn
+from benchlake.runners.training.examples import Example, encode_example
 from benchlake.warehouse.evidence.runs import find_run
 from tests.support.builders import add_suite
 from tests.support.tiny_models import EOS, save_tiny_model
@@ -61,7 +61,7 @@ def test_the_loss_and_gradient_are_those_of_a_padded_batch_with_masked_prompts(
 def test_an_example_is_the_prompt_of_a_run_then_the_answer_and_one_end_token(base):
     runner = LocalRunner(LocalModel(str(base)))
     renderer, request = runner.session.renderer, Request("c", [{"role": "user", "content": "Hi"}])
-    example = encode_example(renderer, request, "Yes", find_end_of_turn(renderer))
+    example = encode_example(renderer, request, "Yes")
     assert renderer.decode(example.prompt) == runner.preview(request).prompt
     assert renderer.decode(example.response) == "Yes<|end|>"
 

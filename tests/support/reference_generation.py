@@ -7,6 +7,7 @@ from pathlib import Path
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.runner import Decoding, Request
 from benchlake.scoring.verdict import Output
+from tests.support.tiny_models import load_tiny_model
 
 
 def ask(text: str, case_id: str = "case", **more: object) -> Request:
@@ -40,19 +41,23 @@ def texts(outputs: Sequence[Output]) -> list[str | None]:
 def one_at_a_time(
     folder: Path | str, requests: Sequence[Request], max_new_tokens: int, adapter: Path | None = None
 ) -> list[str]:
+    import torch
     from peft import PeftModel
-    from transformers import AutoModelForCausalLM, AutoTokenizer
+    from transformers import AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    model = AutoModelForCausalLM.from_pretrained(folder, dtype="float32")
+    tokenizer = AutoTokenizer.from_pretrained(
+        adapter if adapter and any(adapter.glob("tokenizer*")) else folder
+    )
+    model = load_tiny_model(folder)
     if adapter:
-        model = PeftModel.from_pretrained(model, adapter)
+        model = PeftModel.from_pretrained(model, adapter, torch_device="cpu")
     replies = []
     for request in requests:
         inputs = tokenizer.apply_chat_template(
             request.messages, add_generation_prompt=True, return_tensors="pt"
         )
         ids = model.generate(**inputs, do_sample=False, max_new_tokens=max_new_tokens)[0].tolist()
-        reply = tokenizer.decode(ids[inputs["input_ids"].shape[1] :], clean_up_tokenization_spaces=False)
-        replies.append(reply.removesuffix(tokenizer.eos_token))
+        new, ends = ids[inputs["input_ids"].shape[1] :], torch.tensor(model.generation_config.eos_token_id)
+        kept = new[:-1] if new[-1] in ends else new
+        replies.append(tokenizer.decode(kept, clean_up_tokenization_spaces=False))
     return replies

@@ -41,9 +41,12 @@ def save_tiny_model(
     chat_template: str | None = CHAT_TEMPLATE,
     **config: Any,
 ) -> Path:
-    """Save a two-layer model. Its weights are large enough for a reply to depend on the whole prompt."""
+    """Save a two-layer model. Its weights are large enough for a reply to depend on the whole prompt.
+
+    With a `vision_config` it is a multimodal model, and the other settings are its language model's.
+    """
     import torch
-    from transformers import AutoConfig, AutoModelForCausalLM
+    from transformers import AutoConfig
 
     settings = {
         "vocab_size": VOCABULARY_SIZE,
@@ -58,20 +61,39 @@ def save_tiny_model(
     }
     if model_type not in ("gpt2", "gpt_neox"):
         settings |= {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8}
+    settings |= config
+    if vision := settings.pop("vision_config", None):
+        text = {"model_type": settings.pop("text_type", f"{model_type}_text"), **settings}
+        shared = {
+            key: settings[key] for key in ("initializer_range", "tie_word_embeddings") if key in settings
+        }
+        settings = {"text_config": text, "vision_config": vision, **shared}
     torch.manual_seed(seed)
-    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **settings | config))
-    model.save_pretrained(folder)
+    chosen = AutoConfig.for_model(model_type, **settings)
+    _auto_class(chosen).from_config(chosen).save_pretrained(folder)
     tiny_tokenizer(chat_template).save_pretrained(folder)
     return folder
+
+
+def load_tiny_model(folder: Path | str) -> Any:
+    """In the class that it was saved from, which for a multimodal model is the one that people tune."""
+    from transformers import AutoConfig
+
+    return _auto_class(AutoConfig.from_pretrained(folder)).from_pretrained(folder, dtype="float32")
+
+
+def _auto_class(config: Any) -> Any:
+    from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
+
+    return AutoModelForImageTextToText if hasattr(config, "vision_config") else AutoModelForCausalLM
 
 
 def save_tiny_adapter(folder: Path, base: Path, *, seed: int = 0, **lora: Any) -> Path:
     """Save a random LoRA adapter that changes the replies of the model in `base`."""
     import torch
     from peft import LoraConfig, get_peft_model
-    from transformers import AutoModelForCausalLM
 
-    model = AutoModelForCausalLM.from_pretrained(base)
+    model = load_tiny_model(base)
     torch.manual_seed(seed)
     settings = {"r": 4, "lora_alpha": 8, "target_modules": "all-linear", "init_lora_weights": False}
     get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", **settings | lora)).save_pretrained(folder)

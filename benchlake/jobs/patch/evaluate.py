@@ -1,6 +1,7 @@
 """`benchlake patch eval`: declare a plan, then run four arms on one loaded model."""
 
 import dataclasses
+from pathlib import Path
 
 from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError, require_extra
@@ -9,7 +10,8 @@ from benchlake.jobs.patch.planning import PatchOptions, choose_splits, draft_pla
 from benchlake.jobs.patch.show import describe_evaluation
 from benchlake.jobs.patch.sources import remember
 from benchlake.jobs.split_roles import split_of, task_of
-from benchlake.runners.adapter_facts import check_fit, named_base
+from benchlake.runners.adapter_facts import check_fit
+from benchlake.runners.local.adapter_base import named_base
 from benchlake.runners.local.files import ModelFiles, find_files
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.site.content.patch_evidence import PatchEvidence
@@ -36,6 +38,7 @@ def evaluate_patch(
     require_extra("local", "Evaluating a patch", "torch", "transformers", "peft")
     files = find_files(adapter, kind="adapter")
     runner = LocalRunner(_base(files, options))
+    runner.session.expected_adapter = files
     check_fit(files, runner.session)
     draft = draft_plan(ctx, splits, runner, files, options)
     remember(ctx, files)
@@ -72,8 +75,9 @@ def _run_arms(
 
 
 def _base(adapter: ModelFiles, options: PatchOptions) -> LocalModel:
-    is_as_named = options.base in (None, adapter.config.get("base_model_name_or_path"))
-    model, revision = named_base(adapter) if is_as_named else (str(options.base), None)
+    model, revision = (options.base, None) if options.base else named_base(adapter)
+    if options.base == adapter.config.get("base_model_name_or_path") and not Path(model).is_dir():
+        revision = adapter.config.get("revision") or None
     return dataclasses.replace(LocalModel(model, revision), **options.model)
 
 

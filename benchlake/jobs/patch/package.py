@@ -47,7 +47,7 @@ def package_patch(
         evidence = describe_evaluation(ctx, evaluation)
         written = _write_adapter(files, plan, draft)
         (card := draft / "README.md").write_text(render_card(evidence), encoding="utf-8")
-        digests = {path.name: sha256_file(path) for path in sorted([*written, card])}
+        digests = {path.relative_to(draft).as_posix(): sha256_file(path) for path in sorted([*written, card])}
         write_json(draft / MANIFEST_FILE, _manifest(ctx, evidence, digests))
     append_event(ctx, evaluation, "package", {"manifest_sha256": sha256_file(folder / MANIFEST_FILE)})
     if evidence.row["state"] in ("DEGRADED", "EXPERIMENTAL"):
@@ -85,12 +85,15 @@ def read_manifest(folder: Path) -> dict[str, Json]:
 def _write_adapter(adapter: ModelFiles, plan: PatchPlan, folder: Path) -> list[Path]:
     """Copy these files by name, since a training folder may also hold data, logs and predictions."""
     sources = [*adapter.weights, *adapter.folder.glob(RECIPE_FILE)]
-    for source in sources:
+    sources += adapter.prompt_files if plan.subject.adapter_prompt_sha256 else []
+    copies = [folder / source.relative_to(adapter.folder) for source in sources]
+    for source, copy in zip(sources, copies, strict=True):
+        copy.parent.mkdir(exist_ok=True)
         with suppress(shutil.SameFileError):
-            shutil.copyfile(source, folder / source.name)
+            shutil.copyfile(source, copy)
     base = {"base_model_name_or_path": plan.subject.base_model, "revision": plan.subject.base_revision}
     write_json(config := folder / "adapter_config.json", adapter.config | base)
-    return [config, *(folder / source.name for source in sources)]
+    return [config, *copies]
 
 
 def _manifest(ctx: Context, evidence: PatchEvidence, files: dict[str, str]) -> dict[str, Json]:

@@ -109,6 +109,7 @@ def draft_plan(
     base, name = runner.describe(), options.name or task_of(target)
     regression = splits.regression or store_suite(ctx, *general_regression.load(DEFAULT_REGRESSION, "", None))
     is_held_out = role_of(target) == "held-out"
+    has_own_prompt = bool(runner.session.renderer_for(adapter).format.from_adapter)
     return PatchPlan(
         patch=name,
         number=_next_number(ctx, name, is_held_out),
@@ -123,6 +124,7 @@ def draft_plan(
             adapter_sha256=adapter.weights_sha256,
             adapter_config_sha256=settings_sha256(adapter),
             rollback_risk=rollback_risk(adapter),
+            adapter_prompt_sha256=adapter.prompt_sha256 if has_own_prompt else None,
         ),
         protocol=Protocol(
             max_new_tokens=options.max_new_tokens,

@@ -47,6 +47,11 @@ def find_adapter(ctx: Context, plan: PatchPlan, given: str | None) -> tuple[str,
     for part, found, planned in (
         ("weights", adapter.weights_sha256, plan.subject.adapter_sha256),
         ("settings", settings_sha256(adapter), plan.subject.adapter_config_sha256),
+        (
+            "tokenizer and template",
+            plan.subject.adapter_prompt_sha256 and adapter.prompt_sha256,
+            plan.subject.adapter_prompt_sha256,
+        ),
     ):
         if found != planned:
             raise Mismatch(

@@ -13,6 +13,7 @@ from benchlake.jobs.patch.package import find_version, read_manifest
 from benchlake.jobs.patch.planning import planned_suite
 from benchlake.jobs.patch.show import describe_evaluation
 from benchlake.jobs.patch.sources import Mismatch, find_adapter, recall
+from benchlake.runners.local.files import ModelFiles
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.site.content.patch_evidence import PatchEvidence
 from benchlake.warehouse.context import Context
@@ -53,7 +54,7 @@ def verify_patch(
     source, files = find_adapter(ctx, plan, adapter)
     _check_package(files.folder, before)
     _check_suites(ctx, plan)
-    runner = _open_base(ctx, plan, model or {})
+    runner = _open_base(ctx, plan, files, model or {})
     arms = Arms(ctx, plan, runner, attempt=len(before.verifications) + 1)
     arms.run_on_both("base")
     runner.attach_adapter(source)
@@ -88,7 +89,7 @@ def _check_suites(ctx: Context, plan: PatchPlan) -> None:
             )
 
 
-def _open_base(ctx: Context, plan: PatchPlan, chosen: Mapping[str, Any]) -> LocalRunner:
+def _open_base(ctx: Context, plan: PatchPlan, adapter: ModelFiles, chosen: Mapping[str, Any]) -> LocalRunner:
     subject, protocol = plan.subject, plan.protocol
     source = subject.base_model if subject.base_revision else recall(ctx, subject.base_sha256)
     if source is None and "model" not in chosen:
@@ -96,6 +97,13 @@ def _open_base(ctx: Context, plan: PatchPlan, chosen: Mapping[str, Any]) -> Loca
     is_pinned = chosen.get("model", source) == subject.base_model
     settings = {"model": source, "revision": subject.base_revision if is_pinned else None, **chosen}
     runner = LocalRunner(LocalModel(**settings, dtype=protocol.dtype, template_args=protocol.template_args))
+    runner.session.expected_adapter = adapter
+    if bool(runner.session.renderer_for(adapter).format.from_adapter) != bool(subject.adapter_prompt_sha256):
+        was = "with" if subject.adapter_prompt_sha256 else "without"
+        raise Mismatch(
+            f"{plan.title} was evaluated {was} the adapter's own tokenizer and chat template. Verify its "
+            "package with the same --chat-template, or evaluate the adapter again."
+        )
     found = runner.describe()
     for part, digest, planned, flag in (
         ("weights", found.weights_sha256, subject.base_sha256, "--base"),

@@ -1,56 +1,28 @@
 """Attaching a PEFT adapter, with the checks that PEFT leaves as warnings or does not make."""
 
-import re
 import warnings
-from pathlib import Path
 
 import torch
 
-from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.runners.local.files import ModelFiles, explained, find_files
+from benchlake.runners.local.files import ModelFiles, explained
 from benchlake.runners.local.loading import Model
-
-
-def check_base(adapter: ModelFiles, base: ModelFiles) -> None:
-    """Refuse an adapter that is known to be trained on other weights. Hashes decide before names do."""
-    named = str(adapter.config.get("base_model_name_or_path") or "")
-    short_name = Path(named).name or "unnamed"
-    revision = str(adapter.config.get("revision") or "")
-    if expected := adapter.recipe.get("base_weights_sha256"):
-        is_same = expected == base.weights_sha256
-    elif named and (Path(named) / "config.json").is_file():
-        is_same = find_files(named).weights_sha256 == base.weights_sha256
-    elif base.revision and re.fullmatch(r"[0-9a-f]{40}", revision):
-        is_same = revision == base.revision
-    elif short_name.lower() == Path(base.name).name.lower():
-        is_same = True
-    elif base.revision and re.fullmatch(r"\w[\w.-]*/[\w.-]+", named):
-        is_same = False
-    else:
-        warn(f"Cannot confirm that {base.name} is the base of {adapter.name}, which names {short_name}.")
-        return
-    if not is_same:
-        raise BenchlakeError(
-            f"The adapter {adapter.name} was trained on another base ({short_name}), not on these "
-            f"weights of {base.name}. Run it on the model and revision that it was trained on."
-        )
 
 
 def attach(model: Model, adapter: ModelFiles) -> Model:
     """Wrap the model in place. After an error the model is in an unknown state, and must be dropped."""
     import peft
 
+    from benchlake.runners.local.adapter_layout import as_folder, read_adapter
+
     trigger = adapter.config.get("alora_invocation_tokens") or []
-    before = _probe(model, trigger)
-    with explained(f"Cannot load the adapter {adapter.name}"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        config = peft.PeftConfig.from_pretrained(str(adapter.folder))
-        config.inference_mode = True
-        saved = peft.load_peft_weights(str(adapter.weights[0].parent), device="cpu")
-        check_vocabulary(model, adapter, saved)
+    with explained(f"Cannot load the adapter {adapter.name}"), warnings.catch_warnings(action="ignore"):
+        config, saved = read_adapter(adapter, model)
+        fit_vocabulary(model, adapter, saved)
+        before = _probe(model, trigger)
         wrapped = peft.PeftModelForCausalLM(model, config)
-        report = wrapped.load_adapter(str(adapter.folder), "default", torch_device=str(model.device))
+        with as_folder(saved) as folder:
+            report = wrapped.load_adapter(folder, "default", torch_device=str(model.device))
     for problem, keys in (("lacks", report.missing_keys), ("has unused", report.unexpected_keys)):
         if keys:
             raise BenchlakeError(
@@ -68,19 +40,29 @@ def attach(model: Model, adapter: ModelFiles) -> Model:
     return wrapped
 
 
-def check_vocabulary(model: Model, adapter: ModelFiles, saved: dict[str, torch.Tensor]) -> None:
-    """Refuse an adapter that was saved with embeddings of another size."""
+def fit_vocabulary(model: Model, adapter: ModelFiles, saved: dict[str, torch.Tensor]) -> None:
+    """Resize the embeddings for an adapter that brings its own, with the tokenizer that they belong to."""
     layers = (model.get_input_embeddings(), model.get_output_embeddings())
     names = [name for name, module in model.named_modules() if module in layers]
     size = layers[0].weight.shape[0]
-    for key, weight in saved.items():
-        is_table = any(key.replace(".base_layer", "").endswith(f"{name}.weight") for name in names)
-        if is_table and weight.shape[0] != size:
-            raise BenchlakeError(
-                f"The adapter {adapter.name} was trained with {weight.shape[0]:,} embeddings, and this "
-                f"model has {size:,}. A resized model is a different base: save it to a folder, and run "
-                "the adapter on that."
-            )
+    sizes = {
+        name: weight.shape[0]
+        for key, weight in saved.items()
+        for name in names
+        if key.replace(".base_layer", "").endswith(f"{name}.weight")
+    }
+    if not (others := set(sizes.values()) - {size}):
+        return
+    is_whole = len(sizes) == len(names) or (names[0] in sizes and layers[0].weight is layers[1].weight)
+    if not (is_whole and adapter.has_tokenizer):
+        raise BenchlakeError(
+            f"The adapter {adapter.name} was trained with {max(others):,} embeddings, and this model has "
+            f"{size:,}. A resized model is a different base, unless the adapter holds its tokenizer and all "
+            "of its embeddings. Save those with it, or save the resized model and run the adapter on that."
+        )
+    model.resize_token_embeddings(max(others), mean_resizing=False)
+    for layer in (model.get_input_embeddings(), model.get_output_embeddings()):
+        layer.weight.data[size:] = 0  # They are random, and show again when the adapter is switched off.
 
 
 def _probe(model: Model, trigger: list[int]) -> torch.Tensor:

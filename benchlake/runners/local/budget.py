@@ -14,7 +14,16 @@ from benchlake.runners.host import total_memory
 from benchlake.runners.local.reply import Reply
 
 MIB = 2**20
-_OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+# What the allocators of Linux, Windows, macOS, CUDA and MPS say.
+_OUT_OF_MEMORY = (
+    "out of memory",
+    "can't allocate memory",
+    "not enough memory",
+    "bad_alloc",
+    "bad allocation",
+    "alloc_failed",
+    "invalid buffer size",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +78,7 @@ def generate_within(
             return
         except (MemoryError, RuntimeError) as error:
             if not isinstance(error, MemoryError) and not any(
-                words in str(error) for words in _OUT_OF_MEMORY
+                words in str(error).lower() for words in _OUT_OF_MEMORY
             ):
                 raise
         # Out here the traceback is gone, and with it the tensors of the failed attempt.
@@ -84,3 +93,4 @@ def generate_within(
         for reply in unfinished:
             if reply.finish_reason is None:
                 reply.tokens.clear()
+                reply.shrunk_batch = budget.rows

@@ -19,9 +19,12 @@ _CONFIG = {"model": "config.json", "adapter": "adapter_config.json"}
 # In transformers' and PEFT's order of preference, so that the files hashed are the files loaded.
 _WEIGHTS = {
     "model": ("model.safetensors", "model*.safetensors", "pytorch_model.bin", "pytorch_model*.bin"),
-    "adapter": ("adapter_model.safetensors", "adapter_model.bin"),
+    "adapter": ("adapter_model.safetensors", "adapter_model.bin", "adapters.safetensors"),
 }
 _TOKENIZER = ("tokenizer*", "vocab*", "merges.txt", "*tokens*.json", "*.model", "*.tiktoken")
+_VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model", "*.tiktoken")
+_TEMPLATES = ("chat_template.jinja", "chat_template.json", "additional_chat_templates/*.jinja")
+_MLX_SETTINGS = ("fine_tune_type", "num_layers", "lora_parameters", "base_model_name_or_path", "revision")
 _SMALL = ("*.json", "*.jinja", "*.py", "README.md", *_TOKENIZER)
 
 
@@ -57,7 +60,17 @@ class ModelFiles:
 
     @cached_property
     def config(self) -> dict[str, Json]:
-        return self.read_json(_CONFIG[self.kind])
+        config = self.read_json(_CONFIG[self.kind])
+        if self.kind == "model" or "lora_parameters" not in config:
+            return config
+        # mlx-lm saves its whole command line, with paths. Only what shapes the adapter is kept.
+        kept = {key: config[key] for key in _MLX_SETTINGS if key in config}
+        return {"peft_type": "LORA", "base_model_name_or_path": config.get("model"), **kept}
+
+    @property
+    def is_mlx(self) -> bool:
+        """Whether this is an adapter that mlx-lm trained."""
+        return "lora_parameters" in self.config
 
     @cached_property
     def config_sha256(self) -> str:
@@ -67,6 +80,19 @@ class ModelFiles:
     @cached_property
     def tokenizer_sha256(self) -> str:
         return self._digest(_TOKENIZER)
+
+    @property
+    def has_tokenizer(self) -> bool:
+        return bool(self._matching(_VOCABULARIES))
+
+    @property
+    def prompt_files(self) -> list[Path]:
+        """The tokenizer, the chat template, and the file that may list further end tokens."""
+        return self._matching([*_TOKENIZER, *_TEMPLATES, "generation_config.json"])
+
+    @property
+    def prompt_sha256(self) -> str:
+        return sha256_json({path.name: sha256_file(path) for path in self.prompt_files})
 
     @property
     def licence(self) -> str | None:

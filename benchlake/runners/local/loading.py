@@ -38,21 +38,45 @@ def choose_device(wanted: str) -> str:
 
 
 def load_config(files: ModelFiles, settings: LocalModel) -> Config:
+    model_type = files.config.get("model_type")
+    if model_type and model_type not in transformers.CONFIG_MAPPING and "auto_map" not in files.config:
+        raise BenchlakeError(
+            f"{files.name} is a {model_type} model, which transformers {transformers.__version__} does not "
+            "know. Upgrade transformers, or serve the model and pass --endpoint."
+        )
     with explained(f"Cannot read the configuration of {files.name}"):
         config = AutoConfig.from_pretrained(files.folder, trust_remote_code=settings.trust_remote_code)
-    is_causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "auto_map" in files.config
     is_encoder = any(name.endswith("ForMaskedLM") for name in config.architectures or ())
-    if config.is_encoder_decoder or is_encoder or not is_causal:
+    if config.is_encoder_decoder or is_encoder or _auto_class(config) is None:
         raise BenchlakeError(f"{files.name} is a {config.model_type} model, not a causal language model.")
     return config
 
 
-def count_parameters(files: ModelFiles, settings: LocalModel) -> int:
-    """Count tied weights once, on a skeleton that holds no memory."""
+def _auto_class(config: Config) -> Any:
+    """Some language models come only inside a multimodal class, which reads text alone just as well."""
+    if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        return AutoModelForCausalLM
+    if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return transformers.AutoModelForImageTextToText
+    return AutoModelForCausalLM if hasattr(config, "auto_map") else None
+
+
+def build_skeleton(files: ModelFiles, settings: LocalModel) -> Model:
+    """The model's modules with weights that hold no memory."""
     config = load_config(files, settings)
     with explained(f"Cannot build {files.name}"), torch.device("meta"):
-        skeleton = AutoModelForCausalLM.from_config(config, trust_remote_code=settings.trust_remote_code)
-    return sum(parameter.numel() for parameter in skeleton.parameters())
+        return _auto_class(config).from_config(config, trust_remote_code=settings.trust_remote_code)
+
+
+def count_parameters(files: ModelFiles, settings: LocalModel) -> int:
+    """Tied weights count once."""
+    return sum(parameter.numel() for parameter in build_skeleton(files, settings).parameters())
+
+
+def decoder_name(model: Model) -> str:
+    """Where the language model's layers lie, such as `model` or `model.language_model`."""
+    decoder = model.get_decoder()
+    return next((name for name, module in model.named_modules() if module is decoder), "")
 
 
 def load_model(files: ModelFiles, settings: LocalModel) -> Model:
@@ -63,7 +87,7 @@ def load_model(files: ModelFiles, settings: LocalModel) -> Model:
             "Move the adapter to a folder of its own and pass it with --adapter."
         )
     with explained(f"Cannot load {files.name}"):
-        model, report = AutoModelForCausalLM.from_pretrained(
+        model, report = _auto_class(load_config(files, settings)).from_pretrained(
             files.weights[0].parent,
             dtype=getattr(torch, settings.dtype),
             trust_remote_code=settings.trust_remote_code,
@@ -77,6 +101,11 @@ def load_model(files: ModelFiles, settings: LocalModel) -> Model:
                 "are missing or have another shape. Save the model again."
             )
         return model.to(choose_device(settings.device)).eval()
+
+
+def without_wrapper(model: Model) -> Model:
+    """The transformers model inside PEFT's. A LoRA adapter's layers are part of it."""
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
 
 
 def forget_generation_defaults(model: Model) -> None:

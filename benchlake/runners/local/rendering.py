@@ -2,22 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
-
-from transformers import AutoTokenizer
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
-from benchlake.runners.local.files import ModelFiles, explained
-from benchlake.runners.local.settings import LocalModel
+from benchlake.runners.local.files import explained
+from benchlake.runners.local.prompt_format import PromptFormat
 from benchlake.suites.case import Message, Tool
-from benchlake.text import read_text
 
 # Some templates print today's date, which would give the same command another prompt each day.
 _TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
@@ -44,23 +40,13 @@ class Prompt(NamedTuple):
 class Renderer:
     """A model's tokenizer with the chosen chat template. Training and generation share it."""
 
-    def __init__(self, files: ModelFiles, settings: LocalModel) -> None:
-        self._name = files.name
-        self._arguments = dict(settings.template_args)
-        with explained(f"Cannot load the tokenizer of {files.name}"):
-            self.tokenizer = AutoTokenizer.from_pretrained(
-                files.folder, trust_remote_code=settings.trust_remote_code
-            )
-        if not self.tokenizer.encode("a", add_special_tokens=False):
-            raise BenchlakeError(
-                f"{files.name} has no tokenizer files. Save its tokenizer to the same folder."
-            )
-        self.template: str | dict[str, str] | None = self._choose_template(settings)
-        """None for raw prompts. A few models name several templates, such as one for tools."""
-        self.eos_ids = _eos_ids(files, self.tokenizer.eos_token_id)
-        for name in self._arguments:
-            if name not in str(self.template):
-                warn(f"The chat template of {files.name} never mentions {name!r}, so it may have no effect.")
+    def __init__(self, name: str, chosen: PromptFormat, arguments: Mapping[str, Json]) -> None:
+        self._name, self._arguments = name, dict(arguments)
+        self.format = chosen
+        self.tokenizer, self.template, self.eos_ids = chosen.tokenizer, chosen.template, chosen.eos_ids
+        for argument in self._arguments:
+            if argument not in str(self.template):
+                warn(f"The chat template of {name} never mentions {argument!r}, so it may have no effect.")
 
     @cached_property
     def takes_tools(self) -> bool:
@@ -100,23 +86,6 @@ class Renderer:
         """Special tokens are kept: tool calls are often marked with them."""
         return str(self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
 
-    def _choose_template(self, settings: LocalModel) -> str | dict[str, str] | None:
-        if settings.raw:
-            return None
-        if settings.chat_template:
-            self.tokenizer.chat_template = read_text(Path(settings.chat_template))
-            if "messages" not in self.tokenizer.chat_template:
-                raise BenchlakeError(
-                    f"{settings.chat_template} never reads `messages`: it is no chat template."
-                )
-        template: str | dict[str, str] | None = self.tokenizer.chat_template
-        if not template:
-            raise BenchlakeError(
-                f"{self._name} has no chat template. Give one with --chat-template FILE, "
-                "or pass --raw to send the text as it is."
-            )
-        return template
-
     def _apply(self, messages: Sequence[Message], tools: Sequence[Tool], ask: bool) -> str:
         with explained(f"The chat template of {self._name} cannot render the messages"):
             template = self.tokenizer.get_chat_template(tools=list(tools) or None)
@@ -129,14 +98,6 @@ class Renderer:
                 **self._arguments,
             )
         return str(text)
-
-
-def _eos_ids(files: ModelFiles, tokenizer_eos: int | None) -> frozenset[int]:
-    """A chat model's end of turn is often listed in only one of these places."""
-    configs = (files.config, files.config.get("text_config") or {}, files.read_json("generation_config.json"))
-    listed = [tokenizer_eos, *(config.get("eos_token_id") for config in configs)]
-    ids = (one for entry in listed for one in (entry if isinstance(entry, list) else [entry]))
-    return frozenset(one for one in ids if isinstance(one, int))
 
 
 def _plain_text(content: Json) -> str:

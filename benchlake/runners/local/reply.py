@@ -31,6 +31,8 @@ class Reply:
     finish_reason: str | None = None
     """`stop`, `length`, or `error` where the logits were not finite."""
     stop_string: str | None = None
+    shrunk_batch: int | None = None
+    """The most replies under way at once, where running out of memory lowered that."""
 
     def extend(self, logits: torch.Tensor, best: int, best_logit: float) -> None:
         """Add the next token. The caller finds the best one, since that is cheaper for a batch at once."""

@@ -119,7 +119,7 @@ class LocalRunner:
             )
         elif not ids:
             problem = "the prompt is empty"
-        elif max(ids) >= self.session.config.get_text_config().vocab_size:
+        elif max(ids) >= self.session.n_embeddings:
             problem = f"the prompt has token {max(ids)}, for which the model has no embedding"
         else:
             return output, Reply(
@@ -134,6 +134,7 @@ def _finish(output: Output, reply: "Reply") -> Output:
     return replace(
         output,
         text=reply.text(),
+        shrunk_batch=reply.shrunk_batch,
         finish_reason=reply.finish_reason,
         stop_string=reply.stop_string,
         generated_tokens=len(reply.tokens),

@@ -8,12 +8,15 @@ from functools import cached_property
 
 import torch
 
+from benchlake.console import note
 from benchlake.errors import BenchlakeError
-from benchlake.hashing import Json, sha256_json, sha256_text
+from benchlake.hashing import Json
 from benchlake.runners.host import describe_host
-from benchlake.runners.local import adapters, architecture, budget, loading, plain, precision
+from benchlake.runners.local import adapters, architecture, budget, loading, plain, precision, self_check
+from benchlake.runners.local.adapter_base import check_base, copy_trained_on
 from benchlake.runners.local.engine import loop, packing
-from benchlake.runners.local.files import ModelFiles, find_files
+from benchlake.runners.local.files import ModelFiles, explained, find_files
+from benchlake.runners.local.prompt_format import NoChatTemplate, choose_format
 from benchlake.runners.local.rendering import Renderer
 from benchlake.runners.local.reply import Reply
 from benchlake.runners.local.settings import LocalModel
@@ -26,9 +29,11 @@ class Session:
         self.device = loading.choose_device(settings.device)
         self.files = find_files(settings.model, settings.revision)
         self.config = loading.load_config(self.files, settings)
-        self.renderer = Renderer(self.files, settings)
         self.adapter = find_files(settings.adapter, kind="adapter") if settings.adapter else None
         self.is_adapter_enabled = True
+        self.expected_adapter = self.adapter
+        """The adapter that is or will be attached. A base with no chat template borrows this one's."""
+        self._renderers: dict[ModelFiles | None, Renderer] = {}
         self._model: loading.Model = None
         self._readied_for: bool | None = None
         self._unready = ExitStack()
@@ -38,14 +43,44 @@ class Session:
         return loading.count_parameters(self.files, self.settings)
 
     @property
+    def renderer(self) -> Renderer:
+        """An adapter's own tokenizer and template are part of it: they go on and off with its weights."""
+        return self.renderer_for(self._active_adapter)
+
+    def renderer_for(self, adapter: ModelFiles | None) -> Renderer:
+        if adapter not in self._renderers:
+            try:
+                chosen = choose_format(self.files, self.config, adapter, self.settings)
+            except NoChatTemplate:
+                if adapter or not self.expected_adapter:
+                    raise
+                return self._renderers.setdefault(None, self.renderer_for(self.expected_adapter))
+            name = adapter.name if adapter and chosen.from_adapter else self.files.name
+            if chosen.from_adapter:
+                note(f"Using the {' and '.join(chosen.from_adapter)} saved with the adapter {name}.")
+            self._renderers[adapter] = Renderer(name, chosen, self.settings.template_args)
+        return self._renderers[adapter]
+
+    @property
+    def n_embeddings(self) -> int:
+        """Only the loaded model can tell where an adapter brings tokens of its own."""
+        model = self._weights() if "tokenizer" in self.renderer.format.from_adapter else self
+        return int(model.config.get_text_config().vocab_size)
+
+    @property
     def why_plain(self) -> str | None:
         if self.settings.engine == "plain":
             return "--engine plain"
-        return architecture.why_not_fast(self.config, self._adapter_config)
+        if reason := architecture.why_not_fast(self.config, self._adapter_config):
+            return reason
+        if self_check.is_tested(self.device) or self_check.fast_engine_works(
+            self.device, self.settings.dtype
+        ):
+            return None
+        return "a failed self-check on this device"
 
     def describe(self) -> Provenance:
         files, settings, adapter = self.files, self.settings, self._active_adapter
-        template = self.renderer.template
         accelerator = f", {torch.cuda.get_device_name(self.device)}" if self.device.startswith("cuda") else ""
         libraries = ["torch", "transformers", "tokenizers"]
         libraries += ["peft"] * bool(self.adapter) + ["torchao"] * bool(settings.quantize)
@@ -58,18 +93,13 @@ class Session:
             licence=files.licence,
             adapter=adapter.name if adapter else None,
             adapter_sha256=adapter.weights_sha256 if adapter else None,
-            tokenizer_sha256=files.tokenizer_sha256,
-            chat_template_sha256=(
-                sha256_text(template)
-                if isinstance(template, str)
-                else sha256_json(template)
-                if template
-                else None
-            ),
+            tokenizer_sha256=self.renderer.format.tokenizer_sha256,
+            chat_template_sha256=self.renderer.format.template_sha256,
             engine="plain" if self.why_plain else "fast",
             device=self.device,
             dtype=settings.dtype,
-            quantization=settings.quantize or files.config.get("quantization_config", {}).get("quant_method"),
+            quantization=settings.quantize
+            or (files.config.get("quantization_config") or {}).get("quant_method"),
             host=describe_host() + accelerator,
             libraries={name: importlib.metadata.version(name) for name in libraries},
             recipe=(adapter or files).recipe,
@@ -90,8 +120,10 @@ class Session:
                 with warnings.catch_warnings(action="ignore"):
                     self._unready.enter_context(model.disable_adapter())
             if not self.why_plain:
-                packing.pack(_without_wrapper(model), keep_base=keep_base)
-                self._unready.callback(packing.unpack, _without_wrapper(model))
+                packing.pack(loading.without_wrapper(model), keep_base=keep_base)
+                self._unready.callback(packing.unpack, loading.without_wrapper(model))
+            elif reason := architecture.why_not_fast(self.config, self._adapter_config):
+                note(f"{self.files.name} runs on transformers' own generate, because of {reason}.")
             self._readied_for = self.is_adapter_enabled
             budget.release_memory()
         return model
@@ -104,7 +136,7 @@ class Session:
         if self.adapter:
             raise BenchlakeError(f"The adapter {self.adapter.name} is already attached to this model.")
         adapter = find_files(source, kind="adapter")
-        adapters.check_base(adapter, self.files)
+        check_base(adapter, self.files)
         self._unready.close()
         self._readied_for = None
         # A failed attempt leaves the model half wrapped, so it is kept only on success.
@@ -121,14 +153,16 @@ class Session:
                 can_pad = architecture.can_pad(self.config, self._adapter_config)
                 plain.generate(model, unfinished, allowed, can_pad=can_pad)
             else:
-                loop.generate(_without_wrapper(model), unfinished, allowed, use_drafts=use_drafts)
+                loop.generate(loading.without_wrapper(model), unfinished, allowed, use_drafts=use_drafts)
 
-        budget.generate_within(self._budget, replies, attempt)
+        on = "the plain path" if self.why_plain else "the fast engine (--engine plain avoids it)"
+        with explained(f"{self.files.name} failed on {on}"):
+            budget.generate_within(self._budget, replies, attempt)
 
     def _weights(self) -> loading.Model:
         if self._model is None:
             if self.adapter:
-                adapters.check_base(self.adapter, self.files)
+                check_base(self.adapter, self.files)
             model = loading.load_model(self.files, self.settings)
             loading.forget_generation_defaults(model)
             if self.settings.quantize:
@@ -167,12 +201,8 @@ class Session:
             "remote_code": self.settings.trust_remote_code or None,
             "adapter_config_sha256": adapter.config_sha256 if adapter else None,
             "adapter_revision": adapter.revision if adapter else None,
+            "adapter_trained_on": copy_trained_on(adapter, self.files) if adapter else None,
             "disabled_adapter_sha256": self.adapter.weights_sha256 if self.adapter and not adapter else None,
             **{f"template_arg_{name}": value for name, value in sorted(self.settings.template_args.items())},
         }
         return {name: value for name, value in details.items() if value is not None}
-
-
-def _without_wrapper(model: loading.Model) -> loading.Model:
-    """The transformers model inside PEFT's. A LoRA adapter's layers are part of it."""
-    return model.get_base_model() if hasattr(model, "get_base_model") else model

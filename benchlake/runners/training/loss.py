@@ -1,11 +1,12 @@
 """The response-only loss of a batch, computed with as few tokens as give the same gradient."""
 
+import inspect
 import os
 from collections.abc import Iterator, Sequence
 
 import torch
 
-from benchlake.runners.local.loading import Model
+from benchlake.runners.local.loading import Model, without_wrapper
 from benchlake.runners.training.examples import Example
 
 # Attention over a row grows with its square, and the activations kept for the backward pass with its length.
@@ -72,4 +73,10 @@ def _packed_logits(model: Model, row: Sequence[Example]) -> torch.Tensor:
 
 def _plain_logits(model: Model, example: Example) -> torch.Tensor:
     ids = torch.tensor([example.prompt + example.response[:-1]], device=model.device)
-    return model(input_ids=ids, use_cache=False).logits[0, -len(example.response) :]
+    n_scored = len(example.response)
+    keep = (
+        {"logits_to_keep": n_scored}
+        if "logits_to_keep" in inspect.signature(without_wrapper(model).forward).parameters
+        else {}
+    )
+    return model(input_ids=ids, use_cache=False, **keep).logits[0, -n_scored:]

@@ -1,5 +1,7 @@
 """The training loop, and the folder that it leaves."""
 
+import dataclasses
+import importlib.metadata
 import itertools
 import json
 import math
@@ -10,14 +12,14 @@ from pathlib import Path
 
 import torch
 
-from benchlake.console import progress
+from benchlake.console import note, progress
 from benchlake.errors import BenchlakeError
-from benchlake.hashing import Json
+from benchlake.hashing import Json, sha256_json
 from benchlake.runners.local import architecture, loading
 from benchlake.runners.local.files import RECIPE_FILE, explained
 from benchlake.runners.local.session import Session
-from benchlake.runners.runner import Request
-from benchlake.runners.training.examples import Example, encode_example, find_end_of_turn
+from benchlake.runners.training.checkpoint import Checkpoint, State
+from benchlake.runners.training.examples import Example
 from benchlake.runners.training.loss import accumulate_gradients
 from benchlake.runners.training.settings import Training
 
@@ -25,45 +27,41 @@ WARM_UP_SHARE = 0.1
 MAX_GRADIENT_NORM = 1.0
 
 
+def checkpoint_name(session: Session, examples: Sequence[Example], training: Training) -> str:
+    """A hash of all that decides the weights, so that only the very same training resumes."""
+    files = session.files
+    model = [files.weights_sha256, files.config_sha256, session.device, session.settings.dtype]
+    versions = [importlib.metadata.version(name) for name in ("torch", "transformers", "peft")]
+    return f"{sha256_json([model, versions, dataclasses.asdict(training), examples])[:32]}.pt"
+
+
 def train(
-    session: Session,
-    answers: Sequence[tuple[Request, str]],
-    training: Training,
-    facts: Mapping[str, Json],
-    folder: Path,
-) -> list[float]:
-    """Fit the model, save it in `folder` with its recipe and `facts`, and return each step's loss."""
-    examples = _encode(session, answers)
-    steps = training.steps_for(len(examples))
-    model = loading.load_model(session.files, session.settings)
-    torch.manual_seed(training.seed)
-    if training.rank:
-        model = _with_lora(model, training.rank, session)
-    can_pack = architecture.why_not_fast(session.config, None) is None
-    losses = _fit(model, _shuffled(examples, training.seed), training, steps, can_pack)
-    with explained("Cannot save the trained weights"):
-        _save(model, session, folder, is_adapter=bool(training.rank))
-        recipe = {**facts, **_recipe(session, training, steps)}
-        (folder / RECIPE_FILE).write_text(json.dumps(recipe, indent=2) + "\n", encoding="utf-8")
-    return losses
-
-
-def _encode(session: Session, answers: Sequence[tuple[Request, str]]) -> list[Example]:
-    end_of_turn = find_end_of_turn(session.renderer)
-    examples = [encode_example(session.renderer, *pair, end_of_turn) for pair in answers]
+    session: Session, examples: Sequence[Example], training: Training, checkpoint: Path
+) -> tuple[loading.Model, list[float]]:
+    """The fitted model and each step's loss. It goes on from `checkpoint`, and keeps that up to date."""
     context = architecture.context_length(session.config)
     if context and (too_long := [example.length for example in examples if example.length > context]):
         raise BenchlakeError(
             f"{len(too_long):,} of {len(examples):,} train cases overflow the model's context of {context:,} "
             f"tokens; the longest has {max(too_long):,}. Nothing is trimmed, so shorten or remove them."
         )
-    return examples
+    model = loading.load_model(session.files, session.settings)
+    torch.manual_seed(training.seed)
+    if training.rank:
+        model = _with_lora(model, training.rank, session)
+    can_pack = architecture.can_pack(session.config, max(example.length for example in examples))
+    return model, _fit(model, examples, training, can_pack, checkpoint)
 
 
 def _with_lora(model: loading.Model, rank: int, session: Session) -> loading.Model:
     import peft
 
-    config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM")
+    targets: str | list[str] = "all-linear"
+    if model.config.get_text_config() is not model.config:
+        # Text never reaches a multimodal model's image and audio layers.
+        inside = model.get_decoder().named_modules(prefix=loading.decoder_name(model))
+        targets = [name for name, module in inside if isinstance(module, torch.nn.Linear)]
+    config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets, task_type="CAUSAL_LM")
     with explained(f"Cannot add an adapter to {session.files.name}"):
         wrapped = peft.get_peft_model(model, config)
     saved, files = wrapped.peft_config["default"], session.files
@@ -82,8 +80,9 @@ def _shuffled(examples: Sequence[Example], seed: int) -> Iterator[Example]:
 
 
 def _fit(
-    model: loading.Model, examples: Iterator[Example], training: Training, steps: int, can_pack: bool
+    model: loading.Model, examples: Sequence[Example], training: Training, can_pack: bool, path: Path
 ) -> list[float]:
+    steps = training.steps_for(len(examples))
     # No dropout: examples that share a prefix would otherwise share its noise too.
     model.eval()
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
@@ -92,25 +91,44 @@ def _fit(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / warm_up, (steps - step) / (steps - warm_up + 1))
     )
-    losses = []
-    with progress("Training", steps) as advance, explained("Training failed"):
-        for step in range(1, steps + 1):
-            batch = list(itertools.islice(examples, training.batch_size))
+    losses: list[float] = []
+    checkpoint = Checkpoint(path, State(parameters, optimizer, schedule, losses))
+    checkpoint.restore()
+    if losses:
+        note(f"Resuming: {len(losses):,} of {steps:,} steps are already done.")
+    unseen = itertools.islice(_shuffled(examples, training.seed), len(losses) * training.batch_size, None)
+    with progress("Training", steps, len(losses)) as advance, explained("Training failed"):
+        for step in range(len(losses) + 1, steps + 1):
+            batch = list(itertools.islice(unseen, training.batch_size))
             losses.append(accumulate_gradients(model, batch, can_pack))
             norm = torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
             if not math.isfinite(losses[-1] + norm.item()):
+                path.unlink(missing_ok=True)
                 raise BenchlakeError(f"Training diverged at step {step}. Lower --learning-rate.")
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
+            checkpoint.save_if_due()
             advance(1)
     return losses
 
 
-def _save(model: loading.Model, session: Session, folder: Path, is_adapter: bool) -> None:
+def save(
+    model: loading.Model, session: Session, training: Training, facts: Mapping[str, Json], folder: Path
+) -> None:
+    """Write the weights, and a recipe that starts with `facts`."""
+    with explained("Cannot save the trained weights"):
+        _save_weights(model, session, folder, is_adapter=bool(training.rank))
+        recipe = {**facts, **_recipe(session, training, training.steps_for(facts["train_cases"]))}
+        (folder / RECIPE_FILE).write_bytes(f"{json.dumps(recipe, indent=2)}\n".encode())
+
+
+def _save_weights(model: loading.Model, session: Session, folder: Path, is_adapter: bool) -> None:
     if is_adapter:
         model.save_pretrained(folder, save_embedding_layers=False)
         (folder / "README.md").unlink(missing_ok=True)  # PEFT's card is an empty form.
+        if session.settings.chat_template:
+            (folder / "chat_template.jinja").write_bytes(str(session.renderer.template).encode())
         return
     model.save_pretrained(folder)
     session.renderer.tokenizer.save_pretrained(folder)

@@ -19,6 +19,9 @@ def render_card(evidence: PatchEvidence) -> str:
     return environment.get_template("patch/card.md").render(evidence=evidence, row=evidence.row, code=code)
 
 
+_OWN_PROMPT_FORMAT = "# Use the tokenizer and chat_template.jinja in the adapter's folder, whichever it has."
+
+
 def loading_code(plan: PatchPlan, folder: str | None = None) -> str:
     subject = plan.subject
     base = json.dumps(subject.base_model)
@@ -31,6 +34,7 @@ def loading_code(plan: PatchPlan, folder: str | None = None) -> str:
             "from transformers import AutoModelForCausalLM, AutoTokenizer",
             "",
             f"tokenizer = AutoTokenizer.from_pretrained({base})",
+            *([_OWN_PROMPT_FORMAT] if subject.adapter_prompt_sha256 else []),
             f"base = AutoModelForCausalLM.from_pretrained({base}, dtype={json.dumps(plan.protocol.dtype)})",
             f"model = PeftModel.from_pretrained(base, {adapter})",
         ]

@@ -75,6 +75,8 @@ class Subject:
     """Of the settings that shape the adapter, and so not of where its base lies."""
     rollback_risk: str | None
     """What in the adapter's configuration could outlast disabling it, as a clause."""
+    adapter_prompt_sha256: str | None = None
+    """Of the adapter's own tokenizer and chat template, where the patched arm uses them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,6 +66,7 @@ OUTPUTS = Table(
         "latency_ms": "DOUBLE",
         "reported_score": "DOUBLE",
         "tags": TAGS,
+        "shrunk_batch": "INTEGER",
     },
     prompt_or_gold=("error", "transcript", "prompt", "prompt_token_ids", "tags"),
     sealed=("output", "stop_string", "tool_calls", "reasoning", "prompt_tokens", "generated_tokens"),

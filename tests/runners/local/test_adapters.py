@@ -34,7 +34,8 @@ def adapter(base, tmp_path_factory):
         ({}, "fast"),
         ({"target_modules": ["q_proj", "lm_head", "embed_tokens"], "use_rslora": True}, "fast"),
         ({"modules_to_save": ["lm_head"]}, "fast"),
-        ({"use_dora": True}, "plain"),
+        ({"use_dora": True}, "fast"),
+        ({"lora_bias": True}, "plain"),
     ],
 )
 def test_base_then_adapter_then_rollback_on_one_loaded_model(base, tmp_path, lora, engine):

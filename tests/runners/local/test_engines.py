@@ -17,6 +17,13 @@ from benchlake.runners.runner import Decoding
 from tests.support.reference_generation import ask, mixed_requests, one_at_a_time, run, texts
 from tests.support.tiny_models import save_tiny_adapter, save_tiny_model, tiny_tokenizer
 
+GEMMA = {"sliding_window": 40, "query_pre_attn_scalar": 8, "tie_word_embeddings": False}
+WINDOWS = {
+    "gemma2": {**GEMMA, "attn_logit_softcapping": 1.0},
+    "gemma3_text": GEMMA,
+    "mistral": {"sliding_window": 16},
+    "phi3": {"sliding_window": 170},
+}
 LONG_ROPE = {
     "rope_type": "longrope",
     "rope_theta": 10000.0,
@@ -48,9 +55,10 @@ def n_read(steps):
     return sum(len(chunk.tokens) for plan in steps for chunk in plan.reading)
 
 
-@pytest.mark.parametrize("model_type", sorted(FAST_MODEL_TYPES))
+@pytest.mark.parametrize("model_type", sorted(FAST_MODEL_TYPES - {"gemma4_text", "ministral3", "olmo3"}))
 def test_the_fast_engine_gives_the_tokens_of_plain_generation(tmp_path, model_type):
-    folder = save_tiny_model(tmp_path, model_type, sliding_window=None)
+    """`test_families` has the types that are left out here."""
+    folder = save_tiny_model(tmp_path, model_type, **WINDOWS.get(model_type, {"sliding_window": None}))
     runner, requests = LocalRunner(LocalModel(str(folder))), mixed_requests(8)
     assert runner.describe().engine == "fast"
     assert texts(run(runner, requests, Decoding(10))) == one_at_a_time(folder, requests, 10)
@@ -59,9 +67,11 @@ def test_the_fast_engine_gives_the_tokens_of_plain_generation(tmp_path, model_ty
 @pytest.mark.parametrize(
     ("model_type", "config", "reason"),
     [
-        ("gemma3_text", {"sliding_window": 16}, "sliding-window"),
-        ("mistral", {"sliding_window": 16}, "sliding-window"),
-        ("gemma2", {"sliding_window": 8192}, "soft-capped"),
+        (
+            "qwen2",
+            {"use_sliding_window": True, "sliding_window": 16, "max_window_layers": 1},
+            "sliding-window",
+        ),
         ("lfm2", {"layer_types": ["conv", "full_attention"]}, "recurrent"),
         (
             "phi3",
@@ -71,13 +81,14 @@ def test_the_fast_engine_gives_the_tokens_of_plain_generation(tmp_path, model_ty
         ("starcoder2", {}, "not tested"),
     ],
 )
-def test_what_the_fast_engine_cannot_serve_takes_the_plain_path(tmp_path, model_type, config, reason):
+def test_what_the_fast_engine_cannot_serve_takes_the_plain_path(tmp_path, capsys, model_type, config, reason):
     folder = save_tiny_model(tmp_path, model_type, **config)
     runner, requests = LocalRunner(LocalModel(str(folder))), mixed_requests(6)
     facts = runner.describe()
     assert facts.engine == "plain"
     assert reason in facts.details["plain_engine_reason"]
     assert texts(run(runner, requests, Decoding(8))) == one_at_a_time(folder, requests, 8)
+    assert reason in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("model_type", ["llama", "gpt2"])
@@ -112,7 +123,11 @@ def test_attention_for_other_devices_gives_the_same_tokens(llama, monkeypatch):
 
 
 @pytest.mark.parametrize("least_block_pairs", [0, 2**40], ids=["blocks", "visits"])
-def test_either_way_of_reading_a_prompt_gives_the_models_own_logits(llama, monkeypatch, least_block_pairs):
+@pytest.mark.parametrize("model_type", ["llama", "gemma2"])
+def test_either_way_of_reading_a_prompt_gives_the_models_own_logits(
+    tmp_path, monkeypatch, model_type, least_block_pairs
+):
+    folder = save_tiny_model(tmp_path, model_type, **WINDOWS.get(model_type, {}))
     seen, extend = {}, Reply.extend
 
     def record(reply, logits, *best):
@@ -122,9 +137,9 @@ def test_either_way_of_reading_a_prompt_gives_the_models_own_logits(llama, monke
     monkeypatch.setattr(Reply, "extend", record)
     monkeypatch.setattr(step, "_LEAST_BLOCK_PAIRS", least_block_pairs)
     requests = mixed_requests()
-    run(llama, requests, Decoding(40))
+    run(folder, requests, Decoding(40), device="cpu")
     assert len(seen) == len(requests)
-    model = AutoModelForCausalLM.from_pretrained(llama)
+    model = AutoModelForCausalLM.from_pretrained(folder)
     for reply, rows in seen.items():
         with torch.inference_mode():
             expected = model(torch.tensor([reply.prompt + reply.tokens[:-1]])).logits[0, -len(rows) :]
@@ -178,7 +193,7 @@ def test_running_out_of_memory_shrinks_the_batch_and_says_so(llama, monkeypatch,
         return store(self, layer, key, value, step)
 
     monkeypatch.setattr(attention.PagedCache, "store", store_little)
-    assert run(llama, requests, Decoding(8)) == expected
+    assert texts(run(llama, requests, Decoding(8))) == texts(expected)
     assert "Out of memory" in capsys.readouterr().err
 
 

@@ -6,12 +6,14 @@ parts are merged by the log of their softmax totals, which gives the same result
 """
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import embedding_bag
 from transformers import AttentionInterface
 
+from benchlake.runners.local.architecture import Heads
 from benchlake.runners.local.engine.step import Block, Step, Visits
 from benchlake.runners.local.engine.tree import PAGE
 
@@ -67,38 +69,43 @@ def packed_attention(
     packed_step: Step,
     paged_cache: PagedCache,
     scaling: float | None = None,
+    sliding_window: int | None = None,
+    softcap: float | None = None,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
     cache = paged_cache.store(layer, key[0], value[0], packed_step)
+    layout = packed_step.layout(Heads(query.shape[1], key.shape[1], query.shape[-1]), sliding_window)
     scale = query.shape[-1] ** -0.5 if scaling is None else scaling
     # [token, head of keys, query head of its group, width]
     queries = query[0].transpose(0, 1).unflatten(1, (key.shape[1], -1)).float().contiguous() * scale
     output, log_total = torch.empty_like(queries), queries.new_empty(queries.shape[:-1])
 
-    if visits := packed_step.visits:
-        output[visits.tokens], log_total[visits.tokens] = _visit(queries[visits.tokens], cache, visits)
-    for block in packed_step.blocks:
-        output[block.tokens], log_total[block.tokens] = _attend_to_block(queries, cache, block)
-    for block in packed_step.prefixes:
-        prefix = _attend_to_block(queries, cache, block)
+    if visits := layout.visits:
+        output[visits.tokens], log_total[visits.tokens] = _visit(
+            queries[visits.tokens], cache, visits, softcap
+        )
+    for block in layout.blocks:
+        output[block.tokens], log_total[block.tokens] = _attend_to_block(queries, cache, block, softcap)
+    for block in layout.prefixes:
+        prefix = _attend_to_block(queries, cache, block, softcap)
         so_far = log_total[block.tokens]
         output[block.tokens].lerp_(prefix.output, (prefix.log_total - so_far).sigmoid_()[..., None])
         so_far.copy_(torch.logaddexp(so_far, prefix.log_total))
     return output.flatten(1, 2)[None].to(query.dtype), None
 
 
-def _attend_to_block(queries: torch.Tensor, cache: Stored, block: Block) -> Partial:
+def _attend_to_block(queries: torch.Tensor, cache: Stored, block: Block, softcap: float | None) -> Partial:
     """The query heads that share a head of keys are treated as more queries."""
     asking = queries[block.tokens].transpose(0, 1)
     keys = _take(cache.keys, block.pages).permute(1, 0, 3, 2).contiguous().flatten(1, 2)
     values = _take(cache.values, block.pages).flatten(0, 1).transpose(0, 1)
-    parts = attend(
+    parts = (partial(attend_on_any_device, softcap=softcap) if softcap else attend)(
         asking.flatten(1, 2)[None], keys[None, :, : block.n_keys], values[None, :, : block.n_keys], block.mask
     )
     return Partial(*(part[0].unflatten(1, asking.shape[1:3]).transpose(0, 1) for part in parts))
 
 
-def _visit(asking: torch.Tensor, cache: Stored, visits: Visits) -> Partial:
+def _visit(asking: torch.Tensor, cache: Stored, visits: Visits, softcap: float | None) -> Partial:
     """Both of attention's products as weighted sums of the cache's rows, which is what `embedding_bag` is.
 
     A page has only a few queries, and this is about three times as fast as a matrix product for each page.
@@ -111,7 +118,8 @@ def _visit(asking: torch.Tensor, cache: Stored, visits: Visits) -> Partial:
         cache.keys.view(-1, PAGE),
         per_sample_weights=queries.index_select(0, visits.queries),
         mode="sum",
-    ).add_(visits.mask)
+    )
+    _capped(scores, softcap).add_(visits.mask)
     peaks = scores.new_full([len(queries)], -torch.inf)
     peaks.scatter_reduce_(0, visits.queries, scores.amax(-1), "amax")
     # torch's exp takes ten times as long as its exp2 where a score is masked.
@@ -126,6 +134,11 @@ def _visit(asking: torch.Tensor, cache: Stored, visits: Visits) -> Partial:
         mode="sum",
     ).div_(totals[:, None])
     return Partial(output.view(asking.shape), totals.log_().add_(peaks).view(asking.shape[:-1]))
+
+
+def _capped(scores: torch.Tensor, softcap: float | None) -> torch.Tensor:
+    """Gemma 2 squeezes its scores into plus or minus `softcap`. This works in place."""
+    return scores.div_(softcap).tanh_().mul_(softcap) if softcap else scores
 
 
 def _take(cache: torch.Tensor, pages: torch.Tensor | slice) -> torch.Tensor:
@@ -143,9 +156,13 @@ def attend(
 
 
 def attend_on_any_device(
-    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor | None
+    queries: torch.Tensor,
+    keys: torch.Tensor,
+    values: torch.Tensor,
+    mask: torch.Tensor | None,
+    softcap: float | None = None,
 ) -> Partial:
-    scores = queries @ keys.mT
+    scores = _capped(queries @ keys.mT, softcap)
     if mask is not None:
         scores += mask
     return Partial(scores.softmax(-1) @ values, scores.logsumexp(-1))

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 import torch
 
-from benchlake.runners.local.architecture import attention_heads
 from benchlake.runners.local.budget import Budget
 from benchlake.runners.local.engine import attention
 from benchlake.runners.local.engine.drafts import Drafter
@@ -18,11 +17,10 @@ from benchlake.runners.local.reply import Reply
 def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, use_drafts: bool = True) -> None:
     scheduler = Scheduler(replies, budget, Drafter() if use_drafts else None)
     cache = attention.PagedCache(scheduler.n_pages)
-    heads = attention_heads(model.config)
     with torch.inference_mode(), _packed_attention(model):
         while not scheduler.is_done:
             plan = scheduler.plan()
-            step = Step(plan, heads, model.device)
+            step = Step(plan, model.device)
             logits = model(
                 input_ids=step.token_ids[None],
                 position_ids=step.positions[None],
@@ -74,9 +72,10 @@ def _accept(
 
 @contextmanager
 def _packed_attention(model: Model) -> Iterator[None]:
-    usual = model.config._attn_implementation
-    model.set_attn_implementation(attention.NAME)
+    decoder = model.get_decoder() if model.config.get_text_config() is not model.config else model
+    usual = decoder.config._attn_implementation
+    decoder.set_attn_implementation(attention.NAME)
     try:
         yield
     finally:
-        model.set_attn_implementation(usual)
+        decoder.set_attn_implementation(usual)

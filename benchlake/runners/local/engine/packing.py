@@ -1,6 +1,6 @@
 """Linear layers with their weights laid out for oneDNN once, where a CPU would repack them in every call.
 
-That matters most in narrow steps. A LoRA update is added to the packed copy, so it costs nothing to run.
+That matters most in narrow steps. A LoRA or DoRA update is merged into the packed copy, so it is free.
 """
 
 from collections import Counter
@@ -22,6 +22,9 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
         weight = base.weight.data
         is_adapted = base is not layer and not layer.disable_adapters
         merged = weight + layer.get_delta_weight("default") if is_adapted else weight
+        if is_adapted and layer.use_dora["default"]:
+            # DoRA gives each row of the updated weights a learnt length.
+            merged *= (layer.lora_magnitude_vector["default"].weight.data / merged.norm(dim=1))[:, None]
         self._packed = torch.ops.mkldnn._reorder_linear_weight(merged, _TYPICAL_TOKENS)
         self._bias = None if base.bias is None else base.bias.data
         self._replaced = (layer, base)
@@ -55,7 +58,7 @@ def pack(model: Model, *, keep_base: bool = True) -> None:
     def visit(parent: torch.nn.Module) -> None:
         for name, layer in parent.named_children():
             base = getattr(layer, "base_layer", layer)
-            is_simple = not getattr(layer, "lora_variant", None)
+            is_simple = not getattr(layer, "lora_variant", None) or layer.use_dora["default"]
             if is_simple and type(base) is torch.nn.Linear and type(base.weight) is torch.nn.Parameter:
                 setattr(parent, name, PackedLinear(layer, uses[base.weight.data_ptr()] > 1, keep_base))
                 trim_heap()

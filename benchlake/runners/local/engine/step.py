@@ -41,9 +41,15 @@ class Visits(NamedTuple):
     mask: torch.Tensor
 
 
+class Layout(NamedTuple):
+    visits: Visits | None
+    blocks: list[Block]
+    prefixes: list[Block]
+
+
 class Step:
-    def __init__(self, plan: StepPlan, heads: Heads, device: torch.device) -> None:
-        self._heads, self._device = heads, device
+    def __init__(self, plan: StepPlan, device: torch.device) -> None:
+        self._device = device
         chunks = [*plan.decoding, *plan.reading]
         ends = list(accumulate(len(chunk.tokens) for chunk in chunks))
         placed = [
@@ -61,20 +67,27 @@ class Step:
         self.copy_to = self._places(list(plan.copies))
         self.copy_from = self._places(list(plan.copies.values()))
         self.end_page = max(page for chunk in chunks for page in chunk.span.pages) + 1
-
-        visiting, reading = placed[: len(plan.decoding)], placed[len(plan.decoding) :]
-        self.blocks: list[Block] = []
-        for chunk, at in reading:
-            if len(chunk.tokens) * (chunk.span.n_cached + len(chunk.tokens)) < _LEAST_BLOCK_PAIRS:
-                visiting.append((chunk, at))
-            else:
-                self.blocks += self._causal_blocks(chunk, at)
-        self.visits = self._visits(visiting) if visiting else None
-        self.prefixes = self._prefix_blocks(placed)
+        self._decoding, self._reading = placed[: len(plan.decoding)], placed[len(plan.decoding) :]
+        self._last_position = max(positions)
+        self._layouts: dict[tuple[Heads, int | None], Layout] = {}
 
         n_decoded = sum(len(chunk.tokens) for chunk in plan.decoding)
-        prompt_ends = [at.stop - 1 for chunk, at in reading if ends_prompt(chunk)]
+        prompt_ends = [at.stop - 1 for chunk, at in self._reading if ends_prompt(chunk)]
         self.logits_at = self._tensor([*range(n_decoded), *prompt_ends])
+
+    def layout(self, heads: Heads, window: int | None) -> Layout:
+        """For the layers with these heads, whose tokens see the last `window` keys, or all of them."""
+        window = window if window and window <= self._last_position else None
+        if (heads, window) not in self._layouts:
+            visiting, blocks = list(self._decoding), []
+            for chunk, at in self._reading:
+                if len(chunk.tokens) * (chunk.span.n_cached + len(chunk.tokens)) < _LEAST_BLOCK_PAIRS:
+                    visiting.append((chunk, at))
+                else:
+                    blocks += self._causal_blocks(chunk, at, heads, window)
+            visits = self._visits(visiting, heads, window) if visiting else None
+            self._layouts[heads, window] = Layout(visits, blocks, self._prefix_blocks(heads, window))
+        return self._layouts[heads, window]
 
     def _tensor(self, values: Sequence[int] | Sequence[list[int]]) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.long, device=self._device)
@@ -92,30 +105,39 @@ class Step:
         is_run = values == list(range(values[0], values[0] + len(values)))
         return slice(values[0], values[-1] + 1) if is_run else self._tensor(values)
 
-    def _mask(self, n_visible: torch.Tensor, n_keys: int) -> torch.Tensor:
-        """Hide all but each row's first `n_visible` keys."""
-        return torch.where(self._range(n_keys) < n_visible[:, None], 0.0, -1e30).float()
+    def _mask(self, n_visible: torch.Tensor, n_keys: int, window: int | None) -> torch.Tensor:
+        """Hide all but each row's first `n_visible` keys, and of those all but the last `window`."""
+        keys, ends = self._range(n_keys), n_visible[:, None]
+        is_visible = (keys < ends) & (keys >= ends - window) if window else keys < ends
+        return torch.where(is_visible, 0.0, -1e30).float()
 
-    def _causal_blocks(self, chunk: Chunk, at: slice) -> list[Block]:
+    def _causal_blocks(self, chunk: Chunk, at: slice, heads: Heads, window: int | None) -> list[Block]:
         blocks = []
         for first in range(0, len(chunk.tokens), _BLOCK_TOKENS):
             end = min(first + _BLOCK_TOKENS, len(chunk.tokens))
             n_keys = chunk.span.n_cached + end
             n_visible = self._tensor(range(chunk.span.n_cached + first + 1, n_keys + 1))
-            mask = self._mask(n_visible.repeat_interleave(self._heads.group_size), n_keys)
+            mask = self._mask(n_visible.repeat_interleave(heads.group_size), n_keys, window)
             pages = self._index(chunk.span.pages[: pages_for(n_keys)])
             blocks.append(Block(slice(at.start + first, at.start + end), pages, n_keys, mask))
         return blocks
 
-    def _prefix_blocks(self, placed: Sequence[Placed]) -> list[Block]:
+    def _prefix_blocks(self, heads: Heads, window: int | None) -> list[Block]:
         below: dict[Span, slice] = {}
-        for chunk, at in placed:
+        for chunk, at in (*self._decoding, *self._reading):
             for prefix in chunk.span.ancestors():
                 below[prefix] = slice(below.get(prefix, at).start, at.stop)
-        return [Block(at, self._index(span.pages), len(span.tokens), None) for span, at in below.items()]
+        blocks = []
+        for span, at in below.items():
+            mask = None
+            if window:
+                n_visible = (self.positions[at] + 1 - span.start).repeat_interleave(heads.group_size)
+                mask = self._mask(n_visible, len(span.tokens), window)
+            blocks.append(Block(at, self._index(span.pages), len(span.tokens), mask))
+        return blocks
 
-    def _visits(self, placed: Sequence[Placed]) -> Visits:
-        heads, most_pages = self._heads, max(len(chunk.span.pages) for chunk, _ in placed)
+    def _visits(self, placed: Sequence[Placed], heads: Heads, window: int | None) -> Visits:
+        most_pages = max(len(chunk.span.pages) for chunk, _ in placed)
         owned: list[list[int]] = []
         n_keys: list[int] = []
         for (span, tokens), _ in placed:
@@ -131,7 +153,7 @@ class Step:
             first_visits=(number == 0).nonzero().flatten(),
             key_rows=(page * heads.n_keys + key_head) * heads.width + self._range(heads.width),
             value_rows=((page * PAGE + self._range(PAGE)) * heads.n_keys + key_head).flatten(),
-            mask=self._mask(n_visible[token, number], PAGE),
+            mask=self._mask(n_visible[token, number], PAGE, window),
         )
 
 

@@ -1,0 +1,102 @@
+"""The fast engine against the plain path, on a device that the test suite cannot vouch for.
+
+What differs between devices is the kernels, so small random models do. They need no download, and the answer
+is known before a run records its engine.
+"""
+
+import functools
+import platform
+from dataclasses import dataclass, field
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
+
+from benchlake.console import warn
+from benchlake.runners.local import plain
+from benchlake.runners.local.budget import Budget
+from benchlake.runners.local.engine import loop, packing
+from benchlake.runners.local.loading import Model, forget_generation_defaults
+from benchlake.runners.local.reply import Reply, Rules
+from benchlake.runners.runner import Decoding
+
+_MODELS: dict[str, dict[str, float]] = {
+    "llama": {},
+    "gemma2": {"sliding_window": 40, "attn_logit_softcapping": 0.5},
+}
+_SHAPE = {
+    "vocab_size": 128,
+    "hidden_size": 64,
+    "intermediate_size": 64,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "head_dim": 16,
+    "initializer_range": 0.1,
+}
+# The largest difference between the two paths' logits, as a share of the largest logit.
+_TOLERANCE = {"float32": 1e-3, "float16": 0.03, "bfloat16": 0.15}
+_BUDGET = Budget(cache_tokens=4096, step_tokens=256, rows=8)
+_NEW_TOKENS = 6
+
+
+@dataclass(slots=True, eq=False)
+class _Recorded(Reply):
+    logits: list[torch.Tensor] = field(default_factory=list)
+
+    def extend(self, logits: torch.Tensor, best: int, best_logit: float) -> None:
+        self.logits.append(logits.float().cpu().clone())
+        Reply.extend(self, logits, best, best_logit)
+
+
+def is_tested(device: str) -> bool:
+    return (device, platform.system(), platform.machine()) == ("cpu", "Linux", "x86_64")
+
+
+@functools.cache
+def fast_engine_works(device: str, dtype: str) -> bool:
+    """Float32 is always checked too, since half precision rounds too coarsely to show a small fault."""
+    try:
+        problems = (_compare(kind, device, one) for one in sorted({"float32", dtype}) for kind in _MODELS)
+        problem = next(filter(None, problems), None)
+    except Exception as error:  # A kernel that a device lacks can raise anything.
+        problem = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
+    if problem:
+        warn(f"The fast engine failed its self-check on {device} ({problem}). Taking the slower plain path.")
+    return problem is None
+
+
+def _compare(model_type: str, device: str, dtype: str) -> str | None:
+    model = _random_model(model_type).to(device, getattr(torch, dtype))
+    expected, found = _replies(), _replies()
+    plain.generate(model, expected, _BUDGET, can_pad=False)
+    packing.pack(model)
+    loop.generate(model, found, _BUDGET)
+    for ours, theirs in zip(found, expected, strict=True):
+        for place, (row, wanted) in enumerate(zip(ours.logits, theirs.logits, strict=False)):
+            if not (gap := (row - wanted).abs().max() / wanted.abs().max()) <= _TOLERANCE[dtype]:
+                return f"its {dtype} logits differ from the plain path's by {gap:.1%}"
+            if ours.tokens[place] != theirs.tokens[place]:
+                break  # The logits agree, so this is a near-tie, after which the replies part.
+    return None
+
+
+def _random_model(model_type: str) -> Model:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        config = AutoConfig.for_model(model_type, **_SHAPE, **_MODELS[model_type])
+        model = AutoModelForCausalLM.from_config(config).eval()
+    forget_generation_defaults(model)
+    return model
+
+
+def _replies() -> list[_Recorded]:
+    """A stored prefix, a copied one, and long and short prompts: each way in which the engine attends."""
+    ids = torch.randint(3, 128, [400], generator=torch.Generator().manual_seed(0)).tolist()
+    prompts = [
+        *(ids[:150] + ids[end - 9 : end] for end in (200, 220, 240)),
+        ids[250:],
+        ids[250:260],
+        ids[7:9],
+    ]
+    rules = Rules(Decoding(_NEW_TOKENS), frozenset(), str, lambda reply: None)
+    return [_Recorded(prompt, _NEW_TOKENS, 0, rules) for prompt in prompts]
