@@ -13,7 +13,7 @@ def test_the_page_prints_its_declared_formula_and_each_cell_leads_to_its_categor
     workspace = configure(workspace, '[[board]]\nname = "agentic"\nunit_tok_s = 20\ncost_cap = 1.5')
     readme = workspace.root / "README.md"
     readme.write_text("Mine\n<!-- benchlake:leaderboard -->\n<!-- /benchlake -->\n")
-    site = build_site(workspace).folder
+    site = build_site(configure(workspace, "[site]\nsql = false")).folder
     page = read_page(site, "leaderboard/agentic/")
     assert (
         "speed = decode tok/s / 20" in page.text and "detectably ahead of every comparable row" in page.text

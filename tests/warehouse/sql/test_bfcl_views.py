@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 from benchlake.jobs.imports import import_paths
 from benchlake.site.build import build_site
 from tests.support.bfcl_files import AVERAGED, scoring, write_data, write_results
-from tests.support.built_site import read_page
+from tests.support.built_site import configure, read_page
 
 COUNTS = {
     "simple_python": (4, 4),
@@ -68,7 +68,7 @@ def test_a_sampled_category_keeps_its_whole_weight_in_a_pooled_figure(workspace,
 def test_the_run_page_shows_categories_formulas_and_passes_on_a_failed_generation(workspace, tmp_path):
     failed = ["Error during inference: out of memory", *scoring("irrelevance", 0, 4)]
     imported(workspace, tmp_path, parallel=None, irrelevance=failed)
-    page = read_page(build_site(workspace).folder, "runs/m/")
+    page = read_page(build_site(configure(workspace, "[site]\nsql = false")).folder, "runs/m/")
     cells = {row[0]: row[1:] for row in reversed(page.rows) if len(row) == 5}
     assert (cells["irrelevance"][0], cells["irrelevance"][-1], cells["parallel"][0]) == (
         "1/5 (20.00%)",
