@@ -5,6 +5,8 @@ from benchlake.scoring.verdict import Output
 from benchlake.site.browser import case_data, search_text
 from benchlake.site.page import Asset, Build
 from benchlake.site.pages import cases
+from benchlake.suites.case import Case, Suite, SuiteFacts
+from benchlake.warehouse.evidence.suites import store_suite
 from tests.support import explorable
 from tests.support.builders import add_run, add_suite, case_id
 
@@ -69,7 +71,7 @@ def test_search_text_is_what_the_page_shows_with_a_shared_text_stored_once(monke
             {"content": "Be  BRIEF."},
             {"content": [{"text": f'Say "{number}"'}], "tool_calls": [call]},
         ]
-        case = {"case_id": f"c{number}", "family": None, "scenario": "talk", "tags": None}
+        case = {"case_id": f"c{number}", "family": None, "scenario": "talk", "tags": None, "choices": None}
         return number, json.dumps({**case, "messages": json.dumps(messages), "target": '"\\u00c9"'})
 
     def files():
@@ -79,6 +81,15 @@ def test_search_text_is_what_the_page_shows_with_a_shared_text_stored_once(monke
     assert files() == [f'c0\tsay "0"\x000\n{shared}\x000,1\nc1\tsay "1"\x001\n']
     monkeypatch.setattr(search_text, "FILE_CHARACTERS", 10)
     assert [text.count("be brief.") for text in files()] == [1, 1]
+
+
+def test_a_questions_choices_are_in_the_data_and_a_set_of_labels_is_not(workspace):
+    for scorer, target in (("choice", "B"), ("label", "no")):
+        case = Case("q", [{"role": "user", "content": "Well?"}], target, choices=["yes", "no"])
+        store_suite(workspace, Suite(scorer, [case], SuiteFacts(scorer)))
+    files, folders = data_of(workspace)
+    shown = {name: files[f"{folder}/0.json.gz"][0]["choices"] for name, folder in folders.items()}
+    assert shown == {"choice": '["yes","no"]', "label": None}
 
 
 def test_nothing_withheld_is_in_the_data(workspace):

@@ -7,6 +7,7 @@ NUL, and the positions of those cases with commas between them. `cases/search.js
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from string import ascii_uppercase
 from typing import TypeAlias
 
 from benchlake.hashing import Json
@@ -23,6 +24,8 @@ def case_texts(row: dict[str, Json]) -> Iterator[str | None]:
     slices += [(tag["name"], tag["value"]) for tag in row["tags"] or ()]
     yield from (f"{name}: {value}" for name, value in slices if value not in (None, row["case_id"]))
     yield from _message_texts(row["messages"])
+    choices = json.loads(row["choices"] or "[]")
+    yield from (f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, choices, strict=False))
     if row["target"] not in (None, "null"):
         yield json.loads(row["target"]) if row["target"].startswith('"') else row["target"]
 

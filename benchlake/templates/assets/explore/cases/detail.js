@@ -4,7 +4,7 @@ import { button, count, el, fill, plural } from "../dom.js";
 import { markedLines, shareFields, wordPieces } from "./diff.js";
 import { jsonLines } from "./json.js";
 import { verdictSign } from "./list.js";
-import { block, code, folded, linesBlock, parsed, toolList, transcript } from "./messages.js";
+import { block, choiceList, code, folded, linesBlock, parsed, toolList, transcript } from "./messages.js";
 
 const LONGEST_MARKED = 20_000;
 const quiet = (text) => el("p", { class: "ex-quiet" }, text);
@@ -138,7 +138,7 @@ function trialChips(runs, shown, choose) {
 
 function request(row, isOpen) {
   if (!isOpen) return quiet("This suite publishes outputs and verdicts only. Its requests and gold answers are withheld.");
-  if (row.messages !== "[]") return [transcript(row.messages), toolList(row.tools)];
+  if (row.messages !== "[]") return [transcript(row.messages), choiceList(row.choices), toolList(row.tools)];
   const lacking = row.target === null ? "request or gold answer" : "request";
   return quiet(`The suite holds no ${lacking} for this case, which was imported. What a run recorded is below.`);
 }

@@ -94,6 +94,12 @@ export function transcript(text) {
   return el("ol", { class: "ex-transcript" }, messages.map((message, at) => turn(message, tools[at])));
 }
 
+/** A question's options, lettered as the model saw them. */
+export function choiceList(text) {
+  const lines = parsed(text)?.map((choice, at) => `${String.fromCharCode(65 + at)}. ${choice}`);
+  return lines && block(lines.join("\n"), "ex-text ex-choices");
+}
+
 export function toolList(text) {
   const tools = parsed(text);
   if (!Array.isArray(tools) || !tools.length) return null;
