@@ -11,7 +11,7 @@ from benchlake.site.charts.scale import Scale, describe, linear, spanning
 # Labels are placed for the narrowest plot, about 300 by 240 pixels, and measured in percent of it.
 _LETTER_WIDTH = 2.3
 _LINE_HEIGHT = 6.5
-_LONGEST_LABEL = 22
+_USUAL_LABEL = 22
 
 
 @dataclass(slots=True)
@@ -106,18 +106,18 @@ def _whisker(scale: Scale, low: float | None, high: float | None) -> tuple[float
     return None if low is None or high is None else (_down(scale, low), _down(scale, high))
 
 
-def _shortened(label: str) -> str:
+def _shortened(label: str, letters: int) -> str:
     """A model's owner goes first, then the middle of its name. The tooltip has the whole."""
-    if len(label) > _LONGEST_LABEL:
+    if len(label) > _USUAL_LABEL:
         label = label.split("/", 1)[-1]
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:13]}…{label[-8:]}"
+    return label if len(label) <= letters else f"{label[: letters - 9]}…{label[-8:]}"
 
 
 def _label(dots: Sequence[Dot], labels: Sequence[str]) -> None:
     """Label the first dots that have room, above or below. The others keep their tooltips."""
     taken = [(dot.x - 1, dot.x + 1, dot.y) for dot in dots]
     for dot, label in list(zip(dots, labels, strict=True))[:12]:
-        text = _shortened(label)
+        text = _shortened(label, letters=round(max(dot.x, 100 - dot.x) / _LETTER_WIDTH))
         width = len(text) * _LETTER_WIDTH
         left, right = (dot.x - 2 - width, dot.x - 2) if dot.x > 50 else (dot.x + 2, dot.x + 2 + width)
         for shift, y in ((-7, dot.y - 4.5), (15, dot.y + 4.5)):
