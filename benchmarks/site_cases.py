@@ -1,4 +1,4 @@
-"""How quickly the case browser answers on a very large suite, in Chromium, and how much it downloads.
+"""How quickly the case browser and the SQL page answer on a very large suite, and how much they download.
 
 python benchmarks/site_cases.py --cases 100000
 """
@@ -13,16 +13,23 @@ from site_rebuild import make_run, make_suite, timed_build
 
 from benchlake.jobs.init import init_workspace
 from benchlake.runners.host import describe_host
+from benchlake.site.browser.database_pieces import PIECE_BYTES
+from benchlake.site.rendering.links import sql_query
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.support.browser import Visit, chromium, served
 
 DOWNLOADED = """() => {
-  const files = performance.getEntriesByType("resource").filter((file) => file.name.includes(".json.gz"));
+  const files = performance.getEntriesByType("resource").filter((file) => file.name.endsWith(".gz"));
   performance.clearResourceTimings();
   performance.setResourceTimingBufferSize(100000);
   return files.reduce((bytes, file) => bytes + file.encodedBodySize, 0);
 }"""
+QUERIES = (
+    "from run_scores",
+    "from outputs limit 10",
+    "select run_name, avg(length(output)) from outputs group by all",
+)
 
 
 def make_site(root: Path, n: int) -> None:
@@ -37,12 +44,14 @@ def measure(site: Path) -> None:
     with served(site) as address, chromium() as browser:
         visit = Visit(browser, address)
         page = visit.open("")
+        search = page.get_by_placeholder("Id, req")
         steps = {
             "Open a comparison": (lambda: visit.open("cases/?baseline=run-0&run=run-1"), "run="),
+            "Search every case": (lambda: search.fill("Contact 499"), "search=Contact"),
+            "Search again": (lambda: search.fill('"action": "set_timer"'), "timer"),
             "Filter by outcome": (page.get_by_role("button", name="Baseline only").click, "outcome="),
             "Add a slice": (lambda: page.get_by_label("Slice").select_option(index=1), "dimension="),
             "Next case": (lambda: page.keyboard.press("j"), "case="),
-            "Search every case": (lambda: page.get_by_placeholder("Id, req").fill("Contact 499"), "search="),
         }
         print("| Step | Time | Data loaded |\n| --- | ---: | ---: |")
         for name, (act, in_url) in steps.items():
@@ -55,6 +64,20 @@ def measure(site: Path) -> None:
             page.wait_for_function(is_drawn, arg=in_url, timeout=120_000)
             seconds = time.perf_counter() - started
             print(f"| {name} | {seconds:.2f} s | {page.evaluate(DOWNLOADED) / 1e3:,.0f} kB |", flush=True)
+        measure_queries(visit, site)
+
+
+def measure_queries(visit: Visit, site: Path) -> None:
+    """Each query runs in a fresh page, so its pieces include those that open the database."""
+    print(f"\nThe database is {(site / 'results/assets/benchlake.duckdb').stat().st_size / 1e6:.1f} MB.\n")
+    print("| Query | Result | Database loaded |\n| --- | ---: | ---: |")
+    for sql in QUERIES:
+        visit.requests.clear()
+        page = visit.open(f"sql/{sql_query(sql)}")
+        page.wait_for_selector("[data-sql][aria-busy=false]")
+        pieces = sum(url.endswith(".bin") for url in visit.requests)
+        status = page.get_by_role("status").inner_text()
+        print(f"| `{sql}` | {status} | {pieces * PIECE_BYTES / 1e6:.1f} MB |", flush=True)
 
 
 def main() -> None:
