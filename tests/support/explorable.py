@@ -66,7 +66,8 @@ def add_benchmarks(workspace, scratch):
 
 
 def add_imports(workspace, scratch):
-    """BFCL's multi-turn results, and a run of three trials beside one of one."""
+    """BFCL's multi-turn results, a run of three trials beside one of one, and a row with no speed."""
+    add_row(workspace, "untimed", tok_s=None, unhappy=0.4)
     import_paths(workspace, write_multi_turn(scratch))
     suite = add_suite(workspace, "repeated", 2)
     add_run(workspace, suite, "once", [1, 0])

@@ -101,17 +101,23 @@ def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece
 
 def _attributes(board: Row, row: Row) -> Mapping[str, object]:
     """What the page's script needs to rank by a reader's own weights and limits."""
+
+    def term(factor: float | None) -> object:
+        return "" if factor is None else factor
+
+    # A reader who gives an unmeasured term no weight can rank the row, unless the board's limits may bar it.
+    lacks_only_a_term = row["unranked_reason"] in ("no speed", "no memory") and not board["limits"]
     scores = board_table.scores_of(row)
     parts = [part for part in board["components"] if part["suite"] in scores]
     known = {
         "parts": json.dumps({part["title"]: round(scores[part["suite"]], 9) for part in parts}),
         "part-weights": json.dumps({part["title"]: part["weight"] for part in parts}),
-        "speed-term": row["speed_factor"] if board["speed_weight"] else None,
-        "cost-term": row["cost_factor"] if board["cost_weight"] else None,
+        "speed-term": term(row["speed_factor"]) if board["speed_weight"] else None,
+        "cost-term": term(row["cost_factor"]) if board["cost_weight"] else None,
         "tok-s": row["decode_tok_s"],
         "memory-mib": row["memory_mib"],
         "parameters": row["parameters"],
-        "unranked": row["unranked_reason"],
+        "unranked": None if lacks_only_a_term else row["unranked_reason"],
     }
     return {name: value for name, value in known.items() if value is not None}
 

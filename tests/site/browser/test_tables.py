@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import PHONE
+
 pytestmark = pytest.mark.slow
 
 BOARD = "leaderboard/agentic/"
@@ -87,3 +89,36 @@ def test_a_readers_weights_change_the_order_and_leave_the_published_ranks(visit)
     page.get_by_role("button", name="Show the published order").click()
     expect(names(page, "[data-board]")).to_have_text(["quick", "steady", "careful"])
     assert "?" not in page.url
+
+
+def test_weights_of_zero_rank_a_row_that_has_no_speed(visit):
+    page = visit.open(f"{BOARD}?speed-weight=0")
+    own = page.locator("tr", has_text="untimed").locator("td.ex-own")
+    expect(own).to_have_text(["–", "–"])
+    page.get_by_role("slider", name="Low memory").fill("0")
+    expect(own).to_have_text(["1", "0.4000"])
+
+
+def test_a_limit_leaves_no_empty_table_and_no_word_or_chart_about_a_hidden_row(visit):
+    page = visit.open(f"{BOARD}?min-tok-s=60")
+    lede, charts = page.locator(".bl-lede:visible"), page.locator(".bl-chart:visible")
+    expect(lede).to_have_text("By your limits and weights, quick ranks first in group 1.")
+    expect(page.locator("[data-board]:visible, [data-heading]:visible")).to_have_count(2)
+    expect(charts).to_have_count(0)
+    page.get_by_label("Most memory").fill("1")
+    expect(lede).to_have_text("No row is within your limits.")
+    expect(page.locator("[data-board]:visible")).to_have_count(0)
+    page.get_by_role("button", name="Show the published order").click()
+    expect(lede).to_contain_text("composite")
+    expect(charts.first).to_be_visible()
+
+
+@pytest.mark.parametrize("view", ["", "?speed-weight=0"])
+def test_a_models_name_stays_in_view_while_its_row_scrolls_on_a_phone(visit, view):
+    visit.page.set_viewport_size(PHONE)
+    page = visit.open(BOARD + view)
+    expect(page.locator(".ex-sort").first).to_be_attached()
+    row = page.locator("[data-board] tbody tr").first
+    row.locator("td").last.scroll_into_view_if_needed()
+    assert page.locator("[data-board] .bl-scroll").first.evaluate("table => table.scrollLeft") > 200
+    expect(row.locator(".bl-name")).to_be_in_viewport(ratio=1)

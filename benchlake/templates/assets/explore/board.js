@@ -1,5 +1,5 @@
 // The reader's own limits and weights on a leaderboard. They add two columns and reorder the rows of each
-// group; the published ranks and figures are never touched.
+// group. The published ranks and figures stay; the sentence and the charts that describe them give way.
 
 import { button, el, plural } from "./dom.js";
 import { parameters, setParameters } from "./url.js";
@@ -20,6 +20,8 @@ const TERMS = [
 ];
 
 const factOf = (row, fact) => (row.dataset[fact] ? Number(row.dataset[fact]) : null);
+/** A term that the board weighs is an attribute of every row, and is empty where it was not measured. */
+const hasTerm = (row, { fact }) => fact in row.dataset;
 const accuracyParts = (row) => Object.entries(JSON.parse(row.dataset.parts ?? "{}"));
 const partParameter = (part) => `weight.${part}`;
 
@@ -37,7 +39,7 @@ function isWithinLimits(row) {
 }
 
 /** The weighted mean of the accuracy parts, times each term raised to its weight. Missing stays missing. */
-function ownScore(row, terms) {
+function ownScore(row) {
   if (row.hasAttribute("data-unranked")) return null;
   const published = new Map(Object.entries(JSON.parse(row.dataset.partWeights ?? "{}")));
   let sum = 0;
@@ -49,7 +51,7 @@ function ownScore(row, terms) {
   }
   if (!weights) return null;
   let score = sum / weights;
-  for (const { name, fact } of terms) {
+  for (const { name, fact } of TERMS.filter((term) => hasTerm(row, term))) {
     const weight = setting(name) ?? 1;
     if (weight && factOf(row, fact) === null) return null;
     score *= factOf(row, fact) ** weight;
@@ -58,12 +60,13 @@ function ownScore(row, terms) {
   return Number(score.toPrecision(12));
 }
 
+/** Draws one group, and returns the rows that lead it by the reader's score. */
 function rerank(table, isOwn) {
   for (const cell of table.table.querySelectorAll(".ex-own")) cell.remove();
   table.view = table.rows;
+  const leaders = [];
   if (isOwn) {
-    const terms = TERMS.filter(({ fact }) => table.rows.some((row) => factOf(row, fact) !== null));
-    const scores = new Map(table.rows.filter(isWithinLimits).map((row) => [row, ownScore(row, terms)]));
+    const scores = new Map(table.rows.filter(isWithinLimits).map((row) => [row, ownScore(row)]));
     table.view = [...scores.keys()].sort((a, b) => (scores.get(b) ?? -1) - (scores.get(a) ?? -1));
     const heads = ["Your rank", "Your score"].map((text) => el("th", { class: "ex-own", scope: "col" }, text));
     table.table.tHead.rows[0].prepend(...heads);
@@ -71,10 +74,24 @@ function rerank(table, isOwn) {
       const score = scores.get(row) ?? null;
       const rank = 1 + [...scores.values()].filter((other) => other > score).length;
       const texts = score === null ? ["–", "–"] : [String(rank), score.toFixed(4)];
+      if (score !== null && rank === 1) leaders.push(row);
       row.prepend(...texts.map((text) => el("td", { class: "ex-own" }, text)));
     }
   }
   table.draw();
+  const heading = table.root.parentElement.querySelector(`[data-heading="${table.key}"]`);
+  for (const part of [table.root, table.tools, heading]) part?.classList.toggle("ex-hidden", !table.view.length);
+  return leaders;
+}
+
+/** What takes the place of the page's first sentence. `leaders` lists the leading rows of each group. */
+function ownAnswer(tables, leaders) {
+  if (tables.every((table) => !table.view.length)) return "No row is within your limits.";
+  const group = leaders.findIndex((rows) => rows.length);
+  if (group < 0) return "No row can be ranked by your weights. A weight of 0 ignores what was not measured.";
+  const names = leaders[group].map((row) => row.querySelector(".bl-name").textContent);
+  const lead = names.length > 1 ? `${names[0]} shares the first rank` : `${names[0]} ranks first`;
+  return `By your limits and weights, ${lead}${tables.length > 1 ? ` in group ${group + 1}` : ""}.`;
 }
 
 function limitControl({ name, label }) {
@@ -94,7 +111,7 @@ export function startBoard(tables) {
   const parts = [...new Set(rows.flatMap((row) => accuracyParts(row).map(([part]) => part)))];
   const weights = [
     ...(parts.length > 1 ? parts.map((part) => ({ name: partParameter(part), label: part })) : []),
-    ...TERMS.filter(isMeasured),
+    ...TERMS.filter((term) => rows.some((row) => hasTerm(row, term))),
   ];
   const limits = LIMITS.filter(isMeasured);
   if (!limits.length && !weights.length) return;
@@ -116,13 +133,21 @@ export function startBoard(tables) {
     panel.querySelector("summary").focus();
   };
   const banner = el("p", { class: "ex ex-own-banner" }, message, button("Show the published order", reset));
+  const lede = document.querySelector(".bl-lede");
+  const ownLede = el("p", { class: "bl-lede" });
+  const charts = [...document.querySelectorAll(".bl-chart")];
+  const noCharts = el("p", { class: "bl-aside" }, "The charts draw the published ranking, so your own view hides them.");
+  lede?.after(ownLede);
+  charts.at(-1)?.closest(".md-typeset > *").after(noCharts);
 
   function update() {
     const changed = (input) => (input.value === neutral(input) || !input.validity.valid ? null : input.value);
     setParameters(Object.fromEntries(inputs.map((input) => [input.name, changed(input)])));
     const isOwn = inputs.some((input) => changed(input) !== null);
     for (const shown of panel.querySelectorAll("b")) shown.textContent = shown.closest("label").control.value;
-    for (const table of tables) rerank(table, isOwn);
+    ownLede.textContent = ownAnswer(tables, tables.map((table) => rerank(table, isOwn)));
+    for (const published of [lede, ...charts]) published?.classList.toggle("ex-hidden", isOwn);
+    for (const own of [ownLede, noCharts]) own.classList.toggle("ex-hidden", !isOwn);
     const outside = rows.filter((row) => !isWithinLimits(row)).length;
     banner.hidden = !isOwn;
     message.textContent =
@@ -131,7 +156,7 @@ export function startBoard(tables) {
   }
 
   panel.addEventListener("input", update);
-  (tables[0].tools ?? tables[0].frame).before(panel, banner);
+  (document.querySelector("[data-heading]") ?? tables[0].tools ?? tables[0].frame).before(panel, banner);
   update();
   panel.open = !banner.hidden;
 }
