@@ -11,10 +11,13 @@ from typer import Option
 from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
-    from benchlake.runners.models import ModelChoice
+    from benchlake.runners.models import ModelChoice, NamedModel
 
 ModelArgument = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A hub id, a folder, or the name that the endpoint serves.")
+    str,
+    typer.Argument(
+        metavar="MODEL", help="A hub id, a folder, a GGUF file, or the name that the endpoint serves."
+    ),
 ]
 AdapterOption = Annotated[str | None, Option(metavar="PATH", help="A PEFT adapter: a folder or a hub id.")]
 
@@ -66,12 +69,18 @@ class ModelFlags:
         int | None, Option(metavar="N", help="Further tries of a request after an outage. By default 4.")
     ] = None
 
-    def choose(self, model: str, adapter: str | None = None) -> "ModelChoice":
+    def choose(self, model: str, adapter: str | None = None) -> "NamedModel":
         from benchlake.runners.models import choose_model
 
         arguments = parse_template_args(self.template_args)
         settings = {**dataclasses.asdict(self), "adapter": adapter, "template_args": arguments}
         return choose_model(model, settings)
+
+    def serve(self, context: typer.Context, model: str, adapter: str | None = None) -> "ModelChoice":
+        """If the model needs a server of its own, that runs until the command ends."""
+        from benchlake.runners.models import serving
+
+        return context.with_resource(serving(self.choose(model, adapter)))
 
 
 def parse_template_args(text: str | None) -> dict[str, Any] | None:

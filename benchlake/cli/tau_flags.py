@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
+import typer
 from typer import Option
 
 from benchlake.errors import BenchlakeError
@@ -27,9 +28,11 @@ class TauFlags:
         str | None, Option("--tau2", metavar="PATH", help="The tau2 program. By default, the one on PATH.")
     ] = None
 
-    def user(self, agent: "ModelChoice | None") -> "Endpoint | None":
+    def user(self, context: typer.Context, agent: "ModelChoice | None") -> "Endpoint | None":
+        """If the user's model needs a server of its own, that runs until the command ends."""
         from benchlake.jobs.tau import user_simulator
         from benchlake.runners.endpoint.server import Endpoint
+        from benchlake.runners.launch.server import launch
 
         if self.user_model is None:
             if self.user_endpoint:
@@ -39,4 +42,5 @@ class TauFlags:
             return None
         if not isinstance(agent, Endpoint):
             return None
-        return user_simulator(agent, self.user_model, self.user_endpoint, self.user_api_key_env)
+        user = user_simulator(agent, self.user_model, self.user_endpoint, self.user_api_key_env)
+        return user if isinstance(user, Endpoint) else context.with_resource(launch(user))

@@ -12,7 +12,7 @@ from benchlake.hashing import Json
 from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.runners.cluster import Cluster, open_cluster
 from benchlake.runners.execute import execute
-from benchlake.runners.models import ModelChoice, open_runner
+from benchlake.runners.models import NamedModel, open_runner, serving
 from benchlake.runners.plan import RunOptions, default_decoding, plan_run
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.names import check_name
@@ -26,7 +26,7 @@ PREVIEW_COLUMNS = ("model", "suite", "case_id", "prompt_tokens", "max_new_tokens
 
 @dataclass(frozen=True, slots=True)
 class Sweep:
-    models: Sequence[ModelChoice]
+    models: Sequence[NamedModel]
     suites: Sequence[str]
     options: RunOptions
     decoding: Mapping[str, Json]
@@ -56,13 +56,15 @@ def run_sweep(context: Context, sweep: Sweep, cluster: Cluster | None = None) ->
         if len(sweep.models) > 1:
             # A mistyped last model must not cost the hours of those before it.
             for model in sweep.models:
-                open_(model).describe()
+                with serving(model) as choice:
+                    open_(choice).describe()
         for model in sweep.models:
-            runner, invocation = open_(model), new_id()
-            for suite, chosen in zip(suites, options, strict=True):
-                runs.append(
-                    execute(context, suite, runner, dataclasses.replace(chosen, invocation=invocation))
-                )
+            with serving(model) as choice:
+                runner, invocation = open_(choice), new_id()
+                for suite, chosen in zip(suites, options, strict=True):
+                    runs.append(
+                        execute(context, suite, runner, dataclasses.replace(chosen, invocation=invocation))
+                    )
     return runs
 
 
@@ -70,16 +72,24 @@ def preview_sweep(context: Context, sweep: Sweep) -> Result:
     """Each case's exact prompt and its length. Of a sealed suite, only the lengths."""
     rows = []
     for model in sweep.models:
-        runner = open_runner(model)
-        for suite in (find_suite(context, name) for name in sweep.suites):
-            task = context.task(suite.facts.scorer)
-            plan = plan_run(task, suite, load_suite(context, suite), runner, sweep.options_for(suite))
-            is_sealed = suite.facts.disclosure == "sealed"
-            for request in plan.requests[: len(plan.case_ids)]:
-                prompt, tokens = runner.preview(request)
-                case_id, shown = (None, None) if is_sealed else (request.case_id, prompt)
-                values = (plan.spec.label, suite.name, case_id, tokens, plan.decoding.max_new_tokens, shown)
-                rows.append(dict(zip(PREVIEW_COLUMNS, values, strict=True)))
+        with serving(model) as choice:
+            runner = open_runner(choice)
+            for suite in (find_suite(context, name) for name in sweep.suites):
+                task = context.task(suite.facts.scorer)
+                plan = plan_run(task, suite, load_suite(context, suite), runner, sweep.options_for(suite))
+                is_sealed = suite.facts.disclosure == "sealed"
+                for request in plan.requests[: len(plan.case_ids)]:
+                    prompt, tokens = runner.preview(request)
+                    case_id, shown = (None, None) if is_sealed else (request.case_id, prompt)
+                    values = (
+                        plan.spec.label,
+                        suite.name,
+                        case_id,
+                        tokens,
+                        plan.decoding.max_new_tokens,
+                        shown,
+                    )
+                    rows.append(dict(zip(PREVIEW_COLUMNS, values, strict=True)))
     return Result(PREVIEW_COLUMNS, rows)
 
 

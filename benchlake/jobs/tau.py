@@ -14,7 +14,8 @@ from benchlake.ingest.tau.tau2 import read_tau2
 from benchlake.runners.endpoint.runner import EndpointRunner
 from benchlake.runners.endpoint.server import DEFAULT_KEY_VARIABLE, Endpoint
 from benchlake.runners.execute import execute
-from benchlake.runners.models import ModelChoice
+from benchlake.runners.launch.settings import LaunchedModel
+from benchlake.runners.models import ModelChoice, needs_server
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.runner import Decoding
 from benchlake.runners.tau.program import Program, find_tau
@@ -56,11 +57,23 @@ class TauOptions:
 
 def user_simulator(
     agent: Endpoint, model: str, url: str | None = None, api_key_env: str | None = None
-) -> Endpoint:
+) -> Endpoint | LaunchedModel:
     """The customer's model. The agent's own key variable goes only to the agent's server."""
+    if agent.files and not url:
+        if not needs_server(model):
+            raise BenchlakeError(
+                f"The agent's server has only {agent.model}. Give --user-model a GGUF file or an MLX folder, "
+                "or add --user-endpoint URL."
+            )
+        return LaunchedModel(model, None, agent.concurrency, agent.timeout_s, agent.retries)
     own_variable = DEFAULT_KEY_VARIABLE if url else agent.api_key_env
     return replace(
-        agent, model=model, url=url or agent.url, api_key_env=api_key_env or own_variable, template_args={}
+        agent,
+        model=model,
+        url=url or agent.url,
+        api_key_env=api_key_env or own_variable,
+        template_args={},
+        files=None,
     )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
 from benchlake.console import Advance, note, progress
+from benchlake.errors import BenchlakeError
+from benchlake.runners.endpoint.deviations import with_deviations
 from benchlake.runners.plan import RunOptions, RunPlan, plan_run
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.verdict import Output
@@ -63,7 +65,8 @@ def execute(context: Context, stored: StoredSuite, runner: Runner, options: RunO
 def _twins(context: Context, suite: Suite, plan: RunPlan) -> list[StoredRun]:
     """Finished runs of the same content, newest first."""
     runs = (run for run in reversed(list_runs(context)) if run.entry.is_usable)
-    return [run for run in runs if run.spec.identity == plan.identity and outputs_file(context, run, suite)]
+    identities = {plan.identity, plan.former_identity or plan.identity}
+    return [run for run in runs if run.spec.identity in identities and outputs_file(context, run, suite)]
 
 
 def _is_asked_for(run: StoredRun, plan: RunPlan, options: RunOptions) -> bool:
@@ -75,7 +78,10 @@ def _is_asked_for(run: StoredRun, plan: RunPlan, options: RunOptions) -> bool:
 def _generate(
     context: Context, stored: StoredSuite, suite: Suite, runner: Runner, plan: RunPlan, is_fresh: bool
 ) -> StoredRun:
-    shards, all_shards = Shards(context.lake, plan.identity), plan.shards
+    identity = plan.identity
+    if plan.former_identity and Shards(context.lake, plan.former_identity).done():
+        identity = plan.former_identity
+    shards, all_shards = Shards(context.lake, identity), plan.shards
     if is_fresh:
         shards.discard()
     done = shards.done()
@@ -83,12 +89,17 @@ def _generate(
     n_done = sum(len(all_shards[number]) for number in done)
     if done:
         note(f"Resuming: {n_done:,} of {len(plan.requests):,} outputs are already there.")
-    unfinished = Unfinished(plan.identity, plan.spec.name, stored.id, len(all_shards), 0)
+    unfinished = Unfinished(identity, plan.spec.name, stored.id, len(all_shards), 0)
     with progress(plan.spec.name, len(plan.requests), n_done) as advance:
         for number, outputs in _answer(runner, waiting, plan.decoding, advance):
             shards.save(number, outputs, unfinished)
-    spec = dataclasses.replace(plan.spec, name=free_name(context, plan.spec.name))
-    run = store_run(context, stored, spec, shards.outputs(len(all_shards)), plan.case_ids)
+    outputs = list(shards.outputs(len(all_shards)))
+    if all(output.fault and output.text is None and output.transcript is None for output in outputs):
+        shards.discard()
+        cause = "" if stored.facts.disclosure == "sealed" else f" The first failed with: {outputs[0].error}"
+        raise BenchlakeError(f"No case of {stored.name} was answered, so no run was stored.{cause}")
+    spec = dataclasses.replace(with_deviations(plan.spec, outputs), name=free_name(context, plan.spec.name))
+    run = store_run(context, stored, spec, outputs, plan.case_ids)
     shards.discard()
     # Outages in the earlier attempt's shards get the retry that running the command again promises.
     return (_retry(context, run, suite, runner, plan) if done else None) or run
@@ -110,7 +121,9 @@ def _retry(context: Context, run: StoredRun, suite: Suite, runner: Runner, plan:
                 retried += shard
     finally:
         if mended := [output for output in retried if output.fault != "infrastructure"]:
-            run = replace_outputs(context, run, mended, plan.spec.scorer_options)
+            run = replace_outputs(
+                context, run, mended, plan.spec.scorer_options, with_deviations(run.spec, mended).caveats
+            )
     return run
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, canonical_json, compact_json, identity_fields, sha256_json, sha256_text
+from benchlake.runners.endpoint.identity import without_server_facts
 from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.task import Task
@@ -50,6 +51,8 @@ class RunPlan:
     decoding: Decoding
     shard_size: int
     identity: str
+    former_identity: str | None = None
+    """What the first release, which recorded less about a server, gave the same run."""
 
     @property
     def shards(self) -> list[Sequence[Request]]:
@@ -78,6 +81,9 @@ def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, opti
     ]
     provenance = _provenance(runner.describe(), decoding, prompts.system_prompt, options)
     identity = _identity(stored, provenance, prompts.requests, options.trials, prompts.scorer_options)
+    former = None
+    if provenance.weights_sha256 is None and (bare := without_server_facts(provenance)) != provenance:
+        former = _identity(stored, bare, prompts.requests, options.trials, prompts.scorer_options)
     spec = RunSpec(
         name=options.name or _default_name(provenance, stored.name),
         provenance=provenance,
@@ -89,7 +95,9 @@ def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, opti
         invocation=options.invocation,
         arm=options.arm,
     )
-    return RunPlan(spec, [case.id for case in cases], requests, decoding, options.shard_size, identity)
+    return RunPlan(
+        spec, [case.id for case in cases], requests, decoding, options.shard_size, identity, former
+    )
 
 
 def _provenance(model: Provenance, decoding: Decoding, system: str | None, options: RunOptions) -> Provenance:

@@ -9,6 +9,14 @@ from benchlake.scoring.strict_json import NotJson, parse_object
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
+CONTEXT_OVERFLOW = "context_overflow"
+"""The finish reason of a prompt that did not fit the context."""
+
+
+def was_blocked(output: Output) -> bool:
+    """Whether the prompt was too long, or the server's filter blocked it or its reply."""
+    return output.fault is not None and output.finish_reason in (CONTEXT_OVERFLOW, "content_filter")
+
 
 def unfinished(output: Output) -> str | None:
     """The failure of an output whose generation did not finish. It comes before any other failure."""

@@ -1,38 +1,16 @@
 """SmolLM2 behind a real llama-server on loopback. conda-forge ships no converter, so one is here."""
 
 import json
-import shutil
-import socket
-import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
-import httpx
-import pytest
+from tests.support.real_servers import TOOLS, find_tool, free_port, serve
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TOOLS = Path(__file__).parents[2] / ".tools" / "llama"
-
-
-class LlamaServer(NamedTuple):
-    url: str
-    pid: int
-    log: Path
-
-
-def find_llama_server() -> str:
-    found = shutil.which("llama-server", path=TOOLS / "bin") or shutil.which("llama-server")
-    if found is None:
-        pytest.skip("llama-server is not installed; .ci/install-llama installs it")
-    return found
 
 
 def smollm2_gguf() -> Path:
     """Converted once, and kept beside the server."""
-    target = TOOLS.parent / "gguf" / "smollm2-135m-f32.gguf"
+    target = TOOLS / "gguf" / "smollm2-135m-f32.gguf"
     if not target.exists():
         from huggingface_hub import snapshot_download
 
@@ -46,7 +24,8 @@ def smollm2_gguf() -> Path:
 def convert(source: Path, target: Path) -> None:
     """In float32: conda-forge's build uses only SSE3, and converts half floats slowly."""
     import gguf
-    from safetensors.torch import load_file
+    import numpy as np
+    from safetensors import deserialize
 
     config, tokenizer, chat = (
         json.loads((source / f"{name}.json").read_text())
@@ -54,6 +33,7 @@ def convert(source: Path, target: Path) -> None:
     )
     heads, kv_heads = config["num_attention_heads"], config["num_key_value_heads"]
     writer = gguf.GGUFWriter(target, "llama")
+    writer.add_file_type(gguf.LlamaFileType.ALL_F32)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -63,17 +43,16 @@ def convert(source: Path, target: Path) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
 
-    vocabulary, special = (
-        tokenizer["model"]["vocab"],
-        {token["content"] for token in tokenizer["added_tokens"]},
-    )
+    vocabulary = tokenizer["model"]["vocab"]
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
@@ -81,8 +60,11 @@ def convert(source: Path, target: Path) -> None:
     writer.add_chat_template(chat["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in load_file(source / "model.safetensors").items():
-        weights = tensor.float().numpy()
+    for name, tensor in sorted(deserialize((source / "model.safetensors").read_bytes())):
+        is_half = tensor["dtype"] == "BF16"
+        bits = np.frombuffer(tensor["data"], np.uint16 if is_half else np.uint32).astype(np.uint32)
+        # A bfloat16 is the upper half of a float32.
+        weights = (bits << 16 * is_half).view(np.float32).reshape(tensor["shape"])
         if count := {"q_proj": heads, "k_proj": kv_heads}.get(name.split(".")[-2]):
             # transformers rotates the two halves of a head, and llama.cpp rotates neighbouring pairs.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
@@ -93,28 +75,7 @@ def convert(source: Path, target: Path) -> None:
     writer.close()
 
 
-@contextmanager
-def serve_smollm2(folder: Path, *flags: str) -> Iterator[LlamaServer]:
-    executable = find_llama_server()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [executable, "--model", smollm2_gguf(), "--host", "127.0.0.1", "--port", str(port), "--offline"]
-    log = folder / "llama-server.log"
-    with log.open("wb") as file, subprocess.Popen([*command, *flags], stdout=file, stderr=file) as process:
-        try:
-            _wait_until_ready(url := f"http://127.0.0.1:{port}", process, log)
-            yield LlamaServer(url, process.pid, log)
-        finally:
-            process.kill()
-
-
-def _wait_until_ready(url: str, process: subprocess.Popen, log: Path) -> None:
-    deadline = time.monotonic() + 120
-    while process.poll() is None and time.monotonic() < deadline:
-        try:
-            if httpx.get(f"{url}/health", trust_env=False).is_success:
-                return
-        except httpx.TransportError:
-            pass
-        time.sleep(0.2)
-    pytest.fail(f"llama-server did not start:\n{log.read_text()[-2000:]}")
+def serve_smollm2(folder: Path, *flags: str):
+    program, port = find_tool("llama", "llama-server"), free_port()
+    command = [program, "--model", smollm2_gguf(), "--host", "127.0.0.1", "--port", port, "--offline"]
+    return serve(folder, [*command, *flags], port)

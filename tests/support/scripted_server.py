@@ -43,6 +43,8 @@ class Reply:
     seconds_per_token: float = 0.0
     tokens_per_chunk: int = 1
     has_usage: bool = True
+    model: str | None = None
+    """The model that the reply says it came from. By default, the one that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,11 @@ class ScriptedServer(ThreadingHTTPServer):
         key: str | None = None,
         prefix: str = "/v1",
         can_tokenize: bool = False,
+        pages: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.models, self.key = script, models, key
-        self.prefix, self.can_tokenize = prefix, can_tokenize
+        self.prefix, self.can_tokenize, self.pages = prefix, can_tokenize, pages or {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.calls: list[Call] = []
         self.in_flight = self.most_in_flight = 0
@@ -146,6 +149,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if self.path == f"{self.server.prefix}/models" and self.server.models is not None:
             self._json(200, {"object": "list", "data": list(self.server.models)})
+        elif self.path in self.server.pages:
+            self._json(200, self.server.pages[self.path])
         else:
             self._fail(Status(404, "no such route"))
 
@@ -245,7 +250,7 @@ def _completion(call: Call, reply: Reply) -> dict[str, Any]:
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "created": 0,
-        "model": call.body["model"],
+        "model": reply.model or call.body["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
         **({"usage": _usage(call, reply)} if reply.has_usage else {}),
     }

@@ -46,14 +46,14 @@ def bench(
     from benchlake.jobs.leaderboard import read_standings
 
     workspace = open_context(context)
-    choice = model_flags.choose(model, adapter)
+    choice = model_flags.serve(context, model, adapter)
     options = BenchOptions(
         model=choice,
         board=board,
         is_quick=quick,
         label=label,
         prompting=prompt_flags.prompting(),
-        user=tau_flags.user(choice),
+        user=tau_flags.user(context, choice),
         executable=tau_flags.tau2,
         pid=pid,
         declared_memory_mib=declared_memory_mib,

@@ -81,8 +81,10 @@ def gate(
     settings = (adapter, label, prompt_flags, model_flags, tau_flags)
     has_settings = settings != (None, None, PromptFlags(), ModelFlags(), TauFlags())
     if model := model_to_run(workspace, model, options, has_settings=has_settings):
-        choice = model_flags.choose(model, adapter)
-        run = Candidate(choice, label, prompt_flags.prompting(), tau_flags.user(choice), tau_flags.tau2)
+        choice = model_flags.serve(context, model, adapter)
+        run = Candidate(
+            choice, label, prompt_flags.prompting(), tau_flags.user(context, choice), tau_flags.tau2
+        )
         options = dataclasses.replace(options, run=run)
     result = run_gate(workspace, options)
     if format == Format.JSON:

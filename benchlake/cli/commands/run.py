@@ -74,7 +74,9 @@ def run(
     context: typer.Context,
     models: Annotated[
         list[str],
-        typer.Argument(metavar="MODEL...", help="Hub ids, folders, or names that the endpoint serves."),
+        typer.Argument(
+            metavar="MODEL...", help="Hub ids, folders, GGUF files, or names that the endpoint serves."
+        ),
     ],
     suite: Annotated[list[str], Option(metavar="NAME", help="The suite to answer. Repeatable.")],
     *,

@@ -42,7 +42,7 @@ def speed(
         raise BenchlakeError("speed sends one request at a time. Leave out --concurrency.")
     workspace = open_context(context)
     options = SpeedOptions(requests, max_new_tokens, pid, declared_memory_mib, label)
-    row = read_speed(workspace, measure_speed(workspace, model_flags.choose(model, adapter), options))
+    row = read_speed(workspace, measure_speed(workspace, model_flags.serve(context, model, adapter), options))
     is_for_people = format in (Format.TABLE, Format.MARKDOWN)
     print_object({column: row[column] for column in _BRIEF.split()} if is_for_people else row, format)
 

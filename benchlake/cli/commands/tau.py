@@ -11,6 +11,8 @@ from benchlake.cli.groups import with_groups
 from benchlake.cli.model_flags import ModelFlags
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
+from benchlake.cli.tau_flags import TauFlags
+from benchlake.errors import BenchlakeError
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +42,16 @@ class EpisodeFlags:
 def tau(
     context: typer.Context,
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="The agent, by the name that its server knows.")
+        str,
+        typer.Argument(
+            metavar="MODEL", help="The agent: a GGUF file, an MLX folder, or the name that its server knows."
+        ),
     ],
     *,
     domain: Annotated[str, Option(metavar="NAME", help="airline or retail.")],
-    endpoint: Annotated[str, Option(metavar="URL", help="The agent's server. It must return tool calls.")],
+    endpoint: Annotated[
+        str | None, Option(metavar="URL", help="The agent's server. It must return tool calls.")
+    ] = None,
     user_model: Annotated[str, Option(metavar="MODEL", help="The model that plays the customer.")],
     user_endpoint: Annotated[
         str | None, Option(metavar="URL", help="Its server. By default the agent's.")
@@ -69,21 +76,26 @@ def tau(
     Example: benchlake tau qwen3-4b --endpoint http://127.0.0.1:8080 --user-model qwen3-32b --domain airline
     """
     from benchlake.jobs.run import scores_of
-    from benchlake.jobs.tau import TauOptions, run_tau, user_simulator
+    from benchlake.jobs.tau import TauOptions, run_tau
     from benchlake.runners.endpoint.server import Endpoint
+    from benchlake.runners.models import needs_server
 
     workspace = open_context(context)
     flags = ModelFlags(
         url=endpoint,
-        api_key_env=api_key_env,
+        api_key_env=api_key_env if endpoint else None,
         concurrency=concurrency,
         timeout_s=timeout,
         retries=retries,
         template_args=template_args,
     )
-    agent = flags.choose(model)
-    assert isinstance(agent, Endpoint)
-    user = user_simulator(agent, user_model, user_endpoint, user_api_key_env)
+    if not (endpoint or needs_server(model)):
+        raise BenchlakeError(
+            "The agent needs a server. Add --endpoint URL, or name a GGUF file or an MLX folder."
+        )
+    agent = flags.serve(context, model)
+    user = TauFlags(user_model, user_endpoint, user_api_key_env).user(context, agent)
+    assert isinstance(agent, Endpoint) and user
     run = run_tau(workspace, agent, TauOptions(domain, user, **dataclasses.asdict(episodes)))
     print_rows(scores_of(workspace, [run]), format, SCORE_COLUMNS)
 

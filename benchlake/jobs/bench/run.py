@@ -61,8 +61,12 @@ def run_bench(context: Context, options: BenchOptions, *, dry_run: bool = False)
 
 def _bookmark(context: Context, provenance: Provenance, label: str, options: BenchOptions) -> Path:
     """The file that holds the invocation's id, so that a resumed bench is still one invocation."""
-    model = options.model.url if isinstance(options.model, Endpoint) else provenance
-    settings = (options.is_quick, options.prompting, options.user, options.declared_memory_mib)
+    # A server that benchlake starts has another port each time, so its files stand for it.
+    model = (
+        options.model.url if isinstance(options.model, Endpoint) and not options.model.files else provenance
+    )
+    user = options.user and (options.user.files or options.user)
+    settings = (options.is_quick, options.prompting, user, options.declared_memory_mib)
     asked = (model, options.model.model, label, settings)
     return context.cache / "bench" / sha256_text(repr(asked))[:24]
 

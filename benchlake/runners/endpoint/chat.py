@@ -1,21 +1,29 @@
 """Chat requests to a served model, and the watch that stops a run whose server has gone."""
 
+import re
 import secrets
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
+from benchlake.console import warn
 from benchlake.hashing import Json
-from benchlake.runners.endpoint.client import Client
+from benchlake.runners.endpoint import ollama
+from benchlake.runners.endpoint.client import Client, NotFound
+from benchlake.runners.endpoint.deviations import OTHER_MODEL, REFUSED_SETTINGS, SERVED_MODEL, is_other_model
 from benchlake.runners.endpoint.failures import (
     ModelFailed,
+    NoRoomForReply,
+    Overflow,
     Rejected,
     RequestFailed,
     ServerUnusable,
     Unreachable,
 )
-from benchlake.runners.endpoint.identity import LLAMA_CPP, VLLM, Served
 from benchlake.runners.endpoint.replies import Reply, read_completion
+from benchlake.runners.endpoint.served import LLAMA_CPP, MLX_LM, VLLM, Served, public_model_name
 from benchlake.runners.runner import Decoding, Request
 from benchlake.suites.case import Tool
 
@@ -26,8 +34,13 @@ FAILURES_BEFORE_PROBE = 4
 _NO_PENALTY = {"frequency_penalty": 0, "presence_penalty": 0}
 _NEUTRAL_SAMPLING: dict[str | None, dict[str, Json]] = {
     LLAMA_CPP: {**_NO_PENALTY, "top_k": 0, "min_p": 0, "repeat_penalty": 1},
+    MLX_LM: {"top_k": 0, "min_p": 0},
     VLLM: {**_NO_PENALTY, "top_k": -1, "min_p": 0, "repetition_penalty": 1},
 }
+# OpenAI's reasoning models say: "Unsupported value: 'temperature' does not support 0 with this model."
+_REFUSED_SETTING = re.compile(
+    r"(?=.*(?:unsupported|not support)).*?\b(temperature|top_p|seed)\b", re.IGNORECASE
+)
 _PROBE_TOOL: Tool = {
     "type": "function",
     "function": {
@@ -38,15 +51,26 @@ _PROBE_TOOL: Tool = {
 }
 
 
+@dataclass(slots=True)
+class Learned:
+    """What requests have shown of a server. It outlives a shard, so that nothing is tried or said twice."""
+
+    limit_key: str = "max_tokens"
+    refused_settings: frozenset[str] = frozenset()
+    warnings: set[str] = field(default_factory=set)
+
+
 class Chat:
     """Safe to share between threads."""
 
-    def __init__(self, client: Client, served: Served, *, reuses_prompts: bool = False) -> None:
+    def __init__(
+        self, client: Client, served: Served, learned: Learned | None = None, *, reuses_prompts: bool = False
+    ) -> None:
         """`reuses_prompts` suits long conversations. It is ignored where it could mix up two adapters."""
         self.client = client
         self.served = served
         self.url = f"{served.api_root}/chat/completions"
-        self._limit_key = "max_tokens"
+        self._learned = learned or Learned()
         self._caches_prompts = reuses_prompts and served.software == LLAMA_CPP and not self._has_adapters()
         self._cache_salt = secrets.token_hex(16)
         self._failures_in_a_row = 0
@@ -55,9 +79,9 @@ class Chat:
     def body(self, request: Request, decoding: Decoding) -> dict[str, Json]:
         endpoint = self.client.endpoint
         body: dict[str, Json] = {
-            "model": endpoint.model,
+            "model": self.served.request_name or endpoint.model,
             "messages": list(request.messages),
-            self._limit_key: decoding.max_new_tokens,
+            self._learned.limit_key: decoding.max_new_tokens,
             "temperature": decoding.temperature,
             "top_p": decoding.top_p,
             "seed": request.seed % 2**31,
@@ -67,14 +91,17 @@ class Chat:
             body["tools"] = list(request.tools)
         if decoding.stop:
             body["stop"] = list(decoding.stop)
-        if endpoint.template_args:
+        if (think := self.served.ollama_think) is not None:
+            if think is not True:
+                body["reasoning_effort"] = think or "none"
+        elif endpoint.template_args:
             body["chat_template_kwargs"] = dict(endpoint.template_args)
         # Both servers have answered one adapter's prompt from another adapter's cache.
         if self.served.software == LLAMA_CPP:
             body["cache_prompt"] = self._caches_prompts
         elif self.served.software == VLLM:
             body["cache_salt"] = self._cache_salt
-        return body
+        return {name: value for name, value in body.items() if name not in self._learned.refused_settings}
 
     def complete(self, request: Request, decoding: Decoding) -> tuple[Reply, float]:
         """The reply, and the milliseconds that its successful attempt took.
@@ -83,25 +110,61 @@ class Chat:
         """
         try:
             answer = self.client.retrying(lambda: self._attempt(request, decoding))
-        except ModelFailed:
+        except (ModelFailed, NoRoomForReply) as failure:
             self._failures_in_a_row = 0
+            if isinstance(failure, Overflow | NoRoomForReply):
+                self._warn_once(
+                    "Some cases do not fit the server's context, and count as wrong. Give it a longer one."
+                )
             raise
+        except NotFound as missing:
+            # mlx_lm.server also answers 404 where the chat template refuses one case's messages.
+            try:
+                self._probe(request.tools)
+            except RequestFailed:
+                raise missing from None
+            raise Rejected(missing.refusal) from None
         except RequestFailed as failure:
             self._check_alive(failure, request.tools)
             raise
         self._failures_in_a_row = 0
         return answer
 
+    def tags(self, reply: Reply) -> dict[str, str]:
+        """How this reply differs from what was asked for."""
+        tags = {}
+        asked = public_model_name(self.served.request_name or self.client.endpoint.model)
+        answered = public_model_name(reply.model or asked)
+        if answered not in (asked, self.served.model):
+            tags[SERVED_MODEL] = answered
+        if is_other_model(asked, answered, self.served.software):
+            tags[OTHER_MODEL] = answered
+            self._warn_once(f"The server answers {asked!r} with {answered!r}. Load the model that you mean.")
+        if refused := self._learned.refused_settings:
+            tags[REFUSED_SETTINGS] = " ".join(sorted(refused))
+        return tags
+
     def adapt(self, body: dict[str, Json], rejection: Rejected) -> bool:
-        """Switch to the token limit's newer name if the server asks for it, and say whether it did."""
-        if "max_tokens" in body and "max_completion_tokens" in str(rejection):
-            self._limit_key = "max_completion_tokens"
+        """Rename or drop a refused setting for later requests, and say whether there was one."""
+        if "max_tokens" in body and "max_completion_tokens" in str(rejection) and type(rejection) is Rejected:
+            self._learned.limit_key = "max_completion_tokens"
+            return True
+        if (found := _REFUSED_SETTING.match(str(rejection))) and found[1] in body:
+            with self._lock:
+                self._learned.refused_settings |= {found[1]}
+            self._warn_once(f"{self.client.endpoint.model} refuses this {found[1]}, so it uses its own.")
             return True
         return False
 
+    def _warn_once(self, message: str) -> None:
+        with self._lock:
+            if message not in self._learned.warnings:
+                self._learned.warnings.add(message)
+                warn(message)
+
     def _has_adapters(self) -> bool:
         try:
-            with self.client.open(f"{self.served.api_root.removesuffix('/v1')}/lora-adapters") as pieces:
+            with self.client.open(f"{self.served.root}/lora-adapters") as pieces:
                 return b"".join(pieces).strip() != b"[]"
         except (RequestFailed, ServerUnusable):
             return True
@@ -110,26 +173,49 @@ class Chat:
         body = self.body(request, decoding)
         started = time.perf_counter()
         try:
-            reply = read_completion(self.client.fetch(self.url, body))
+            reply = self._send(body)
+        except NoRoomForReply:
+            reply = self._send_without_limit(body)
         except Rejected as failure:
             if not self.adapt(body, failure):
                 raise
             return self._attempt(request, decoding)
         return reply, (time.perf_counter() - started) * 1000
 
+    def _send(self, body: dict[str, Json]) -> Reply:
+        if self.served.has_ollama_api:
+            request = ollama.to_request(body, self.served.ollama_think)
+            completion = ollama.to_completion(self.client.fetch(f"{self.served.root}/api/chat", request))
+        else:
+            completion = self.client.fetch(self.url, body)
+        reply, context = read_completion(completion), self.served.context_length
+        if context and (reply.prompt_tokens or 0) >= context:
+            raise Overflow(f"context overflow (the server cut the prompt to {context:,} tokens)")
+        return reply
+
+    def _send_without_limit(self, body: dict[str, Json]) -> Reply:
+        """The server then allows what is left of its context, which is less than the limit was."""
+        reply = self._send({name: value for name, value in body.items() if name != self._learned.limit_key})
+        if reply.finish_reason == "length":
+            raise NoRoomForReply("the server's context filled up before the reply reached its token limit")
+        return reply
+
+    def _probe(self, tools: Sequence[Tool]) -> None:
+        """Send the simplest request. It returns if the server works."""
+        probe = Request("probe", [{"role": "user", "content": "Hello."}], [_PROBE_TOOL] if tools else ())
+        with suppress(ModelFailed):
+            self.client.retrying(lambda: self._attempt(probe, Decoding(max_new_tokens=1)), retries=1)
+
     def _check_alive(self, failure: RequestFailed, tools: Sequence[Tool]) -> None:
-        """Tell a streak of hard cases from a server that is down, by sending it the simplest request."""
+        """Tell a streak of hard cases from a server that is down."""
         with self._lock:
             self._failures_in_a_row += 1
             if self._failures_in_a_row < FAILURES_BEFORE_PROBE and not isinstance(failure, Unreachable):
                 return
             self._failures_in_a_row = 0
-        probe = Request("probe", [{"role": "user", "content": "Hello."}], [_PROBE_TOOL] if tools else ())
         origin = self.client.endpoint.origin
         try:
-            self.client.retrying(lambda: self._attempt(probe, Decoding(max_new_tokens=1)), retries=1)
-        except ModelFailed:
-            return
+            self._probe(tools)
         except Rejected as rejection:
             advice = (
                 "Turn on its tool calling, or list the tools in the prompt." if tools else "Check its log."

@@ -6,12 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Self, TypeVar
 
 import httpx
 
-from benchlake.console import note
+from benchlake.console import note, warn
 from benchlake.hashing import Json
 from benchlake.runners.endpoint.failures import (
     BrokenReply,
@@ -38,6 +39,21 @@ _ERROR_CHARACTERS = 400
 class NotFound(ServerUnusable):
     """The server has no such route or model. That is fatal for chat, and harmless for an optional route."""
 
+    def __init__(self, url: str, refusal: str, model: str) -> None:
+        super().__init__(
+            f"{url} answered {refusal}. Check the endpoint's address, and that it serves {model!r}."
+        )
+        self.refusal = refusal
+
+
+@cache
+def _warn_of_plain_http(variable: str, origin: str) -> None:
+    """Cached, so that a command warns once."""
+    warn(
+        f"The key in {variable} goes to {origin} over plain http, where others on the network can read it. "
+        f"Use https, or unset {variable} if this server needs no key."
+    )
+
 
 class Client:
     """Safe to share between threads. A `Retry-After` holds back all of them."""
@@ -45,6 +61,8 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._key = endpoint.read_key()
+        if self._key and endpoint.origin.startswith("http:") and not endpoint.is_loopback:
+            _warn_of_plain_http(endpoint.api_key_env, endpoint.origin)
         self._is_cancelled = threading.Event()
         self._quiet_until = 0.0
         self._http = httpx.Client(
@@ -167,10 +185,7 @@ class Client:
                 f"Export a valid key in {variable}, or name another variable with --api-key-env."
             )
         if status in (404, 405) or response.is_redirect:
-            return NotFound(
-                f"{url} answered HTTP {status}: {said or response.reason_phrase}. "
-                f"Check the endpoint's address, and that it serves {self.endpoint.model!r}."
-            )
+            return NotFound(url, f"HTTP {status}: {said or response.reason_phrase}", self.endpoint.model)
         return classify(status, said or response.reason_phrase, response.headers)
 
     def _honour(self, outage: Outage) -> None:

@@ -17,6 +17,8 @@ _OVERFLOW = re.compile(
     r"|(prompt|input) (is )?too (long|large)|context shift is disabled|`inputs` tokens \+",
     re.IGNORECASE,
 )
+# vLLM, SGLang, TGI and OpenAI also refuse a prompt that fits, if the token limit does not fit beside it.
+_BLAMES_TOKEN_LIMIT = re.compile(r"max_(completion_|new_)?tokens|output tokens|(in|for) the completion")
 # llama.cpp says this when parallel requests fill the cache that they share. Each might fit alone.
 _SHARED_CACHE_FULL = "Context size has been exceeded"
 _UNPARSED_REPLY = re.compile(
@@ -36,8 +38,16 @@ class ModelFailed(RequestFailed):
     fault: Fault = "generation"
 
 
+class Overflow(ModelFailed):
+    """The prompt is longer than the context."""
+
+
 class Rejected(RequestFailed):
     """The server will not take this request, so sending it again at once is of no use."""
+
+
+class NoRoomForReply(Rejected):
+    """The prompt and the token limit together are longer than the context."""
 
 
 class Outage(RequestFailed):
@@ -69,7 +79,9 @@ def classify(status: int, said: str, headers: Mapping[str, str]) -> RequestFaile
     message = f"HTTP {status}: {said}" if status >= 300 else f"the server reported an error: {said}"
     if status != 429 and _SHARED_CACHE_FULL not in said:
         if _OVERFLOW.search(said):
-            return ModelFailed(f"context overflow ({message})")
+            if _BLAMES_TOKEN_LIMIT.search(said) and "without any output" not in said:
+                return NoRoomForReply(f"the server's context has no room for the reply ({message})")
+            return Overflow(f"context overflow ({message})")
         if _UNPARSED_REPLY.search(said):
             return ModelFailed(f"malformed reply ({message})")
     if status < 300:

@@ -1,9 +1,8 @@
 """What a server says that it serves. Nothing here can be checked from outside, so it is marked unverified."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import replace
 
-from benchlake.console import warn
+from benchlake.console import note, warn
 from benchlake.errors import first_few
 from benchlake.hashing import Json
 from benchlake.runners.endpoint.client import Client, NotFound
@@ -15,59 +14,84 @@ from benchlake.runners.endpoint.failures import (
     Unreachable,
 )
 from benchlake.runners.endpoint.replies import count_of, object_of
+from benchlake.runners.endpoint.served import (
+    LLAMA_CPP,
+    LM_STUDIO,
+    MLX_DEFAULT_MODEL,
+    MLX_LM,
+    OLLAMA,
+    SGLANG,
+    VLLM,
+    Served,
+    public_model_name,
+)
 from benchlake.runners.endpoint.server import Endpoint
+from benchlake.runners.endpoint.server_facts import add_server_facts, mlx_version
 from benchlake.runners.host import describe_host
 from benchlake.warehouse.evidence.provenance import Provenance
 
-LLAMA_CPP = "llama.cpp"
-VLLM = "vLLM"
-_SOFTWARE = {"llamacpp": LLAMA_CPP, "vllm": VLLM, "sglang": "SGLang", "library": "Ollama"}
-
-
-@dataclass(frozen=True, slots=True)
-class Served:
-    api_root: str
-    model: str | None = None
-    software: str | None = None
-    source: str | None = None
-    """The weights behind an alias, as vLLM names them."""
-    parameters: int | None = None
-    weights_bytes: int | None = None
+_OWNERS = {
+    "llamacpp": LLAMA_CPP,
+    "vllm": VLLM,
+    "sglang": SGLANG,
+    "library": OLLAMA,
+    "organization_owner": LM_STUDIO,
+}
+_APPLY_TEMPLATE_ARGS = (LLAMA_CPP, MLX_LM, OLLAMA, SGLANG, VLLM)
 
 
 def ask_identity(client: Client) -> Served:
     """Find the API under the endpoint's address, and the model in its list. A server need not have a list."""
     endpoint = client.endpoint
-    for root in endpoint.api_roots:
-        if (models := _list_models(client, root)) is not None:
-            return _identify(endpoint, root, models)
-    return Served(endpoint.api_roots[0])
+    lists = ((root, _list_models(client, root)) for root in endpoint.api_roots)
+    root, models = next(
+        ((root, models) for root, models in lists if models is not None), (endpoint.api_roots[0], [])
+    )
+    if version := mlx_version(client, Served(root), models):
+        return replace(_identify_mlx(endpoint, root, models), version=version)
+    served = add_server_facts(client, _identify(endpoint, root, models))
+    if endpoint.template_args and served.software not in _APPLY_TEMPLATE_ARGS:
+        warn("This server may ignore --template-args without saying so. Check a few of its replies.")
+    if served.software == OLLAMA and served.model and not served.has_ollama_api:
+        warn("Ollama's /api/chat does not answer here, so it may cut a long prompt without saying so.")
+    return served
 
 
 def describe_served(endpoint: Endpoint, served: Served) -> Provenance:
     details = {
-        "identity": "unverified",
-        "endpoint": endpoint.public_name,
-        "served_model": served.model,
-        "served_source": served.source,
-        "served_weights_bytes": served.weights_bytes,
+        "server.version": served.version,
+        "server.context_length": served.context_length,
+        "asked_as": served.request_name,
+        "think": served.ollama_think,
         **{f"template_args.{name}": value for name, value in endpoint.template_args.items()},
     }
-    return Provenance(
-        runner="endpoint",
-        model=public_model_name(endpoint.model),
+    if endpoint.files is None:
+        details |= {
+            "identity": "unverified",
+            "endpoint": endpoint.public_name,
+            "served_model": served.model,
+            "served_source": served.source,
+            "served_weights_bytes": served.weights_bytes,
+            "server.quantization": served.quantization,
+            "server.model_digest": served.model_digest,
+        }
+    known = endpoint.files or Provenance("endpoint", public_model_name(endpoint.model))
+    return replace(
+        known,
         parameters=served.parameters,
         engine=served.software,
         host=describe_host() if endpoint.is_loopback else None,
-        details={name: value for name, value in details.items() if value is not None},
+        details={**known.details, **{name: value for name, value in details.items() if value is not None}},
     )
 
 
-def public_model_name(name: str) -> str:
-    """Servers name a model by its path, whose folders can hold a user's name."""
-    if re.match(r"[/\\~]|[A-Za-z]:[/\\]", name):
-        return re.split(r"[/\\]", name.rstrip("/\\"))[-1]
-    return name
+def without_server_facts(provenance: Provenance) -> Provenance:
+    """The same model as the first release described it, so that its runs can still be resumed and retried."""
+    return replace(
+        provenance,
+        engine=None if provenance.engine in (LM_STUDIO, MLX_LM) else provenance.engine,
+        details={name: value for name, value in provenance.details.items() if not name.startswith("server.")},
+    )
 
 
 def _list_models(client: Client, root: str) -> list[dict[str, Json]] | None:
@@ -105,14 +129,44 @@ def _identify(endpoint: Endpoint, root: str, models: list[dict[str, Json]]) -> S
         listed = first_few([public_model_name(model["id"]) for model in models])
         warn(f"The server lists {listed}, not {endpoint.model!r}. Check that this is the model you mean.")
         entry = models[0] if len(models) == 1 else None
+    # Ollama gives a user's name as the owner of a model from outside its library, so any entry may tell.
+    owners = (_OWNERS.get(str(model.get("owned_by"))) for model in models)
+    software = next(filter(None, owners), OLLAMA if _are_ollama_names(models) else None)
     if entry is None:
-        return Served(root)
+        return Served(root, software=software)
     meta, source = object_of(entry.get("meta")), entry.get("root")
     return Served(
         api_root=root,
         model=public_model_name(entry["id"]),
-        software=_SOFTWARE.get(str(entry.get("owned_by"))),
+        software=software,
         source=public_model_name(source) if isinstance(source, str) else None,
         parameters=count_of(meta.get("n_params"), limit=2**63),
         weights_bytes=count_of(meta.get("size"), limit=2**63),
+        context_length=count_of(entry.get("max_model_len")),
     )
+
+
+def _are_ollama_names(models: list[dict[str, Json]]) -> bool:
+    """Such as `hf.co/unsloth/Qwen3-4B-GGUF:Q4_K_M`, whose owner is `unsloth`."""
+    return any(
+        ":" in model["id"] and model["id"].split("/")[-2:-1] == [model.get("owned_by")] for model in models
+    )
+
+
+def _identify_mlx(endpoint: Endpoint, root: str, models: list[dict[str, Json]]) -> Served:
+    """The server lists the hub's cached models, then the folder that it was started with, if it was."""
+    folder = next((model["id"] for model in models if model["id"].startswith("/")), None)
+    name = folder and public_model_name(folder)
+    if endpoint.model == MLX_DEFAULT_MODEL:
+        return Served(root, name, MLX_LM)
+    if endpoint.files or (
+        folder and f"{folder}/".endswith(f"/{endpoint.model.strip('/').removeprefix('./')}/")
+    ):
+        if not endpoint.files:
+            note(f"Asking for {name} as {MLX_DEFAULT_MODEL}, so that any adapter of the server applies.")
+        return Served(root, name, MLX_LM, request_name=MLX_DEFAULT_MODEL)
+    warn(
+        f"mlx_lm.server will load {endpoint.model!r} with no adapter. "
+        f"For the model and --adapter-path that it was started with, run the model {MLX_DEFAULT_MODEL}."
+    )
+    return Served(root, public_model_name(endpoint.model), MLX_LM)

@@ -7,6 +7,19 @@ from dataclasses import dataclass
 from benchlake.hashing import Json
 from benchlake.runners.endpoint.failures import BrokenReply
 
+# The words of OpenAI, Anthropic, Gemini, Mistral, Together and TGI.
+_NORMAL_ENDS = (
+    "stop",
+    "tool_calls",
+    "function_call",
+    "end_turn",
+    "tool_use",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+)
+_TOKEN_LIMITS = ("length", "max_tokens", "model_length")
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -19,6 +32,16 @@ class Reply:
     prompt_tokens: int | None = None
     cached_tokens: int | None = None
     generated_tokens: int | None = None
+
+    @property
+    def problem(self) -> str | None:
+        """Why this is not the reply that the model meant to give."""
+        reason = (self.finish_reason or "stop").lower()
+        if reason == "tool_calls" and not self.tool_calls:
+            return "malformed reply (the server dropped a tool call that it could not parse)"
+        if reason not in (*_NORMAL_ENDS, "length"):
+            return f"the server ended the reply with the finish reason {reason[:40]!r}"
+        return None
 
     def tool_calls_json(self) -> str | None:
         """The calls without their ids, which are random and would make equal replies look different."""
@@ -53,25 +76,25 @@ def _first_choice(body: dict[str, Json]) -> dict[str, Json]:
 
 
 def _read(body: dict[str, Json], choice: dict[str, Json], message: dict[str, Json]) -> Reply:
-    finish_reason = _text(choice.get("finish_reason")) or None
+    finish_reason = text_of(choice.get("finish_reason")) or None
     if finish_reason in ("error", "abort"):
         raise BrokenReply(f"the server gave up on the reply (finish reason {finish_reason!r})")
     usage, calls = object_of(body.get("usage")), message.get("tool_calls")
     return Reply(
-        text=_text(message.get("content")) or _text(message.get("refusal")),
-        reasoning=_text(message.get("reasoning_content")) or _text(message.get("reasoning")),
+        text=text_of(message.get("content")) or text_of(message.get("refusal")),
+        reasoning=text_of(message.get("reasoning_content")) or text_of(message.get("reasoning")),
         tool_calls=[object_of(call) for call in calls] if isinstance(calls, list) else (),
-        finish_reason=finish_reason,
-        stop_string=_text(choice.get("stop_reason")) or None,
-        model=_text(body.get("model")) or None,
+        finish_reason="length" if str(finish_reason).lower() in _TOKEN_LIMITS else finish_reason,
+        stop_string=text_of(choice.get("stop_reason")) or None,
+        model=text_of(body.get("model")) or None,
         prompt_tokens=count_of(usage.get("prompt_tokens")),
         cached_tokens=count_of(object_of(usage.get("prompt_tokens_details")).get("cached_tokens")),
         generated_tokens=count_of(usage.get("completion_tokens")),
     )
 
 
-def _text(value: Json) -> str:
+def text_of(value: Json) -> str:
     if isinstance(value, list):
-        return "".join(_text(object_of(part).get("text")) for part in value)
+        return "".join(text_of(object_of(part).get("text")) for part in value)
     # JSON can spell half of a surrogate pair, which no file can hold.
     return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""

@@ -6,13 +6,15 @@ from functools import cached_property
 from multiprocessing.pool import ThreadPool
 
 from benchlake.console import Advance
-from benchlake.runners.endpoint.chat import Chat
+from benchlake.runners.endpoint.chat import Chat, Learned
 from benchlake.runners.endpoint.client import Client
-from benchlake.runners.endpoint.failures import RequestFailed, ServerUnusable
+from benchlake.runners.endpoint.failures import Overflow, RequestFailed, ServerUnusable
 from benchlake.runners.endpoint.halt import Halt
-from benchlake.runners.endpoint.identity import Served, ask_identity, describe_served, public_model_name
+from benchlake.runners.endpoint.identity import ask_identity, describe_served
+from benchlake.runners.endpoint.served import Served
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.runner import Decoding, Preview, Request
+from benchlake.scoring.outputs import CONTEXT_OVERFLOW
 from benchlake.scoring.verdict import Fault, Output
 from benchlake.warehouse.evidence.provenance import Provenance
 
@@ -22,6 +24,7 @@ class EndpointRunner:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self.learned = Learned()
         self._halt = Halt()
 
     @cached_property
@@ -41,7 +44,7 @@ class EndpointRunner:
         outputs: dict[int, Output] = {}
         # Unlike an executor's, this pool's threads do not keep Ctrl-C waiting for a slow reply.
         with Client(self.endpoint) as client, ThreadPool(self.endpoint.concurrency) as pool:
-            chat = Chat(client, self.served)
+            chat = Chat(client, self.served, self.learned)
             answers = pool.imap_unordered(
                 lambda index: (index, self._answer(chat, requests[index], decoding)), range(len(requests))
             )
@@ -53,34 +56,42 @@ class EndpointRunner:
         return [outputs[index] for index in range(len(requests))]
 
     def _answer(self, chat: Chat, request: Request, decoding: Decoding) -> Output:
-        def failed(fault: Fault, error: str) -> Output:
+        def failed(fault: Fault, error: str, finish_reason: str | None = None) -> Output:
             return Output(
-                request.case_id, None, request.trial, fault=fault, error=error, prompt=_prompt(request)
+                request.case_id,
+                None,
+                request.trial,
+                finish_reason,
+                fault=fault,
+                error=error,
+                prompt=_prompt(request),
             )
 
         try:
             reply, latency_ms = chat.complete(request, decoding)
         except RequestFailed as failure:
-            return failed(failure.fault, str(failure))
+            return failed(
+                failure.fault, str(failure), CONTEXT_OVERFLOW if isinstance(failure, Overflow) else None
+            )
         except ServerUnusable as stop:
             self._halt.record(stop)
             chat.client.cancel()
             return failed("infrastructure", "the server became unusable before this request was answered")
-        answered_by = public_model_name(reply.model or self.endpoint.model)
-        is_expected = answered_by == (self.served.model or public_model_name(self.endpoint.model))
         return Output(
             case_id=request.case_id,
             text=reply.text,
             trial=request.trial,
             finish_reason=reply.finish_reason,
             stop_string=reply.stop_string,
+            fault="generation" if reply.problem else None,
+            error=reply.problem,
             tool_calls=reply.tool_calls_json(),
             reasoning=reply.reasoning or None,
             prompt=_prompt(request),
             prompt_tokens=reply.prompt_tokens,
             generated_tokens=reply.generated_tokens,
             latency_ms=latency_ms,
-            tags={} if is_expected or reply.model is None else {"served_model": answered_by},
+            tags=chat.tags(reply),
         )
 
 

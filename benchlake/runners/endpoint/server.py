@@ -5,10 +5,14 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_text
+
+if TYPE_CHECKING:
+    from benchlake.warehouse.evidence.provenance import Provenance
 
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 MAX_CONCURRENCY = 256
@@ -27,6 +31,8 @@ class Endpoint:
     timeout_s: float = 300.0
     retries: int = 4
     template_args: Mapping[str, Json] = field(default_factory=dict)
+    files: "Provenance | None" = field(default=None, repr=False)
+    """What the model's own files say, where benchlake started the server on them."""
 
     def __post_init__(self) -> None:
         _split(self.url)
@@ -89,6 +95,8 @@ class Endpoint:
         return self.origin
 
     def read_key(self) -> str | None:
+        if self.files:
+            return None
         key = os.environ.get(self.api_key_env, "").strip()
         if not key and self.api_key_env != DEFAULT_KEY_VARIABLE:
             raise BenchlakeError(

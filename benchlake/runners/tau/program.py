@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
-
 from benchlake.errors import BenchlakeError
+from benchlake.runners.process_tree import kill_tree
 from benchlake.runners.tau.relay import AGENT, JUDGE, USER
 
 _POLL_S = 0.5
@@ -109,7 +108,7 @@ class Program:
             try:
                 yield process
             finally:
-                _kill(process)
+                kill_tree(process)
 
     def _environment(self, url: str) -> dict[str, str]:
         """No key, and no hosted model: the default API and the proxy are both the relay."""
@@ -144,13 +143,3 @@ def _result_file(folder: Path) -> Path | None:
     return next(
         (path for path in (folder / "run.json", folder / "run" / "results.json") if path.is_file()), None
     )
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """The program may be a wrapper, such as a script that calls `uv run`."""
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                child.kill()
-        process.kill()
-        process.wait()

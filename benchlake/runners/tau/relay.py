@@ -15,12 +15,15 @@ from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple, Self
 
+from benchlake.console import warn
 from benchlake.hashing import Json
 from benchlake.runners.endpoint.chat import Chat
+from benchlake.runners.endpoint.deviations import USER_PREFIX
 from benchlake.runners.endpoint.failures import ModelFailed, RequestFailed, ServerUnusable
 from benchlake.runners.endpoint.halt import Halt
 from benchlake.runners.endpoint.replies import Reply, count_of, object_of
 from benchlake.runners.runner import Decoding, Request
+from benchlake.runners.tau.judge import assertions_in, read_verdicts, reminder
 from benchlake.scoring.verdict import Fault, Output
 from benchlake.suites.case import Message
 
@@ -51,6 +54,8 @@ class Relay(ThreadingHTTPServer):
         self.secret = secrets.token_hex(16)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}"
         self.requests_answered = 0
+        self.tags: dict[str, str] = {}
+        """How any reply so far differed from what was asked for."""
         self._halt = halt
         self._is_closed = False
         self._failures: dict[str, _Failure] = {}
@@ -76,7 +81,11 @@ class Relay(ThreadingHTTPServer):
             return {"role": "assistant", "content": _GOODBYE}
         message = None
         try:
-            message = _message(self._ask(role, body))
+            if role == JUDGE and (assertions := assertions_in(body["messages"])):
+                return self._judge(body, assertions)
+            message = _message(reply := self._ask(role, body))
+            if reply.problem:
+                raise ModelFailed(reply.problem)
             _check(message)
         except RequestFailed as failure:
             return self._end_episode(role, failure, message)
@@ -99,6 +108,16 @@ class Relay(ThreadingHTTPServer):
                 )
         return episode
 
+    def _judge(self, body: dict[str, Json], assertions: list[str]) -> Message | None:
+        text = self._ask(JUDGE, body).text
+        if not (verdicts := read_verdicts(text, assertions)):
+            messages = [*body["messages"], {"role": "assistant", "content": text}, reminder(assertions)]
+            verdicts = read_verdicts(self._ask(JUDGE, {**body, "messages": messages}).text, assertions)
+        if not verdicts:
+            warn("The user's model did not judge every assertion, so an episode fails. Use a stronger one.")
+            return None
+        return {"role": "assistant", "content": verdicts}
+
     def _ask(self, role: str, body: dict[str, Json]) -> Reply:
         if self._halt.cause is None:
             chat, decoding = self.speakers[role]
@@ -108,7 +127,10 @@ class Relay(ThreadingHTTPServer):
             ]
             request = Request(role, messages, body.get("tools") or (), seed=count_of(body.get("seed")) or 0)
             try:
-                return chat.complete(request, decoding)[0]
+                reply, _ = chat.complete(request, decoding)
+                prefix = "" if role == AGENT else USER_PREFIX
+                self.tags.update({prefix + tag: value for tag, value in chat.tags(reply).items()})
+                return reply
             except ServerUnusable as stop:
                 self._halt.record(stop)
         raise RequestFailed("a server became unusable before this episode ended")

@@ -10,8 +10,8 @@ from benchlake.errors import BenchlakeError
 from benchlake.runners.endpoint.chat import Chat
 from benchlake.runners.endpoint.client import Client
 from benchlake.runners.endpoint.halt import Halt
-from benchlake.runners.endpoint.identity import public_model_name
 from benchlake.runners.endpoint.runner import EndpointRunner
+from benchlake.runners.endpoint.served import public_model_name
 from benchlake.runners.runner import Decoding, Preview, Request
 from benchlake.runners.tau.program import Program, last_log_line
 from benchlake.runners.tau.relay import AGENT, JUDGE, USER, Relay, Speaker
@@ -44,6 +44,12 @@ class TauRunner:
             "max_steps": self.program.max_steps,
             **({"assertion_judge": simulator} if self.has_judge else {}),
         }
+        if user_files := self.user.endpoint.files:
+            details |= {"user_served_model": simulator, "user_weights_sha256": user_files.weights_sha256}
+        elif provenance.weights_sha256:
+            # A run with this hash would be reused, though the user's server may hold other weights by then.
+            details["agent_weights_sha256"] = provenance.weights_sha256
+            provenance = replace(provenance, weights_sha256=None)
         return replace(provenance, details=details)
 
     def preview(self, request: Request) -> Preview:
@@ -53,14 +59,20 @@ class TauRunner:
         self._halt.before_shard()
         outputs: dict[tuple[str, int], Output] = {}
         with Client(self.agent.endpoint) as agent, Client(self.user.endpoint) as user:
-            simulator = Speaker(Chat(user, self.user.served, reuses_prompts=True), USER_DECODING)
-            speaker = Speaker(Chat(agent, self.agent.served, reuses_prompts=True), decoding)
+            simulator = Speaker(
+                Chat(user, self.user.served, self.user.learned, reuses_prompts=True), USER_DECODING
+            )
+            speaker = Speaker(
+                Chat(agent, self.agent.served, self.agent.learned, reuses_prompts=True), decoding
+            )
             with Relay({AGENT: speaker, USER: simulator, JUDGE: simulator}, self._halt) as relay:
                 for trial in sorted({request.trial for request in requests}):
                     wanted = {request.case_id for request in requests if request.trial == trial}
                     tasks = [task for task in self.task_order if task in wanted]
                     for episode in self._play_trial(relay, tasks, decoding.seed + trial, advance):
-                        outputs[episode.case_id, trial] = replace(episode, trial=trial)
+                        outputs[episode.case_id, trial] = replace(
+                            episode, trial=trial, tags={**episode.tags, **relay.tags}
+                        )
         self._halt.after_shard(outputs.values())
         return [outputs[request.case_id, request.trial] for request in requests]
 

@@ -15,7 +15,7 @@ from benchlake.scoring.formats import registry
 from benchlake.scoring.formats.call import MalformedCall, ToolCall
 from benchlake.scoring.formats.reasoning import without_reasoning
 from benchlake.scoring.formats.unread import note_unread_calls
-from benchlake.scoring.outputs import unfinished
+from benchlake.scoring.outputs import unfinished, was_blocked
 from benchlake.scoring.prompt_texts import json_listing
 from benchlake.scoring.task import Task, ToolUse
 from benchlake.scoring.verdict import Options, Output, Verdict
@@ -40,7 +40,7 @@ def score(case: Case, output: Output, options: Options) -> Verdict:
     # views count those passes. A case that was lost to an outage here, or has no output at all, was never
     # put to the test and cannot pass. An imported result file keeps its error message as the text.
     is_untested = output.fault == "missing" or (output.fault == "infrastructure" and output.text is None)
-    is_wrong = problem is not None or is_untested
+    is_wrong = problem is not None or is_untested or was_blocked(output)
     is_parsed = not output.fault and error is None
     return Verdict(
         score=0.0 if is_wrong else 1.0,

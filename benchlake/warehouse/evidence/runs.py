@@ -111,7 +111,13 @@ def store_run(
         return StoredRun(context.lake.create("run", facts, files, run_id))
 
 
-def replace_outputs(context: Context, run: StoredRun, retried: Iterable[Output], asked: Options) -> StoredRun:
+def replace_outputs(
+    context: Context,
+    run: StoredRun,
+    retried: Iterable[Output],
+    asked: Options,
+    caveats: Sequence[str] | None = None,
+) -> StoredRun:
     """Append a record in which these outputs take the place of the run's infrastructure failures.
 
     What `asked` leaves open is detected again, since the first attempt may have had no reply to go by.
@@ -121,6 +127,8 @@ def replace_outputs(context: Context, run: StoredRun, retried: Iterable[Output],
     grid = [fresh.get((old.case_id, old.trial), old) for old in load_outputs(context, run, suite)]
     scored = score_outputs(context.task(run.scorer, suite.facts.extract), suite, run.id, grid, asked)
     facts = {"scorer": scored.scorer, "run": {**run.entry.facts["run"], "scorer_options": scored.options}}
+    if caveats is not None:
+        facts["run"]["caveats"] = list(caveats)
     with context.lake.transaction():
         files = _write(context, run.id, suite, grid, scored)
         return StoredRun(context.lake.amend(run.entry, "retry", facts=facts, files=files))

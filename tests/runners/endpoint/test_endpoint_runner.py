@@ -133,9 +133,10 @@ def test_only_what_the_model_did_is_the_models_failure(status, said, fault):
 
 def test_an_overflow_is_wrong_and_is_not_retried(cli, workspace):
     add_suite(workspace, n=10)
-    with ScriptedServer(lambda _: Status(400, "maximum context length is 8 tokens")) as server:
+    overflow = Status(400, "maximum context length is 8 tokens")
+    with ScriptedServer(lambda call: overflow if number_of(call) else right(call)) as server:
         (score,) = run(cli, server).json
-    assert (score["n"], score["n_correct"], score["n_infrastructure"], len(server.calls)) == (10, 0, 0, 10)
+    assert (score["n"], score["n_correct"], score["n_infrastructure"], len(server.calls)) == (10, 1, 0, 10)
 
 
 def test_an_outage_stays_in_the_denominator_until_the_same_command_retries_it(cli, workspace):

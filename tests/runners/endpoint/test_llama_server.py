@@ -6,10 +6,8 @@ import subprocess
 
 import pytest
 
-from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.llama_server import serve_smollm2
-from tests.support.served import rows_of
+from tests.support.served import add_questions, facts_of, rows_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
@@ -23,13 +21,9 @@ def server(tmp_path_factory):
 
 
 def test_a_suite_runs_and_an_overflow_is_the_models_failure(cli, workspace, server):
-    questions = {
-        "capital": "What is the capital of France?",
-        "long": "word " * 2000,
-        "story": "Tell a long story.",
-    }
-    cases = [Case(key, [{"role": "user", "content": text}], "Paris") for key, text in questions.items()]
-    store_suite(workspace, Suite("quiz", cases, SuiteFacts("exact")))
+    add_questions(
+        workspace, capital="What is the capital of France?", long="word " * 2000, story="Tell a long story."
+    )
     result = cli("run", "smollm2", "--endpoint", server.url, "--suite", "quiz", "--max-new-tokens", 16)
     assert result.code == 0, result.err
     capital, long, story = rows_of(cli, "from outputs order by case_id")
@@ -39,6 +33,8 @@ def test_a_suite_runs_and_an_overflow_is_the_models_failure(cli, workspace, serv
     (run,) = rows_of(cli, "from runs")
     assert (run["engine"], run["parameters"]) == ("llama.cpp", 134_515_008)
     assert "identity unverified" in run["marks"]
+    facts = facts_of(cli)
+    assert (facts["details.server.context_length"], facts["details.server.version"][0]) == ("512", "b")
 
 
 def test_speed_agrees_with_the_servers_timings_and_memory_with_the_systems(cli, server):

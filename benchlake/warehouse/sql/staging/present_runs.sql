@@ -13,7 +13,7 @@ select
         counted(run_totals.n_generation, 'failed generation'),
         counted(run_totals.n_truncated, 'truncated output'),
         case when run_totals.n_imported > 0 then 'imported verdicts' end,
-        case when run.runner = 'endpoint' then 'identity unverified' end,
+        case when run.runner = 'endpoint' and run.weights_sha256 is null then 'identity unverified' end,
         case when run.has_name_clash then 'name shared with another run' end,
         nullif(array_to_string(run.caveats, '; '), '')
     ), '') as marks,

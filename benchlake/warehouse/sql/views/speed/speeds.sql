@@ -64,7 +64,7 @@ select
         case when declared_memory_mib is not null then 'memory declared' end,
         case when is_memory_implausible then 'memory far below the weights'' size' end,
         case when is_busy then 'busy machine' end,
-        case when runner = 'endpoint' then 'identity unverified' end
+        case when runner = 'endpoint' and weights_sha256 is null then 'identity unverified' end
     ), '') as marks,
     end_to_end_tok_s,
     server_decode_tok_s,

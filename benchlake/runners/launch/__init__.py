@@ -1,0 +1,1 @@
+"""Servers that benchlake starts itself, for a GGUF file or an MLX folder."""

@@ -1,0 +1,100 @@
+"""Start a model's server on loopback, wait until it answers, and always stop it."""
+
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+from benchlake.console import note
+from benchlake.errors import BenchlakeError
+from benchlake.runners.endpoint.failures import ServerUnusable, error_text
+from benchlake.runners.endpoint.served import MLX_DEFAULT_MODEL
+from benchlake.runners.endpoint.server import Endpoint
+from benchlake.runners.launch.programs import plan_launch
+from benchlake.runners.launch.settings import LaunchedModel
+from benchlake.runners.process_tree import kill_tree
+
+_HOST = "127.0.0.1"
+_POLL_S = 0.1
+_LOG_LINES = 8
+
+
+@contextmanager
+def launch(model: LaunchedModel) -> Iterator[Endpoint]:
+    plan = plan_launch(model)
+    with socket.create_server((_HOST, 0)) as unused:
+        port = unused.getsockname()[1]
+    endpoint = Endpoint(
+        str(plan.files.model),
+        f"http://{_HOST}:{port}",
+        concurrency=model.concurrency,
+        timeout_s=model.timeout_s,
+        retries=model.retries,
+        template_args=model.template_args,
+        files=plan.files,
+    )
+    program = Path(plan.command[0]).name
+    note(f"Starting {program} for {endpoint.model}.")
+    with ExitStack() as stack:
+        stack.enter_context(_exit_on_terminate())
+        log = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="benchlake-server-")), "log")
+        with log.open("wb") as file:
+            process = subprocess.Popen(
+                [*plan.command, "--host", _HOST, "--port", str(port)],
+                env=plan.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+            )
+        stack.callback(kill_tree, process)
+        if problem := _wait_for_reply(endpoint, process):
+            raise BenchlakeError(f"{program} could not serve {endpoint.model}: {problem}. {_ending(log)}")
+        try:
+            yield endpoint
+        except ServerUnusable as stop:
+            if process.poll() is None:
+                raise
+            raise ServerUnusable(
+                f"{program} stopped with status {process.returncode}. Finished work is kept, and the same "
+                f"command carries on. {_ending(log)}"
+            ) from stop
+
+
+def _wait_for_reply(endpoint: Endpoint, process: "subprocess.Popen[bytes]") -> str | None:
+    """What went wrong, if anything. mlx_lm.server calls itself healthy before it has loaded the model."""
+    body = {"model": MLX_DEFAULT_MODEL, "messages": [{"role": "user", "content": "Hello."}], "max_tokens": 1}
+    deadline = time.monotonic() + endpoint.timeout_s
+    with httpx.Client(trust_env=False, verify=False, timeout=endpoint.timeout_s) as client:
+        while process.poll() is None:
+            with suppress(httpx.TransportError):
+                response = client.post(f"{endpoint.url}/v1/chat/completions", json=body)
+                if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
+                    return None if response.is_success else error_text(response.content).rstrip(".")
+            if time.monotonic() > deadline:
+                return f"it gave no reply in {endpoint.timeout_s:g} s, which --timeout sets"
+            time.sleep(_POLL_S)
+    return f"it stopped with status {process.returncode}"
+
+
+def _ending(log: Path) -> str:
+    lines = log.read_text("utf-8", "replace").strip().splitlines()[-_LOG_LINES:]
+    return "\n  ".join(["Its log ends:", *lines])
+
+
+@contextmanager
+def _exit_on_terminate() -> Iterator[None]:
+    """Python's default for SIGTERM runs no cleanup, which would leave the server running."""
+    is_default = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    with ExitStack() as stack:
+        if is_default and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+        yield

@@ -1,0 +1,202 @@
+"""Servers that cannot run here, scripted with the words of their source or documentation."""
+
+import json
+
+import pytest
+
+from benchlake.runners.endpoint import client
+from benchlake.runners.endpoint.deviations import is_other_model
+from benchlake.runners.endpoint.runner import EndpointRunner
+from benchlake.runners.endpoint.server import Endpoint
+from tests.support.builders import add_suite
+from tests.support.scripted_server import Reply, ScriptedServer, Status
+from tests.support.served import facts_of, quick_retries, rows_of  # noqa: F401
+
+VLLM = [{"id": "small", "owned_by": "vllm", "max_model_len": 512}]
+LM_STUDIO = [{"id": name, "owned_by": "organization_owner"} for name in ("small", "small-tuned")]
+NO_ROOM = [
+    "max_tokens=1024 cannot be greater than max_model_len=512. Please request fewer output tokens.",
+    "'max_tokens' or 'max_completion_tokens' is too large: 256. This model's maximum context length is 512 "
+    "tokens and your request has 300 input tokens (256 > 512 - 300).",
+    "This model's maximum context length is 512 tokens. However, you requested 556 tokens (300 in the "
+    "messages, 256 in the completion).",
+    "This model's maximum context length is 512 tokens. However, you requested 256 output tokens and your "
+    "prompt contains at least 257 input tokens.",
+]
+TOO_LONG = (
+    "This model's maximum context length is 512 tokens. However, your prompt contains 600 input tokens, "
+    "which exceeds this limit even without any output tokens."
+)
+
+
+@pytest.fixture(autouse=True)
+def quiz(workspace):
+    add_suite(workspace, n=3)
+
+
+def right(call, **settings):
+    return Reply(f"answer {call.text.split()[-3]}" if "quiz" in call.text else "Hi.", **settings)
+
+
+def run(cli, server, *flags, suite="quiz"):
+    return cli("run", "small", "--endpoint", server.url, "--suite", suite, "--format", "json", *flags)
+
+
+@pytest.mark.parametrize(
+    ("finish_reason", "n_correct", "mark"),
+    [
+        ("content_filter", 0, "3 failed generations; "),
+        ("repetition", 0, "3 failed generations; "),
+        ("tool_calls", 0, "3 failed generations; "),
+        ("MAX_TOKENS", 0, "3 truncated outputs; "),
+        ("eos_token", 3, ""),
+        (None, 3, ""),
+    ],
+)
+def test_a_reply_that_did_not_end_normally_is_marked(cli, finish_reason, n_correct, mark):
+    with ScriptedServer(lambda call: right(call, finish_reason=finish_reason), models=None) as server:
+        (score,) = run(cli, server).json
+    assert (score["n_correct"], score["marks"]) == (n_correct, f"{mark}identity unverified")
+
+
+@pytest.mark.parametrize("refusal", NO_ROOM)
+def test_a_token_limit_that_does_not_fit_is_left_to_the_server_and_is_not_the_models_fault(cli, refusal):
+    def script(call):
+        if {"max_tokens", "max_completion_tokens"} & call.body.keys():
+            return Status(400, refusal)
+        return right(call, finish_reason="length" if "Question 0" in call.text else "stop")
+
+    with ScriptedServer(script, models=VLLM, pages={"/version": {"version": "0.36.0"}}) as server:
+        (score,) = run(cli, server).json
+    assert (score["n_correct"], score["marks"]) == (2, "1 infrastructure failure; identity unverified")
+    facts = facts_of(cli)
+    assert (facts["details.server.version"], facts["details.server.context_length"]) == ("0.36.0", "512")
+
+
+@pytest.mark.parametrize("refusal", [NO_ROOM[0], TOO_LONG])
+def test_a_run_in_which_nothing_was_answered_fails_and_is_not_stored(cli, refusal):
+    with ScriptedServer(lambda _: Status(400, refusal), models=VLLM) as server:
+        result = run(cli, server)
+    assert (result.code, rows_of(cli, "from runs")) == (2, [])
+    assert refusal in result.err
+
+
+def test_a_reply_from_another_model_is_marked_even_if_it_came_in_a_retry(cli):
+    def script(call):
+        if "Question 0" not in call.text:
+            return right(call)
+        return right(call, model="small-tuned") if call.attempt else Status(400)
+
+    loaded = {"data": [{"id": "small", "quantization": "Q4_K_M", "loaded_context_length": 4096}]}
+    with ScriptedServer(script, models=LM_STUDIO, pages={"/api/v0/models": loaded}) as server:
+        assert "another model" not in run(cli, server).json[0]["marks"]
+        result = run(cli, server)
+    assert result.json[0]["marks"] == "identity unverified; answered by another model (small-tuned)"
+    assert "answers 'small' with 'small-tuned'" in result.err
+    facts = facts_of(cli)
+    assert (facts["engine"], facts["details.server.quantization"]) == ("LM Studio", "Q4_K_M")
+
+
+def test_the_only_loaded_model_is_another_model_too(cli):
+    with ScriptedServer(lambda call: right(call, model="small-tuned"), models=LM_STUDIO[1:]) as server:
+        assert "another model (small-tuned)" in run(cli, server).json[0]["marks"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "answered", "is_other"),
+    [
+        ("gpt-4o", "gpt-4o-2024-08-06", False),
+        ("gpt-4o", "gpt-4o-mini", True),
+        ("qwen3:latest", "qwen3", False),
+        ("qwen3-4b", "qwen/Qwen3-4B:2", False),
+        ("qwen3:4b", "qwen3:8b", True),
+    ],
+)
+def test_a_snapshot_or_another_spelling_is_the_same_model(asked, answered, is_other):
+    assert is_other_model(asked, answered, None) is is_other
+
+
+def test_a_refused_temperature_is_dropped_marked_and_not_recorded_as_applied(cli):
+    refusals = {
+        "max_tokens": "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens'.",
+        "temperature": "Unsupported value: 'temperature' does not support 0.0 with this model.",
+        "top_p": "Unsupported parameter: 'top_p' is not supported with this model.",
+    }
+
+    def script(call):
+        return next((Status(400, said) for key, said in refusals.items() if key in call.body), right(call))
+
+    with ScriptedServer(script, models=None) as server:
+        result = run(cli, server, "--shard-size", 1)
+    assert (result.json[0]["n_correct"], len(server.calls)) == (3, 6)
+    assert "sampled with the server's own temperature" in result.json[0]["marks"]
+    assert result.err.count("refuses this temperature") == 1
+    assert rows_of(cli, "select temperature from runs") == [{"temperature": None}]
+
+
+def test_a_404_for_one_case_fails_that_case_alone(cli):
+    def script(call):
+        return Status(404, "Roles must alternate") if "Question 1" in call.text else right(call)
+
+    with ScriptedServer(script, models=None) as server:
+        (score,) = run(cli, server).json
+    assert (score["n_correct"], score["n_infrastructure"]) == (2, 1)
+
+
+def test_a_prompt_that_fills_the_whole_context_was_cut(cli):
+    def script(call):
+        if "Question 1" in call.text:
+            call.messages[-1]["content"] = "word " * 512
+        return Reply("answer 1")
+
+    with ScriptedServer(script, models=VLLM) as server:
+        assert "1 failed generation" in run(cli, server).json[0]["marks"]
+
+
+def test_template_arguments_are_refused_or_doubted_where_a_server_may_ignore_them(cli):
+    flags = ("--template-args", json.dumps({"style": "brief"}))
+    ollama = [{"id": "small:latest", "owned_by": "ann"}, {"id": "hf.co/ann/big:Q8_0", "owned_by": "ann"}]
+    with ScriptedServer(right, models=ollama) as server:
+        refused = run(cli, server, *flags)
+    with ScriptedServer(right, models=LM_STUDIO) as server:
+        doubted = run(cli, server, *flags)
+    assert (refused.code, doubted.code) == (2, 0)
+    assert "Ollama would ignore" in refused.err
+    assert "may ignore --template-args" in doubted.err
+
+
+def test_a_run_that_the_first_release_stored_is_retried_but_one_of_another_version_is_not(cli, monkeypatch):
+    def script(call):
+        return Status(400) if "Question 0" in call.text and is_down else right(call)
+
+    describe, version = EndpointRunner.describe, {"version": "1"}
+
+    def as_released(runner):
+        provenance = describe(runner)
+        assert provenance.details.pop("server.version") and provenance.details.pop("server.context_length")
+        return provenance
+
+    with ScriptedServer(script, models=VLLM, pages={"/version": version}) as server:
+        is_down = True
+        with monkeypatch.context() as patch:
+            patch.setattr(EndpointRunner, "describe", as_released)
+            run(cli, server, "--name", "old")
+        run(cli, server, "--name", "new")
+        is_down, version["version"] = False, "2"
+        assert run(cli, server, "--name", "old").json[0]["n_correct"] == 3
+        assert "exists" in run(cli, server, "--name", "new").err
+
+
+@pytest.mark.parametrize(
+    ("url", "n_warnings"),
+    [("http://gpu-box.invalid:8000", 1), ("https://gpu-box.invalid", 0), ("http://127.0.0.1:8000", 0)],
+)
+def test_a_key_for_plain_http_to_another_machine_is_warned_of_once(monkeypatch, capsys, url, n_warnings):
+    """Making a client connects to nothing."""
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    client._warn_of_plain_http.cache_clear()
+    for _ in range(2):
+        with client.Client(Endpoint("small", url)):
+            pass
+    said = capsys.readouterr().err
+    assert (said.count("OPENAI_API_KEY goes to"), "sk-secret" in said) == (n_warnings, False)
