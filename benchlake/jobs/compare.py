@@ -1,12 +1,19 @@
 """Compare two runs case by case, and say what that shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchlake.errors import BenchlakeError
 from benchlake.formatting import number, p_value, percent, plural, points, ratio
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.query.result import Result, Row
+
+_KEY_FACTS = {
+    "weights": ("weights_sha256",),
+    "prompt": ("chat_template_sha256", "system_prompt_sha256"),
+    "decoding settings": ("decoding.",),
+}
+"""What a claim of the same provenance rests on, and how the names of the facts that record it start."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,24 +22,37 @@ class Comparison:
     """The row of the `comparison` macro; with a margin, also `margin` and `is_no_worse`."""
     provenance: Result
     """The facts that the runs do not share: those that differ, and those that only one records."""
+    unrecorded: Sequence[str]
+    """What neither run says about how it was made, in words."""
 
     @property
     def summary(self) -> str:
         """The verdict in plain words, with what qualifies it."""
         return " ".join(filter(None, _sentences(self.row)))
 
+    @property
+    def provenance_summary(self) -> str:
+        """The sentence above `provenance`, or in its place where it has no rows."""
+        names = " or ".join(self.unrecorded).replace(" or ", ", ", max(len(self.unrecorded) - 2, 0))
+        unknown = f"Neither run records its {names}, so they may differ there."
+        if self.provenance:
+            heading = "What the runs did not share (a dash is a fact that a run does not record):"
+            return f"{unknown} {heading}" if self.unrecorded else heading
+        return unknown if self.unrecorded else "The runs record the same provenance."
+
     def as_object(self) -> Row:
         return {**self.row, "summary": self.summary, "provenance_differences": self.provenance.rows}
 
     def scores(self) -> Result:
         """The two runs side by side, as text."""
+        interval = "95% interval, allowing for families" if self.row["n_families"] else "95% interval"
         rows = [
             {
                 "role": side,
                 "run": self.row[side],
                 "correct": ratio(self.row[f"{side}_correct"], self.row["n"]),
                 "rate": percent(self.row[f"{side}_rate"]),
-                "95% interval": _span(self.row[f"{side}_ci_low"], self.row[f"{side}_ci_high"]),
+                interval: _span(self.row[f"{side}_ci_low"], self.row[f"{side}_ci_high"]),
                 "marks": self.row[f"{side}_marks"],
             }
             for side in ("baseline", "candidate")
@@ -66,19 +86,20 @@ def compare_runs(
         ids = [run.id for run in runs]
         pair = warehouse.of_runs(ids)
         row = pair.select("comparison", *ids, overlap).one()
-        provenance = pair.select("provenance_diff", *ids, status=["different", "unknown"])
+        facts = pair.select("provenance_diff", *ids)
         if margin is not None:
             row |= warehouse.select("margin_check", row["ci_low"], margin / 100).one()
-    return Comparison(row, provenance.pick("fact", "baseline_value", "candidate_value"))
+    unrecorded = [
+        name for name, starts in _KEY_FACTS.items() if not any(f["fact"].startswith(starts) for f in facts)
+    ]
+    unshared = Result(facts.columns, [fact for fact in facts if fact["status"] != "same"])
+    return Comparison(row, unshared.pick("fact", "baseline_value", "candidate_value"), unrecorded)
 
 
 def evidence(row: Row) -> str:
     """The interval, p-value and method of a row of `comparison`."""
-    bounds = f"95% interval {points(row['ci_low'])} to {points(row['ci_high'])}, "
-    p = p_value(row["p_value"])
-    return (
-        f"{'' if row['ci_low'] is None else bounds}p {p if p.startswith('<') else f'= {p}'}; {row['method']}"
-    )
+    bounds, p = f"{points(row['ci_low'])} to {points(row['ci_high'])}", p_value(row["p_value"])
+    return f"95% interval {bounds}, p {p if p.startswith('<') else f'= {p}'}; {row['method']}"
 
 
 def _sentences(row: Row) -> Iterator[str | None]:

@@ -9,7 +9,7 @@ from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.jobs.bundle import manifest as layout
 from benchlake.jobs.bundle.eee import write_eee
-from benchlake.jobs.bundle.manifest import Manifest, declare_suites, hash_files, write_manifest
+from benchlake.jobs.bundle.manifest import STATISTICS, Manifest, declare_suites, hash_files, write_manifest
 from benchlake.jobs.bundle.tables import choose_pairs, write_tables
 from benchlake.jobs.folders import new_folder, require_unused
 from benchlake.warehouse.context import Context
@@ -53,7 +53,7 @@ def export_bundle(context: Context, folder: str | Path) -> Exported:
             (draft / "README.md").write_bytes(
                 resources.files("benchlake.jobs.bundle").joinpath("README.md").read_bytes()
             )
-            manifest = Manifest(version, suites, uses, pairs, hash_files(draft))
+            manifest = Manifest(version, suites, uses, pairs, hash_files(draft), STATISTICS)
             write_manifest(draft, manifest)
     if unlicensed := [s["suite"] for s in suites if s["redistributes"]["prompts"] and not s["licence"]]:
         warn(f"The bundle holds the cases of {first_few(unlicensed)}, for which no licence is recorded.")

@@ -24,6 +24,7 @@ from benchlake.warehouse.store.tables import OUTPUTS
 
 NOT_CHECKABLE = "not checkable here"
 UNRECORDED = "unrecorded"
+OUTDATED = "outdated"
 LEAKED = "leaked"
 
 
@@ -36,7 +37,7 @@ class Finding(NamedTuple):
 
     @property
     def is_failure(self) -> bool:
-        return self.status not in (NOT_CHECKABLE, UNRECORDED, LEAKED)
+        return self.status not in (NOT_CHECKABLE, UNRECORDED, OUTDATED, LEAKED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,12 @@ import duckdb
 
 from benchlake.config.workspace import Config
 from benchlake.errors import BenchlakeError
+from benchlake.jobs.bundle.earlier import agrees_apart_from_corrections
 from benchlake.jobs.bundle.manifest import (
     DATABASE,
     LAKE,
     NAME,
+    STATISTICS,
     Manifest,
     declare_suites,
     hash_files,
@@ -21,7 +23,7 @@ from benchlake.jobs.bundle.manifest import (
 )
 from benchlake.jobs.bundle.tables import AGGREGATES, csv_bytes
 from benchlake.jobs.export import write_derived_files
-from benchlake.jobs.verify import NOT_CHECKABLE, UNRECORDED, Finding, Verification, verify_lake
+from benchlake.jobs.verify import NOT_CHECKABLE, OUTDATED, UNRECORDED, Finding, Verification, verify_lake
 from benchlake.lfs import LfsPointerError, refuse_pointer
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
@@ -34,6 +36,10 @@ from benchlake.warehouse.store.storage import Folder
 from benchlake.warehouse.store.tables import CASES
 
 _DERIVED = ("aggregates/", "paired/", "runs/", "suites/", "eee/")
+_OUTDATED = (
+    "has the right counts and rates, but its intervals and tests come from an earlier method and are not "
+    "checked. Import the bundle to get the corrected ones"
+)
 
 
 def verify_bundle(context: Context | None, folder: str | Path) -> Verification:
@@ -111,12 +117,16 @@ def _check_derived_files(copy: Context, folder: Path, manifest: Manifest) -> Ite
             return
         if list(declare_suites(warehouse)) != manifest.suites:
             yield Finding("differs", "file", NAME, "declares other suites than the evidence holds")
-        fresh = hash_files(again)
-        yield from _check_database(folder / DATABASE, again / "aggregates")
-    stated = {name: file for name, file in manifest.files.items() if name.startswith(_DERIVED)}
-    for name in sorted(fresh.keys() | stated.keys()):
-        if fresh.get(name, {}).get("sha256") != stated.get(name, {}).get("sha256"):
-            yield Finding("differs", "file", name, f"is not what the evidence gives{aside}")
+        fresh, is_earlier = hash_files(again), manifest.statistics < STATISTICS
+        yield from _check_database(folder / DATABASE, (folder if is_earlier else again) / "aggregates")
+        stated = {name: file for name, file in manifest.files.items() if name.startswith(_DERIVED)}
+        for name in sorted(fresh.keys() | stated.keys()):
+            if fresh.get(name, {}).get("sha256") == stated.get(name, {}).get("sha256"):
+                continue
+            if is_earlier and agrees_apart_from_corrections(folder / name, again / name):
+                yield Finding(OUTDATED, "file", name, _OUTDATED)
+            else:
+                yield Finding("differs", "file", name, f"is not what the evidence gives{aside}")
 
 
 def _check_database(path: Path, aggregates: Path) -> Iterator[Finding]:

@@ -43,12 +43,10 @@ def compare(
             print()
             print_rows(table, format)
     print()
+    print_paragraph(found.provenance_summary, format)
     if found.provenance:
-        print_paragraph("What the runs did not share (a dash is a fact that a run does not record):", format)
         print()
         print_rows(found.provenance, format)
-    else:
-        print_paragraph("The runs record the same provenance.", format)
 
 
 def register(app: typer.Typer) -> None:

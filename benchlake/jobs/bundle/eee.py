@@ -94,13 +94,11 @@ def _aggregate(run: Row, score: Row, suite: StoredSuite, version: str) -> dict[s
 
 
 def _score_details(score: Row) -> dict[str, Json]:
-    is_clustered = score["family_ci_low"] is not None
-    prefix = "family_" if is_clustered else ""
     interval = {
-        "lower": round(score[f"{prefix}ci_low"], 12),
-        "upper": round(score[f"{prefix}ci_high"], 12),
+        "lower": round(score["ci_low"], 12),
+        "upper": round(score["ci_high"], 12),
         "confidence_level": 0.95,
-        "method": "Wilson, clustered by family" if is_clustered else "Wilson",
+        "method": "Wilson, clustered by family" if score["n_families"] else "Wilson",
     }
     uncertainty = {"confidence_interval": interval, "num_samples": score["n"]}
     return {"score": round(score["rate"], 12), "uncertainty": uncertainty}

@@ -14,6 +14,8 @@ from benchlake.text import read_start
 from benchlake.warehouse.query.warehouse import Warehouse
 
 FORMAT = 1
+STATISTICS = 2
+"""Goes up when the same evidence gives other intervals or tests than it did."""
 NAME = "manifest.json"
 LAKE = "lake"
 DATABASE = "benchlake.duckdb"
@@ -35,6 +37,8 @@ class Manifest:
     """The ids of the baseline and the candidate of each exported comparison."""
     files: Mapping[str, Mapping[str, Json]]
     """Each path with its `sha256` and `size`."""
+    statistics: int = 1
+    """The `STATISTICS` of the version that wrote the bundle."""
 
 
 def is_bundle(path: Path) -> bool:
@@ -57,9 +61,15 @@ def read_manifest(folder: Path) -> Manifest:
         if facts.pop(_MARK) > FORMAT:
             raise BenchlakeError(f"{folder} is in a newer bundle format than {FORMAT}. Upgrade benchlake.")
         manifest = Manifest(**facts)
-        is_sound = all(len(pair) == 2 for pair in manifest.pairs) and all(
-            _PLAIN_PATH.fullmatch(name) and ".." not in name.split("/") and isinstance(file["sha256"], str)
-            for name, file in manifest.files.items()
+        is_sound = (
+            manifest.statistics >= 1
+            and all(len(pair) == 2 for pair in manifest.pairs)
+            and all(
+                _PLAIN_PATH.fullmatch(name)
+                and ".." not in name.split("/")
+                and isinstance(file["sha256"], str)
+                for name, file in manifest.files.items()
+            )
         )
     except (KeyError, TypeError, AttributeError):
         is_sound = False

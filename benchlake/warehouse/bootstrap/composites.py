@@ -34,7 +34,8 @@ class _Accuracy(NamedTuple):
     Without it, a small category whose cases all agree would look certain."""
     upper: Floats
     """The same with one imagined right cluster."""
-    n_clusters: int
+    n_clusters: float
+    """The number of equal clusters that the real ones are worth. One that dominates makes it near 1."""
 
 
 def composite_intervals(warehouse: Warehouse) -> Iterator[Row]:
@@ -62,7 +63,7 @@ def _accuracy(
 ) -> _Accuracy:
     plain, lower, upper = np.zeros((3, resampling.REPLICATES, len(cells)))
     total_weight = sum(weights[cell["suite"]] * cell["share"] for cell in cells[0])
-    n_clusters, loaded = 0, list[str]()
+    squared_shares, loaded = 0.0, list[str]()
     # Comparable rows have the same categories in the same order.
     for category in zip(*cells, strict=True):
         if (run_ids := [cell["run_id"] for cell in category]) != loaded:
@@ -75,12 +76,13 @@ def _accuracy(
         sums = _cluster_sums(cases, first["scenario"])
         resampled = resampling.resampled_sums(sums, key)
         sizes, totals = resampled[:, :1], resampled[:, 1:]
-        imagined = resampling.seeded(f"{key} imagined").gamma(portion, sums[:, 0].mean(), sizes.shape)
+        typical_size = np.average(sums[:, 0], weights=sums[:, 0])
+        imagined = resampling.seeded(f"{key} imagined").gamma(portion, typical_size, sizes.shape)
         plain += portion * totals / sizes
         lower += portion * totals / (sizes + imagined)
         upper += portion * (totals + imagined) / (sizes + imagined)
-        n_clusters += len(sums)
-    return _Accuracy(plain, lower, upper, n_clusters)
+        squared_shares += portion**2 * typical_size / sums[:, 0].sum()
+    return _Accuracy(plain, lower, upper, 1 / squared_shares)
 
 
 def _load_cases(warehouse: Warehouse, run_ids: Sequence[str]) -> _Cases:

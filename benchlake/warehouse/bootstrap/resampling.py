@@ -13,6 +13,8 @@ Floats: TypeAlias = NDArray[np.float64]
 
 REPLICATES = 1000
 ALPHA = 0.05
+_FEW_CASES_ALLOWANCE = 0.75
+"""Taken from z², which is k for k wins and no loss. The exact test needs five such wins, and z alone four."""
 _DRAWS_AT_ONCE = 4_000_000
 
 
@@ -59,12 +61,12 @@ def rounded(value: float) -> float:
     return float(f"{value:.6g}")
 
 
-def rank_ranges(estimates: Floats, replicates: Floats, n_clusters: int) -> list[tuple[int, int]]:
+def rank_ranges(estimates: Floats, replicates: Floats, n_clusters: float) -> list[tuple[int, int]]:
     """Each column's best and worst rank, with Holm's correction over all pairs.
 
     A thousand replicates cannot resolve the tiny p-values that Holm needs, so each difference is tested
-    against its bootstrap standard error. That is taken about zero, as in McNemar's test, so that three
-    cases which all agree do not pass for certainty.
+    against its bootstrap standard error. That is taken about zero, as in the sign-flip test, so that
+    neither three cases which all agree nor one large family can pass for certainty.
     """
     k = len(estimates)
     if k < 2:
@@ -74,6 +76,7 @@ def rank_ranges(estimates: Floats, replicates: Floats, n_clusters: int) -> list[
     spread = np.diag(covariance)
     variance = spread[:, None] + spread[None, :] - 2 * covariance + gaps**2 / n_clusters
     z = gaps / np.sqrt(np.maximum(variance, 1e-24))
+    z = np.sign(z) * np.sqrt(np.maximum(z**2 - _FEW_CASES_ALLOWANCE, 0))
     is_better = z > _holm_threshold(z, k * (k - 1) // 2)
     return list(zip((1 + is_better.sum(axis=0)).tolist(), (k - is_better.sum(axis=1)).tolist(), strict=True))
 

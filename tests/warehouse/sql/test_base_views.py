@@ -19,7 +19,7 @@ def test_a_rate_comes_with_its_wilson_interval(workspace):
     assert row == pytest.approx((16, 13, 0.8125, 0.5699, 0.9341, None), abs=5e-5)
 
 
-def test_the_family_interval_agrees_with_statsmodels(workspace):
+def test_families_widen_a_runs_interval_a_little_past_the_cluster_robust_one(workspace):
     random = np.random.default_rng(3)
     families = random.integers(0, 25, 300)
     scores = (random.random(300) < random.random(25)[families]).astype(int)
@@ -28,15 +28,21 @@ def test_the_family_interval_agrees_with_statsmodels(workspace):
     )
     fit = sm.OLS(scores, np.ones(300)).fit(cov_type="cluster", cov_kwds={"groups": families})
     effect = fit.bse[0] ** 2 / (scores.var() / 300)
-    interval = proportion_confint(scores.sum() / effect, 300 / effect, method="wilson")
-    (row,) = rows(workspace, "select design_effect, family_ci_low, family_ci_high from run_scores")
-    assert row == pytest.approx((effect, *interval))
+    (row,) = rows(
+        workspace, "select design_effect, ci_low, ci_high, family_ci_low, family_ci_high from run_scores"
+    )
+    assert effect < row[0] < 1.3 * effect
+    assert row[1:] == pytest.approx(
+        proportion_confint(scores.sum() / row[0], 300 / row[0], method="wilson") * 2
+    )
 
 
 def test_a_perfect_run_counts_each_family_once(workspace):
-    add_run(workspace, add_suite(workspace, n=12, families=list("abc") * 4), "a", [1] * 12)
-    (row,) = rows(workspace, "select family_ci_low, family_ci_high from run_scores")
-    assert row == pytest.approx(proportion_confint(3, 3, method="wilson"))
+    suite = add_suite(workspace, n=12, families=list("abc") * 4, scenarios="x" * 12)
+    add_run(workspace, suite, "a", [[1, 1]] * 12)
+    for view in ("run_scores", "slices"):
+        (row,) = rows(workspace, f"select ci_low, ci_high from {view}")
+        assert row == pytest.approx(proportion_confint(3, 3, method="wilson"))
 
 
 def test_n_counts_cases_and_trials_leave_n_correct_null(workspace):

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy import stats
 
 from benchlake.errors import BenchlakeError
 from benchlake.scoring.verdict import Output
@@ -59,58 +58,77 @@ def test_paired_names_each_cases_outcome(workspace):
     assert outcomes == ["both", "candidate_only", "baseline_only", "neither"]
 
 
-@pytest.mark.parametrize("n_families", [12, 40])
-def test_families_take_the_cluster_robust_test_of_statsmodels_and_keep_the_counts(workspace, n_families):
-    rng = np.random.default_rng(n_families)
-    family = np.concatenate([np.arange(n_families), rng.integers(n_families, size=300)])
-    baseline, candidate = (rng.random((2, len(family))) < rng.random((2, n_families))[:, family]).astype(int)
+def test_families_keep_the_counts_and_the_cluster_robust_standard_error_of_statsmodels(workspace):
+    rng = np.random.default_rng(12)
+    family = np.concatenate([np.arange(12), rng.integers(12, size=100)])
+    baseline, candidate = (rng.random((2, len(family))) < rng.random((2, 12))[:, family]).astype(int)
     add_pair(workspace, baseline.tolist(), candidate.tolist(), families=[f"f{each}" for each in family])
     fit = sm.OLS(candidate - baseline, np.ones(len(family))).fit(
-        cov_type="cluster", cov_kwds={"groups": family}, use_t=True
+        cov_type="cluster", cov_kwds={"groups": family}
     )
     found = select(workspace, "comparison").one()
-    assert found["method"] == "cluster-robust t"
-    assert [found["standard_error"], found["p_value"]] == pytest.approx([fit.bse[0], fit.pvalues[0]])
-    assert [found["ci_low"], found["ci_high"]] == pytest.approx(fit.conf_int()[0])
+    assert found["method"] == "sign-flip test, widened interval"
+    assert found["standard_error"] == pytest.approx(fit.bse[0])
     assert found["both"] == (baseline & candidate).sum()
-    assert (found["caution"] is not None) == (n_families < 30)
+    assert "only 12 families" in found["caution"]
 
 
-def test_under_ten_families_the_test_is_the_exact_sign_flip_with_no_interval(workspace):
-    rng = np.random.default_rng(0)
-    baseline, candidate = (rng.random((2, 8, 12)) < [[[0.4]], [[0.6]]]).astype(int)
-    families = [f"f{index // 12}" for index in range(96)]
-    add_pair(workspace, baseline.ravel().tolist(), candidate.ravel().tolist(), families=families)
-    exact = stats.permutation_test(((candidate - baseline).sum(axis=1),), np.sum, permutation_type="samples")
+@pytest.mark.parametrize("disclosure", ["open", "sealed"])
+def test_one_large_family_makes_no_winner_anywhere_and_is_named(workspace, cli, disclosure):
+    tied = [1, 0] * 20
+    add_pair(
+        workspace,
+        [1, 0] * 250 + tied,
+        [1] * 500 + tied,
+        families=["template-7"] * 500 + [None] * 40,
+        disclosure=disclosure,
+    )
+    found = cli("compare", "a", "b", "--format", "json").json
+    assert [found[key] for key in ("p_value", "ci_low", "ci_high")] == pytest.approx([0.5, -1, 1])
+    assert (found["verdict"], found["detectable_difference"]) == ("no detectable difference", None)
+    with workspace.warehouse() as warehouse:
+        (public_name,) = {row["family"] for row in warehouse.select("cases")} - {None}
+        ranked = [*warehouse.select("rankings"), *warehouse.select("leaderboard", board="accuracy")]
+    assert f"The family '{public_name}' holds 500 of the 540 cases" in found["summary"]
+    assert ("template-7" in str(found)) == (disclosure == "open")
+    assert [(row["rank_low"], row["rank_high"]) for row in ranked] == [(1, 2)] * 4
+    assert all(row["ci_high"] - row["ci_low"] > 0.5 for row in ranked)
+    assert (found["baseline_ci_low"], found["candidate_ci_low"]) == (ranked[1]["ci_low"], ranked[0]["ci_low"])
+
+
+@pytest.mark.parametrize("families", [None, ["f", "f"] + [None] * 58])
+def test_two_losses_in_sixty_are_not_shown_to_be_no_worse_with_or_without_a_family(workspace, cli, families):
+    add_pair(workspace, [1] * 58 + [0, 0], [1] * 60, families=families)
+    for pair in ("ab", "ba"):
+        assert not cli("compare", *pair, "--margin", "2", "--format", "json").json["is_no_worse"]
+
+
+def test_identical_trials_add_no_evidence(workspace):
+    baseline, candidate = from_cells(8, 4, 0, 0)
+    add_pair(workspace, [[score] * 3 for score in baseline], [[score] * 3 for score in candidate])
     found = select(workspace, "comparison").one()
-    assert (found["method"], found["ci_low"], found["ci_high"]) == ("exact sign-flip", None, None)
-    assert found["p_value"] == pytest.approx(exact.pvalue)
+    assert (found["p_value"], found["verdict"]) == (pytest.approx(0.0625), "no detectable difference")
+    assert (found["n"], found["both"], found["net_cases"]) == (12, None, None)
 
 
-@pytest.mark.parametrize(("third", "p_value"), [(1, 2**-39), (0, 1)])
-def test_families_with_no_variance_fall_back_on_the_sign_flip(workspace, third, p_value):
-    add_pair(workspace, [1, 0, 0] * 40, [1, 0, third] * 40, families=[f"f{i // 3}" for i in range(120)])
+def test_one_wrong_trial_is_a_third_of_a_case(workspace):
+    add_pair(workspace, [[1, 1, 1]] * 30, [[1, 1, 1]] * 29 + [[1, 0, 1]])
     found = select(workspace, "comparison").one()
-    assert (found["method"], found["p_value"], found["ci_low"]) == ("exact sign-flip", p_value, None)
+    figures = [found[key] for key in ("difference", "p_value", "ci_low", "ci_high")]
+    assert figures == pytest.approx([-1 / 90, 0.5, -0.1133, 0.0847], abs=5e-5)
+
+
+def test_runs_that_agree_everywhere_get_an_interval_and_each_its_own_by_family(workspace, cli):
+    add_pair(workspace, [1] * 200, [1] * 200, families=[f"f{index // 5}" for index in range(200)])
+    printed = " ".join(cli("compare", "a", "b").out.split())
+    assert "95% interval −8.76 to +8.76" in printed
+    # Wilson's interval for 40 of 40 starts at 91.24%; for 200 of 200, at 98.12%.
+    assert "allowing for families" in printed and "91.24% to 100" in printed
 
 
 def test_families_of_one_case_each_are_no_families(workspace):
     add_pair(workspace, *from_cells(10, 3, 3, 10), families=[f"f{index}" for index in range(26)])
     assert select(workspace, "comparison").one()["p_value"] == pytest.approx(0.84375)
-
-
-@pytest.mark.parametrize("levels", [[0, 1], [0, 0.25, 0.5, 1]])
-def test_trials_and_partial_credit_are_averaged_within_a_case_then_take_a_paired_t(workspace, levels):
-    baseline, candidate = np.random.default_rng(1).choice(levels, (2, 40, 3 if len(levels) == 2 else 1))
-    add_pair(workspace, baseline.tolist(), candidate.tolist(), scorer="imported")
-    expected = stats.ttest_rel(candidate.mean(axis=1), baseline.mean(axis=1))
-    found = select(workspace, "comparison").one()
-    assert (found["method"], found["n"], found["both"], found["neither"]) == ("paired t", 40, None, None)
-    assert found["p_value"] == pytest.approx(expected.pvalue)
-    assert (found["ci_low"], found["ci_high"]) == pytest.approx(expected.confidence_interval())
-    assert [row["baseline_score"] for row in select(workspace, "paired")] == pytest.approx(
-        baseline.mean(axis=1)
-    )
 
 
 def test_slices_give_both_rates_for_scenarios_and_tags(workspace):
@@ -179,3 +197,14 @@ def test_compare_shows_how_the_runs_environments_differ(workspace, cli):
         ("device", "cpu", None),
         ("dtype", "float32", "bfloat16"),
     ]
+
+
+def test_compare_claims_the_same_provenance_only_where_it_is_recorded(workspace, cli):
+    suite = add_suite(workspace, n=2)
+    known = Provenance("local", weights_sha256="w", chat_template_sha256="t", decoding={"temperature": 0})
+    for name, provenance in zip("abcd", [Provenance("predictions")] * 2 + [known] * 2, strict=True):
+        add_run(workspace, suite, name, [1, 0], provenance=provenance)
+    unknown = " ".join(cli("compare", "a", "b").out.split())
+    assert "Neither run records its weights, prompt or decoding settings" in unknown
+    assert "same provenance" not in unknown
+    assert "The runs record the same provenance." in cli("compare", "c", "d").out

@@ -110,6 +110,14 @@ def test_past_a_hundred_runs_ranges_come_from_simultaneous_intervals(workspace):
     assert not select(workspace, "run_pairs")
 
 
+@pytest.mark.slow
+def test_past_a_hundred_runs_one_large_family_separates_nobody(workspace):
+    suite = add_suite(workspace, n=140, families=["big"] * 100 + [None] * 40)
+    for index in range(101):
+        add_run(workspace, suite, f"run-{index}", [int(index == 0)] * 100 + [1, 0] * 20)
+    assert ranges(workspace)["run-0"] == (1, 1, 101)
+
+
 def test_pass_k_gives_the_values_of_tau_benchs_readme_and_stops_at_the_trials(workspace):
     tasks = [
         [1] * wins + [0] * (4 - wins) for wins, count in enumerate([14, 12, 10, 4, 10]) for _ in range(count)
@@ -147,13 +155,22 @@ def test_bootstrap_rank_ranges_apply_holm_as_statsmodels_does():
     z = [
         (estimates[b] - estimates[a]) / np.std(replicates[:, b] - replicates[:, a], ddof=1) for a, b in pairs
     ]
-    beaten = list(itertools.compress(pairs, multipletests(2 * stats.norm.sf(z), method="holm")[0]))
+    p_values = stats.chi2.sf(np.square(z) - 0.75, 1)
+    beaten = list(itertools.compress(pairs, multipletests(p_values, method="holm")[0]))
     expected = [(1 + sum(a == i for a, _ in beaten), 9 - sum(b == i for _, b in beaten)) for i in range(9)]
     assert rank_ranges(estimates, replicates, n_clusters=10**12) == expected
 
 
 def test_three_unanimous_cases_do_not_separate_two_rows():
     assert rank_ranges(np.array([1.0, 0.0]), np.tile([1.0, 0.0], (1000, 1)), n_clusters=3) == [(1, 2), (1, 2)]
+
+
+@pytest.mark.parametrize(("wins", "worst"), [(4, 2), (6, 1)])
+def test_a_leaderboard_like_a_comparison_needs_more_than_four_wins(workspace, wins, worst):
+    suite = add_suite(workspace, n=200)
+    add_run(workspace, suite, "a", [0] * wins + [1] * (200 - wins))
+    add_run(workspace, suite, "b", [1] * 200)
+    assert select(workspace, "leaderboard", board="accuracy", label="b").one()["rank_high"] == worst
 
 
 def test_a_run_counts_the_others_at_its_rank(workspace):

@@ -150,10 +150,3 @@ def test_power_gives_millers_969_cases_and_scales_with_the_design_effect(ask):
 def test_no_worse_needs_a_lower_bound_above_the_margin(ask):
     found = ask("[is_no_worse(-0.019, 0.02), is_no_worse(-0.02, 0.02), is_no_worse(null, 0.02)]")
     assert found == [True, False, False]
-
-
-def test_families_shrink_n_by_the_design_effect_but_never_grow_it(ask):
-    found = ask(
-        "[effective_n(100, 10, 0.5, 4), effective_n(100, 10, 0.5, 0.3), effective_n(100, 10, 1, null)]"
-    )
-    assert found == [25, 100, 10]

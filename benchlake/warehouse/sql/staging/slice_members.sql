@@ -5,6 +5,7 @@ with tag_lists as (
     select
         verdict.run_id,
         verdict.case_id,
+        verdict.family,
         verdict.trial,
         verdict.score,
         verdict.correct,
@@ -30,6 +31,7 @@ members as (
     select
         run_id,
         case_id,
+        family,
         trial,
         score,
         correct,
@@ -42,6 +44,7 @@ members as (
 select
     run_id,
     case_id,
+    family,
     trial,
     tag['name'] as dimension,
     tag['value'] as value,

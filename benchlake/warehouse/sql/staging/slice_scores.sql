@@ -2,23 +2,16 @@
 create view slice_scores as
 with case_means as (
     select
-        run_id,
-        dimension,
-        value,
+        { 'run_id': run_id, 'dimension': dimension, 'value': value } as subject,
+        case_id,
+        family,
         sum(score::decimal(18, 15))::double / count(*) as score
     from slice_members
-    group by run_id, dimension, value, case_id
+    group by run_id, dimension, value, case_id, family
 ),
 
 totals as (
-    select
-        run_id,
-        dimension,
-        value,
-        count(*) as n,
-        sum(score::decimal(18, 15))::double as total
-    from case_means
-    group by run_id, dimension, value
+    select unnest(subject), * from rate_intervals('case_means')
 )
 
 select
@@ -27,9 +20,9 @@ select
     totals.value,
     totals.n,
     case when run_totals.is_binary and run_totals.trials = 1 then totals.total::bigint end as n_correct,
-    totals.total / totals.n as rate,
-    wilson_low(totals.total, totals.n) as ci_low,
-    wilson_high(totals.total, totals.n) as ci_high,
+    totals.rate,
+    totals.ci_low,
+    totals.ci_high,
     totals.run_id
 from totals
 inner join lake_runs on totals.run_id = lake_runs.run_id and lake_runs.status = 'finished'

@@ -1,6 +1,8 @@
 -- One row per run: every total that needs a pass over its verdicts.
 -- Every case has the same number of trials, so the mean over outputs is the mean of the cases' means.
 -- Scores are summed as decimals, which gives the same digits in whatever order threads add them.
+-- `effective_n` is the number of independent cases that the run's are worth, and `least_n` the fewest that
+-- they could be worth, if families passed or failed whole.
 create view run_totals as
 with totals as (
     select
@@ -26,35 +28,25 @@ with totals as (
 ),
 
 families as (
-    select
-        run_id,
-        count(*) as n_outputs,
-        sum(score::decimal(18, 15))::double as total
-    from stored_verdicts
-    where
-        run_id in (
-            select with_family.run_id from stored_verdicts as with_family
-            where with_family.family is not null
-        )
-    -- A case with no family is a family of its own.
-    group by run_id, family, case when family is null then case_id end
+    select run_id, sum(size) as n_cases, sum(total) as family_total from family_totals
+    group by run_id, family, lone_case
 ),
 
 spreads as (
     select
-        families.run_id,
+        run_id,
         count(*) as n_families,
-        sum(pow(families.total - families.n_outputs * totals.rate, 2)::decimal(38, 15))::double as residuals
+        family_effect(n_cases, family_total) as design_effect,
+        sum(n_cases * n_cases) / sum(n_cases) as largest_effect
     from families
-    inner join totals on families.run_id = totals.run_id
-    group by families.run_id
+    group by run_id
 )
 
 select
     totals.*,
     spreads.n_families,
-    clustered_variance(spreads.residuals, spreads.n_families, totals.n_outputs)
-    * (totals.n_outputs / totals.trials)
-    / nullif(totals.rate * (1 - totals.rate), 0) as design_effect
+    spreads.design_effect,
+    totals.n_outputs / totals.trials / coalesce(spreads.design_effect, 1) as effective_n,
+    totals.n_outputs / totals.trials / coalesce(spreads.largest_effect, 1) as least_n
 from totals
 left join spreads on totals.run_id = spreads.run_id;

@@ -1,5 +1,5 @@
 -- One row per run. `n` counts cases, and `rate` is the mean of their mean scores, with its 95% Wilson
--- interval. Where cases have families, `family_ci_*` is that interval on `n` over the design effect.
+-- interval. Where cases have families the interval is on `n` over `design_effect`; `family_ci_*` repeats it.
 -- `n_correct` is NULL with trials or partial credit, and a run that is not finished has no rate.
 -- The counts from `n_outputs` on count outputs: one for each case and trial.
 create view run_scores as
@@ -13,8 +13,7 @@ with scored as (
         run.created_at,
         run.suite_id,
         run.run_id,
-        run_totals.* exclude (run_id),
-        effective_n(run.n, run_totals.n_families, run_totals.rate, run_totals.design_effect) as family_n
+        run_totals.* exclude (run_id)
     from runs as run
     left join run_totals on run.run_id = run_totals.run_id and run.status = 'finished'
 )
@@ -26,13 +25,13 @@ select
     n,
     case when is_binary and trials = 1 then n_correct_outputs end as n_correct,
     rate,
-    wilson_low(rate * n, n) as ci_low,
-    wilson_high(rate * n, n) as ci_high,
+    wilson_low(rate * effective_n, effective_n) as ci_low,
+    wilson_high(rate * effective_n, effective_n) as ci_high,
     marks,
     n_families,
     design_effect,
-    case when n_families is not null then wilson_low(rate * family_n, family_n) end as family_ci_low,
-    case when n_families is not null then wilson_high(rate * family_n, family_n) end as family_ci_high,
+    case when n_families is not null then ci_low end as family_ci_low,
+    case when n_families is not null then ci_high end as family_ci_high,
     n_outputs,
     n_parsed,
     n_valid,

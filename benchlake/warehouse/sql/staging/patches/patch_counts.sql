@@ -67,6 +67,7 @@ select
     over_base.n_families,
     over_base.method,
     over_base.p_value,
+    over_base.family_caution,
     over_control.p_value as control_p_value
 from lake_plans
 inner join judged on lake_plans.evaluation_id = judged.evaluation_id

@@ -7,12 +7,9 @@ with arms as (
         case_id,
         family,
         unnest([is_base_correct, is_control_correct])::int as baseline_score,
-        is_patched_correct::int as candidate_score,
-        true as is_right_or_wrong
+        is_patched_correct::int as candidate_score
     from patch_cases
     where attempt = 0 and role = 'target'
 )
 
-select pair['evaluation_id'] as evaluation_id, pair['rival'] as rival, n_families, method, p_value
-from paired_tests('arms')
-where difference is not null;
+select pair['evaluation_id'] as evaluation_id, pair['rival'] as rival, * from paired_tests('arms');

@@ -1,54 +1,81 @@
--- One row per `pair` in the table that `scores` names: the paired counts, the difference, and its test.
--- The table has a row per pair and case, with case_id, family, baseline_score, candidate_score and
--- is_right_or_wrong. Rounding keeps the order of a sum from showing, and makes "no variance" exactly zero.
+-- One row per `pair` in the table that `scores` names: the difference, its 95% interval and its test, as
+-- docs/statistics.md defines them. The table has a row per pair and case, with case_id, family,
+-- baseline_score and candidate_score. A score is from 0 to 1, and is the mean of the case's trials.
 create macro paired_tests(scores) as table
-    with clusters as (
+    with terms as (
         select
-            pair,
-            count(*) as size,
-            bool_and(is_right_or_wrong) as is_counted,
-            sum(baseline_score) as baseline_sum,
-            sum(candidate_score - baseline_score) as gain,
-            sum(pow(candidate_score - baseline_score, 2)) as squares,
-            sum(gain) over (partition by pair) / sum(size) over (partition by pair) as mean_gain
-        from query_table(scores)
-        group by pair, family, if(family is null, case_id, null)
+            *,
+            net_gain / n as difference,
+            nullif(n_clusters, n) as n_families,
+            is_right_or_wrong and n_clusters = n as is_plain,
+            -- Tango's interval counts whole, independent cases. These two turn the data into such counts.
+            (case_squares + 1) / (gains + losses + 1) as step,
+            greatest((residuals + size_squares / n) / (case_squares - net_gain * difference + 1), 1)
+                as design_effect,
+            -- The sign-flip test does not reject the difference plus x where a x² + 2 b x <= c.
+            pow(1.959963984540054e0, 2) as z_squared,
+            pow(n, 2) - z_squared * size_squares as a,
+            z_squared * (size_gains - difference * size_squares) as b,
+            z_squared * residuals as c
+        from paired_sums(scores)
     ),
 
-    moments as materialized (
+    counts as (
         select
-            pair,
-            sum(size)::bigint as n,
-            count(*) as n_clusters,
-            bool_and(is_counted) as is_right_or_wrong,
-            list(gain::double) as cluster_sums,
-            if(is_right_or_wrong, sum(baseline_sum)::bigint, null) as baseline_correct,
-            baseline_correct + sum(gain)::bigint as candidate_correct,
-            -- A discordant case adds 1 to the sum of squares, and 1 or -1 to the gain.
-            if(is_right_or_wrong, sum(squares - gain)::bigint // 2, null) as baseline_only,
-            baseline_only + sum(gain)::bigint as candidate_only,
-            round(sum(baseline_sum), 8) / n as baseline_rate,
-            round(sum(baseline_sum + gain), 8) / n as candidate_rate,
-            (round(sum(gain), 8) + 0) / n as difference,
-            round(sqrt(clustered_variance(sum(pow(gain - size * mean_gain, 2)), n_clusters, n)), 12)
-                as standard_error,
-            round((sum(squares) - n * pow(difference, 2)) / nullif(n - 1, 0), 12) as case_variance
-        from clusters
-        group by pair
+            *,
+            if(is_plain, 1, design_effect) as effect,
+            gains / step / effect as tango_gains,
+            losses / step / effect as tango_losses,
+            greatest(n / effect, tango_gains + tango_losses) as tango_n,
+            case when is_plain then null when a > 0 then difference - b / a else 0 end as flip_centre,
+            if(a > 0, sqrt(abs(b * b + a * c)) / a, 1) as flip_reach
+        from terms
+    ),
+
+    tested as materialized (
+        select
+            *,
+            sign_flip_mid_p(family_gains) as p_value,
+            greatest(
+                least(step * tango_low(tango_gains, tango_losses, tango_n), flip_centre - flip_reach), -1
+            ) as ci_low,
+            least(
+                greatest(step * tango_high(tango_gains, tango_losses, tango_n), flip_centre + flip_reach), 1
+            ) as ci_high
+        from counts
     )
 
     select
-        *,
-        nullif(n_clusters, n) as n_families,
-        paired_method(is_right_or_wrong, n, n_clusters, standard_error) as method,
-        paired_p(method, candidate_only, baseline_only, difference / standard_error, n_clusters, cluster_sums)
-            as p_value,
-        if(method = 'exact sign-flip', null, t_quantile(0.975, n_clusters - 1) * standard_error)
-            as half_width,
-        if(is_right_or_wrong and n_families is null, n, null) as tango_n,
-        coalesce(tango_low(candidate_only, baseline_only, tango_n), difference - half_width) as low,
-        coalesce(tango_high(candidate_only, baseline_only, tango_n), difference + half_width) as high,
-        if(low < -1, -1, low) as ci_low,
-        if(high > 1, 1, high) as ci_high,
-        if(p_value < 0.05, if(difference > 0, 'better', 'worse'), 'no detectable difference') as verdict
-    from moments;
+        pair,
+        n,
+        n_families,
+        if(is_right_or_wrong, baseline_total::bigint, null) as baseline_correct,
+        if(is_right_or_wrong, candidate_total::bigint, null) as candidate_correct,
+        if(is_right_or_wrong, losses::bigint, null) as baseline_only,
+        if(is_right_or_wrong, gains::bigint, null) as candidate_only,
+        baseline_total / n as baseline_rate,
+        candidate_total / n as candidate_rate,
+        baseline_effect,
+        candidate_effect,
+        difference,
+        round(sqrt(residuals * n_clusters / nullif(n_clusters - 1, 0)) / n, 12) as standard_error,
+        round(effect, 6) as design_effect,
+        -- The standard error to plan with. The measured one is too small where the interval had to widen.
+        if(is_plain, standard_error, (ci_high - ci_low) / 2 / sqrt(z_squared)) as planning_error,
+        ci_low,
+        ci_high,
+        p_value,
+        paired_method(is_plain) as method,
+        if(p_value < 0.05, if(difference > 0, 'better', 'worse'), 'no detectable difference') as verdict,
+        family_warning(n, n_families, largest_family, largest_size) as family_caution,
+        nullif(concat_ws(
+            ' ',
+            family_caution,
+            case
+                when p_value < 0.05 and 0 between ci_low and ci_high
+                    then 'The interval includes 0, as it errs on the wide side; the verdict follows the test.'
+                when p_value >= 0.05 and 0 not between ci_low and ci_high
+                    then 'The interval excludes 0, but it is approximate; the verdict follows the test.'
+            end
+        ), '') as caution
+    from tested;

@@ -33,11 +33,14 @@ select
     sizes.suite_n,
     case when totals.n = totals.n_outputs then totals.n_correct_outputs end as n_correct,
     totals.rate,
-    wilson_low(totals.rate * totals.n, totals.n) as ci_low,
-    wilson_high(totals.rate * totals.n, totals.n) as ci_high,
+    coalesce(scenario_effects.design_effect, 1) as effect,
+    wilson_low(totals.rate * totals.n / effect, totals.n / effect) as ci_low,
+    wilson_high(totals.rate * totals.n / effect, totals.n / effect) as ci_high,
     totals.n_correct_on_failure
 from lake_runs as run
 inner join chosen on run.suite_id = chosen.suite_id
 inner join sizes on run.suite_id = sizes.suite_id
 left join scenario_totals as totals on run.run_id = totals.run_id and sizes.scenario = totals.scenario
+left join scenario_effects
+    on run.run_id = scenario_effects.run_id and sizes.scenario = scenario_effects.scenario
 where run.status = 'finished';

@@ -1,5 +1,6 @@
 -- One row per patch evaluation, suite (`role` is target or regression) and arm (base, control, patched or
--- rollback): correct over eligible, with its 95% Wilson interval. Only a full score counts as correct.
+-- rollback): correct over eligible, with its 95% Wilson interval, which allows for families.
+-- Only a full score counts as correct.
 create view patch_arms as
 select
     patch_runs.patch,
@@ -10,8 +11,8 @@ select
     runs.n,
     run_totals.n_correct_outputs as n_correct,
     run_totals.n_correct_outputs / runs.n as rate,
-    wilson_low(run_totals.n_correct_outputs, runs.n) as ci_low,
-    wilson_high(run_totals.n_correct_outputs, runs.n) as ci_high,
+    wilson_low(run_totals.n_correct_outputs / runs.n * effective_n, effective_n) as ci_low,
+    wilson_high(run_totals.n_correct_outputs / runs.n * effective_n, effective_n) as ci_high,
     runs.marks,
     runs.run_name,
     patch_runs.run_id,

@@ -28,7 +28,10 @@ findings as (
         case
             when net_gain <= 0 then 'There is no gain to test.'
             when p_value < 0.05 then printf('The gain is significant (p = %.2g, %s).', p_value, method)
-            else printf('The gain is not significant (p = %.3g, %s): it could be chance.', p_value, method)
+            else concat(
+                printf('The gain is not significant (p = %.3g, %s): it could be chance.', p_value, method),
+                ' ' || family_caution
+            )
         end as finding
     from counts
 

@@ -88,7 +88,7 @@ create macro claim_limits(baseline, candidate) as table
                 (
                     'few families',
                     n_families < 30,
-                    printf('Under 30 families the test is rough, and these cases have %d.', n_families)
+                    printf('Under 30 families the test is weak, and these cases have %d.', n_families)
                 ),
                 (
                     'no families',

@@ -1,19 +1,20 @@
 -- One row per finished run: its rank among the runs of its suite on the same cases and scorer, and the
 -- range of ranks that the evidence allows, from 1 plus the number significantly better to the number of
 -- runs less those significantly worse. Past 100 runs the pairs are not tested: a run is then better only
--- where Wilson intervals that hold for all runs at once do not overlap, which can only widen a range.
+-- where Wilson intervals that hold for all runs at once, even if families pass or fail whole, do not overlap.
 -- `n_tied` counts the other runs at the same rank.
 create view rankings as
 with members as materialized (
     select
         run_scores.*,
-        coalesce(run_scores.n_families, run_scores.n) as n_clusters,
+        run_totals.least_n,
         rank_groups.rank_group,
         rank_groups.n_runs,
         rank_groups.tests_pairs,
         -normal_quantile(if(rank_groups.tests_pairs, null, 0.025 / rank_groups.n_runs)) as z
     from run_scores
     inner join rank_groups on run_scores.run_id = rank_groups.run_id
+    inner join run_totals on run_scores.run_id = run_totals.run_id
 ),
 
 bounded as materialized (
@@ -21,8 +22,8 @@ bounded as materialized (
         run_id,
         suite_id,
         rank_group,
-        wilson_bound(rate * n_clusters, n_clusters, -z) as low,
-        wilson_bound(rate * n_clusters, n_clusters, z) as high
+        wilson_bound(rate * least_n, least_n, -z) as low,
+        wilson_bound(rate * least_n, least_n, z) as high
     from members
     where not tests_pairs
 ),

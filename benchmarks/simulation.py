@@ -1,0 +1,134 @@
+"""Simulate pairs of runs whose true difference is known, and check what benchlake's own SQL says of them.
+
+    python -m benchmarks.simulation [--draws 2000]
+
+Exits 1 where a false winner is too common, an interval misses too often, or a real gain is rarely found.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchlake.jobs.init import init_workspace
+from benchlake.warehouse.bootstrap.resampling import Floats, seeded
+from benchlake.warehouse.query.warehouse import Warehouse
+
+SHAPES = {
+    "60 x 1": [1] * 60,
+    "200 x 1": [1] * 200,
+    "6 x 10": [10] * 6,
+    "12 x 5": [5] * 12,
+    "40 x 5": [5] * 40,
+    "200 + 40 x 5": [200] + [5] * 40,
+    "500 + 40 x 1": [500] + [1] * 40,
+    "60 of 200/k": [200 // k for k in range(1, 61)],
+}
+"""The sizes of the families."""
+
+
+class Dice:
+    """Arrays with a row for each draw and a column for each case."""
+
+    def __init__(self, sizes: list[int], draws: int, key: str) -> None:
+        self.random = seeded(key)
+        self.family = np.repeat(np.arange(len(sizes)), sizes)
+        self.shape, self.family_shape = (draws, sum(sizes)), (draws, len(sizes))
+
+    def cases(self, chance: float | Floats, trials: int = 1) -> Floats:
+        return np.asarray(self.random.binomial(trials, chance, self.shape) / trials)
+
+    def families(self, chance: float) -> Floats:
+        return np.asarray(self.random.binomial(1, chance, self.family_shape)[:, self.family], float)
+
+    def family_rates(self, a: float = 2, b: float = 2) -> Floats:
+        return self.random.beta(a, b, self.family_shape)[:, self.family]
+
+
+class Truth(NamedTuple):
+    baseline_rate: float
+    difference: float
+    draw: Callable[[Dice], tuple[Floats, Floats]]
+
+
+TRUTHS = {
+    "equal, noise by case": Truth(0.7, 0, lambda dice: (dice.cases(0.7), dice.cases(0.7))),
+    "equal, noise by family": Truth(
+        0.5, 0, lambda dice: (dice.cases(dice.family_rates()), dice.cases(dice.family_rates()))
+    ),
+    "2% of cases break": Truth(1, -0.02, lambda dice: (dice.cases(1), dice.cases(0.98))),
+    "2% of trials break": Truth(1, -0.02, lambda dice: (dice.cases(1), dice.cases(0.98, trials=3))),
+    "5% of families break": Truth(1, -0.05, lambda dice: (dice.cases(1), dice.families(0.95))),
+    "equal, partial credit": Truth(
+        0.5, 0, lambda dice: (dice.cases(dice.family_rates(), 10), dice.cases(dice.family_rates(), 10))
+    ),
+    "10 points better, by family": Truth(
+        0.5, 0.1, lambda dice: (dice.cases(dice.family_rates()), dice.cases(dice.family_rates(2.4, 1.6)))
+    ),
+}
+
+_SHARES = """
+    with rates as (select pair as subject, case_id, family, candidate_score as score from drawn)
+    select
+        avg((test.verdict <> 'no detectable difference')::int) as called_different,
+        avg(($difference between test.ci_low and test.ci_high)::int) as covered,
+        avg((test.ci_low > $difference)::int) as too_high,
+        avg(($rate between rate.ci_low and rate.ci_high)::int) as rate_covered
+    from paired_tests('drawn') as test
+    inner join rate_intervals('rates') as rate on test.pair = rate.subject
+"""
+
+
+def simulate(warehouse: Warehouse, shape: str, truth: str, draws: int) -> dict[str, Any]:
+    """The share of draws called different, covered, with the lower end too high, and with the rate covered."""
+    dice, known = Dice(SHAPES[shape], draws, f"{shape} {truth}"), TRUTHS[truth]
+    baseline, candidate = known.draw(dice)
+    pair, case_id = np.indices(dice.shape)
+    drawn = {
+        "pair": pair,
+        "case_id": case_id,
+        "family": dice.family[case_id],
+        "baseline_score": baseline,
+        "candidate_score": candidate,
+    }
+    warehouse.connection.register("drawn", {name: values.ravel() for name, values in drawn.items()})
+    truths = {"difference": known.difference, "rate": known.baseline_rate + known.difference}
+    return warehouse.query(_SHARES, truths).one()
+
+
+def misses(shape: str, truth: str, shares: dict[str, Any], slack: float = 0) -> Iterator[str]:
+    """`slack` allows for the noise of a simulation with few draws."""
+    if TRUTHS[truth].difference == 0 and shares["called_different"] > 0.06 + slack:
+        yield "called different over 6% of the time"
+    if shares["covered"] < 0.92 - slack:
+        yield "covered under 92% of the time"
+    if shares["too_high"] > 0.035 + slack:
+        yield "lower end above the truth over 3.5% of the time"
+    if shares["rate_covered"] < 0.92 - slack:
+        yield "one run's rate covered under 92% of the time"
+    if shape == "40 x 5" and TRUTHS[truth].difference > 0 and shares["called_different"] < 0.28 - slack:
+        yield "found under 28% of the time"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--draws", type=int, default=2000)
+    draws, missed = parser.parse_args().draws, []
+    print("| Families | Truth | Called different | Covered | Lower end too high | One rate covered |")
+    print("| --- | --- | ---: | ---: | ---: | ---: |")
+    with tempfile.TemporaryDirectory() as folder, init_workspace(Path(folder)).warehouse() as warehouse:
+        for shape in SHAPES:
+            for truth in TRUTHS:
+                shares = simulate(warehouse, shape, truth, draws)
+                cells = " | ".join(f"{share:.1%}" for share in shares.values())
+                print(f"| {shape} | {truth} | {cells} |", flush=True)
+                missed += [f"{shape}, {truth}: {miss}" for miss in misses(shape, truth, shares)]
+    sys.exit("\n".join(missed) or None)
+
+
+if __name__ == "__main__":
+    main()
