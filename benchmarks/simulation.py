@@ -84,7 +84,7 @@ _SHARES = """
 
 
 def simulate(warehouse: Warehouse, shape: str, truth: str, draws: int) -> dict[str, Any]:
-    """The share of draws called different, covered, with the lower end too high, and with the rate covered."""
+    """The shares called different, covered, with too high a lower end, and with the rate covered."""
     dice, known = Dice(SHAPES[shape], draws, f"{shape} {truth}"), TRUTHS[truth]
     baseline, candidate = known.draw(dice)
     pair, case_id = np.indices(dice.shape)

@@ -55,7 +55,6 @@ PAIRS = {
     "four families": [(0, 1, f"f{index // 5}") for index in range(20)],
     "five families": [(0, 1, f"f{index // 5}") for index in range(25)],
     "tied flips": family("f", cells(0, 2, 0, 0)) + cells(9, 3, 1, 9),
-    "five small wins": [(0.5, 1)] * 5 + cells(95, 0, 0, 0),
     "large family tied": family("big", cells(500, 0, 0, 0)) + cells(0, 40, 0, 0),
 }
 
@@ -117,7 +116,7 @@ def test_five_families_can_show_a_difference_and_four_cannot(found):
 
 def test_an_interval_that_disagrees_with_the_verdict_is_explained(found):
     assert "interval excludes 0" in found["four wins"]["caution"]
-    assert "interval includes 0" in found["five small wins"]["caution"]
+    assert "interval includes 0" in found["large family tied"]["caution"]
     assert found["reference report"]["caution"] is found["agreeing families"]["caution"] is None
 
 
