@@ -28,7 +28,7 @@ from tests.support.scripted_patches import ScriptedRunner
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1"
 FIGURES = json.loads(FIXTURE.with_suffix(".json").read_text(encoding="utf-8"))
 ENDS = ("low", "high")
-CORRECTED_TEST = {}
+CORRECTED_TEST = {"ci_low": 0.2613516, "ci_high": 0.7612789, "p_value": 2**-10}
 """Base against tuned, by the sign-flip test over their families. The first release took a t test."""
 
 

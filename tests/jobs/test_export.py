@@ -170,3 +170,22 @@ def test_a_removed_run_still_counts_as_a_use_and_can_come_back(workspace, tmp_pa
     workspace.lake.amend(removed, "restore")
     import_paths(reader, [export_bundle(workspace, tmp_path / "second").folder])
     assert [(row["n_uses"], row["n_removed"]) for row in select(reader, "suite_uses")] == [(2, 0)]
+
+
+@pytest.mark.parametrize(
+    ("column", "is_earlier", "status"),
+    [("ci_low", True, "outdated"), ("rate", True, "differs"), ("ci_low", False, "differs")],
+)
+def test_only_an_earlier_bundles_intervals_may_differ(bundle, tmp_path, column, is_earlier, status):
+    copy, name = shutil.copytree(bundle, tmp_path / "copy"), "aggregates/comparisons.csv"
+    column = f"baseline_{column}"
+    table = pl.read_csv(copy / name, infer_schema=False)
+    table.with_columns(pl.lit("0.123").alias(column)).write_csv(copy / name)
+    manifest = json.loads((copy / "manifest.json").read_text())
+    manifest["files"][name]["sha256"] = sha256_file(copy / name)
+    if is_earlier:
+        del manifest["statistics"]
+    (copy / "manifest.json").write_text(json.dumps(manifest))
+    found = verify_bundle(None, copy)
+    assert [finding.status for finding in found.findings if finding.kind == "file"] == [status]
+    assert found.is_sound == (status == "outdated")

@@ -1,5 +1,5 @@
 -- One row per finished run, dimension and value. A dimension is `scenario` or a tag. Slices are
--- descriptive: their Wilson intervals allow for neither families nor the number of slices.
+-- descriptive: their Wilson intervals allow for families, but not for the number of slices.
 create view slices as
 select run_name, dimension, value, n, n_correct, rate, ci_low, ci_high, run_id
 from slice_scores
