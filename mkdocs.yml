@@ -14,6 +14,7 @@ nav:
       - Files: files.md
       - Built-in suites: built-in-suites.md
       - Scorers: scorers.md
+      - A model as the judge: judge.md
       - Tool calling: tool-calling.md
       - BFCL: bfcl.md
       - Unhappy paths: unhappy-paths.md

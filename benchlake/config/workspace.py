@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from benchlake.config.board import Board
 from benchlake.config.gate import Gate
+from benchlake.config.judge import Judge
 from benchlake.config.patch import Patch
 from benchlake.config.report import Report
 from benchlake.config.site import Site
@@ -27,6 +28,7 @@ class Config:
     patches: tuple[Patch, ...] = field(default=(), metadata={"key": "patch"})
     boards: tuple[Board, ...] = field(default=(), metadata={"key": "board"})
     gate: Gate = field(default_factory=Gate)
+    judge: Judge = field(default_factory=Judge)
 
     def __post_init__(self) -> None:
         for location in (self.lake, self.private or ""):

@@ -44,6 +44,7 @@ class SuiteOptions:
     slices: Sequence[str] = ()
     """The columns that are public as slices at the level `outputs`."""
     extract: Sequence[str] = ()
+    rubric: str | None = None
 
     def __post_init__(self) -> None:
         levels = typing.get_args(Disclosure)
@@ -117,6 +118,7 @@ def _with_options(suite: Suite, options: SuiteOptions) -> Suite:
         "licence": options.licence,
         "is_synthetic": options.is_synthetic,
         "slices": [column_name(name) for name in options.slices] or None,
+        "rubric": options.rubric,
         "extract": options.extract or None,
     }
     facts = dataclasses.replace(

@@ -21,6 +21,7 @@ from benchlake.ingest.importer import (
 from benchlake.ingest.sidecar import find_sidecar, read_sidecar, with_facts
 from benchlake.ingest.sources import sort_by_format
 from benchlake.jobs.bundle.manifest import is_bundle
+from benchlake.runners.judging import judge_as_configured
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
@@ -72,6 +73,10 @@ def import_paths(
                     imported.append(_store_figures(context, found, name, options))
         if not imported:
             raise BenchlakeError(f"{', '.join(map(str, paths))} holds neither outputs nor scores to import.")
+    run_ids = {item.run_id for item in imported if item.format != BUNDLE}
+    for run in list_runs(context):
+        if run.id in run_ids:
+            judge_as_configured(context, run)
     return imported
 
 

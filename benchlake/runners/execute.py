@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 from benchlake.console import Advance, note, progress
 from benchlake.errors import BenchlakeError
 from benchlake.runners.endpoint.deviations import with_deviations
+from benchlake.runners.judging import judge_as_configured
 from benchlake.runners.plan import RunOptions, RunPlan, plan_run
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.verdict import Output
@@ -37,6 +38,10 @@ class ParallelRunner(Protocol):
 
 
 def execute(context: Context, stored: StoredSuite, runner: Runner, options: RunOptions) -> StoredRun:
+    return judge_as_configured(context, _answered(context, stored, runner, options))
+
+
+def _answered(context: Context, stored: StoredSuite, runner: Runner, options: RunOptions) -> StoredRun:
     suite = load_suite(context, stored)
     added = [options.prompting.system, options.prompting.append]
     refuse_private_text(context.lake, added, stored.facts.disclosure, "The system prompt")

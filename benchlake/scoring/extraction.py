@@ -80,7 +80,7 @@ def _score(task: Task, rules: Sequence[str], case: Case, output: Output, options
 def passes_with(task: Task, case: Case, output: Output, options: Options) -> str | None:
     """For a wrong output: the further rules, joined by `+`, or else the scorer under which it would pass."""
     # A user's own function may be slow or cost money, so it is never called to try things out.
-    if task.source_sha256 or task.is_imported or unfinished(output) or not output.text:
+    if task.source_sha256 or task.is_imported or task.judge_messages or unfinished(output) or not output.text:
         return None
     plain, tried = task.unextracted or task, [extract(output.text, task.extract)]
     for added in (["think"], ["fence"], ["think", "fence"]):

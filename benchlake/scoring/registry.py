@@ -16,6 +16,7 @@ BUILT_IN = {
     "exact": "benchlake.scoring.exact",
     "imported": "benchlake.scoring.imported",
     "json": "benchlake.scoring.json_object",
+    "judge": "benchlake.scoring.judge",
     "label": "benchlake.scoring.label",
     "number": "benchlake.scoring.number",
     "text": "benchlake.scoring.short_text",

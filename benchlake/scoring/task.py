@@ -1,10 +1,11 @@
 """A task: how a case becomes a request, how the reply is read, and how it is scored."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json
 from benchlake.scoring.prompt_texts import signature_listing
 from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case, Message, Suite, Tool
@@ -56,6 +57,10 @@ class Task:
     """The gold as a model should write it, for training and for worked examples."""
     looser_scorer: Callable[[Case, str], str | None] = lambda case, text: None
     """The scorer that would pass this wrong answer, where only its spelling is off."""
+    judge_messages: Callable[[Case, Output, str], Sequence[Message]] | None = None
+    """For a task that a model scores: what that judge is asked about an output, given the rubric."""
+    run_facts: Callable[[Sequence[Output]], Mapping[str, Json]] = lambda outputs: {}
+    """What a run's outputs add to its record of the scorer, such as `caveats`."""
     extract: tuple[str, ...] = ()
     """The suite's `--extract` rules, which `score` applies first."""
     unextracted: "Task | None" = None

@@ -40,6 +40,13 @@ class Output:
     tags: Mapping[str, str] = field(default_factory=dict)
     shrunk_batch: int | None = None
     """The most requests that ran at once, where running out of memory lowered that below the run's plan."""
+    judge: str | None = None
+    """JSON text that identifies the model and the rubric by which this output was judged."""
+    judge_prompt: str | None = None
+    judge_reply: str | None = None
+    judge_error: str | None = None
+    reference_score: float | None = None
+    """The user's own verdict, which a judge is checked against."""
 
     @property
     def is_truncated(self) -> bool:

@@ -66,6 +66,8 @@ class SuiteFacts:
     them. They are None in a record from before they were chosen, when all were public."""
     extract: Sequence[str] = ()
     """The rules that take the answer out of a reply before it is scored."""
+    rubric: str | None = None
+    """What a judge passes, where a model scores the outputs."""
 
     def publishes_slice(self, name: str) -> bool:
         is_chosen = self.slices is None or name in self.slices

@@ -1,6 +1,7 @@
 """`benchlake suite`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,13 +29,16 @@ def add(
         str | None,
         Option(
             metavar="NAME",
-            help="label, number, choice, text, json, exact, tool-calls, action-ir or your own. By default, "
-            "from the gold.",
+            help="label, number, choice, text, json, exact, judge, tool-calls, action-ir or your own. By "
+            "default, from the gold.",
         ),
     ] = None,
     extract: Annotated[
         list[str] | None,
         Option(metavar="RULE", help="Take the answer out first: think, fence or regex:PATTERN. Repeatable."),
+    ] = None,
+    rubric: Annotated[
+        Path | None, Option(metavar="FILE", help="What the judge of `--scorer judge` should pass, in words.")
     ] = None,
     disclosure: Annotated[
         list[str] | None,
@@ -68,6 +72,7 @@ def add(
     from benchlake.ingest.columns import parse_mapping
     from benchlake.jobs.add_suite import SuiteOptions, add_suites
     from benchlake.jobs.describe import describe_suites
+    from benchlake.text import read_text
 
     workspace = open_context(context)
     options = SuiteOptions(
@@ -80,6 +85,7 @@ def add(
         is_synthetic=synthetic or None,
         slices=slices or (),
         extract=extract or (),
+        rubric=read_text(rubric).strip() if rubric else None,
     )
     added = add_suites(workspace, name, source, options)
     print_rows(describe_suites(workspace, [suite.id for suite in added]), format, _COLUMNS)

@@ -7,6 +7,7 @@ MODULES = (
     "patches",
     "suites",
     "runs",
+    "judges",
     "tool_calling",
     "tau",
     "speed",

@@ -8,6 +8,7 @@ from benchlake.config.report import Report
 from benchlake.errors import BenchlakeError
 from benchlake.site.content.report_evidence import ReportEvidence, gather
 from benchlake.site.page import Build, Page, Part, Piece
+from benchlake.site.pages.judges import checks_of
 from benchlake.site.rendering import links
 from benchlake.warehouse.store.catalogue import Entry
 
@@ -31,8 +32,13 @@ def pages(build: Build) -> Iterator[Piece]:
             rows = [None if run.is_removed else build.runs[run.name] for run in unusable]
             yield Page(path, report.title, "report/withheld.md", {"unusable": rows}, nav)
         else:
-            pair = build.warehouse.of_runs([runs[report.baseline].id, runs[report.candidate].id])
-            context = {"report": report, "evidence": evidence, "format_losses": pair.select("format_losses")}
+            ids = [runs[report.baseline].id, runs[report.candidate].id]
+            context = {
+                "report": report,
+                "evidence": evidence,
+                "format_losses": build.warehouse.of_runs(ids).select("format_losses", run_id=ids),
+                "checks": checks_of(build, run_id=ids),
+            }
             yield Page(path, report.title, "report.md", context, nav, has_contents=True)
             yield from evidence.downloads
         cards.append((report, path, evidence))

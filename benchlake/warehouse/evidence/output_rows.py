@@ -9,7 +9,16 @@ from benchlake.scoring.verdict import Output
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.store.tables import tag_rows, tags_of
 
-_TEXT_COLUMNS = ("output", "error", "tool_calls", "reasoning", "transcript", "prompt", "detail")
+_TEXT_COLUMNS: tuple[str, ...] = (
+    "output",
+    "error",
+    "tool_calls",
+    "reasoning",
+    "transcript",
+    "prompt",
+    "detail",
+)
+_TEXT_COLUMNS += ("judge_prompt", "judge_reply", "judge_error")
 _PLAIN_FIELDS = [
     field.name
     for field in dataclasses.fields(Output)

@@ -33,6 +33,11 @@ class StoredRun(Stored):
         return str(self.entry.facts["scorer"]["name"])
 
     @property
+    def is_judged(self) -> bool:
+        """Whether a model scores its outputs, or has yet to."""
+        return "is_complete" in self.entry.facts["scorer"]
+
+    @property
     def extract(self) -> Sequence[str]:
         """The rules under which its present verdicts were made."""
         return tuple(self.entry.facts["scorer"].get("extract", ()))
@@ -117,8 +122,9 @@ def replace_outputs(
     retried: Iterable[Output],
     asked: Options,
     caveats: Sequence[str] | None = None,
+    action: str = "retry",
 ) -> StoredRun:
-    """Append a record in which these outputs take the place of the run's infrastructure failures.
+    """Append a record in which these outputs take the place of the run's own: retried, judged or labelled.
 
     What `asked` leaves open is detected again, since the first attempt may have had no reply to go by.
     """
@@ -131,7 +137,7 @@ def replace_outputs(
         facts["run"]["caveats"] = list(caveats)
     with context.lake.transaction():
         files = _write(context, run.id, suite, grid, scored)
-        return StoredRun(context.lake.amend(run.entry, "retry", facts=facts, files=files))
+        return StoredRun(context.lake.amend(run.entry, action, facts=facts, files=files))
 
 
 def load_outputs(context: Context, run: StoredRun, suite: Suite | None = None) -> list[Output]:

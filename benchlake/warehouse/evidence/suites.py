@@ -12,7 +12,7 @@ from benchlake.suites.case import Suite, SuiteFacts
 from benchlake.suites.slices import public_slices
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.case_rows import case_rows, cases_in, whole_file
-from benchlake.warehouse.evidence.exposure import refuse_private_cases
+from benchlake.warehouse.evidence.exposure import refuse_private_cases, refuse_private_text
 from benchlake.warehouse.evidence.names import check_name
 from benchlake.warehouse.store.catalogue import Stored
 from benchlake.warehouse.store.record import StoredFile
@@ -54,6 +54,9 @@ def prepare_suite(context: Context, suite: Suite) -> Suite:
             f"The suite {suite.name!r} repeats the ids {first_few(repeated)}. Make each unique."
         )
     task = context.task(suite.facts.scorer, suite.facts.extract)
+    if suite.facts.rubric and not task.judge_messages:
+        raise BenchlakeError(f"--rubric is for a judge, and the scorer is {task.name}. Add --scorer judge.")
+    refuse_private_text(context.lake, [suite.facts.rubric], "open", "The rubric")
     return Suite(
         suite.name, task.prepare_all(suite.cases), dataclasses.replace(suite.facts, extract=task.extract)
     )
@@ -139,7 +142,7 @@ def _write_cases(context: Context, suite_id: str, suite: Suite, facts: SuiteFact
 
 
 def _with_new_facts(context: Context, stored: StoredSuite, facts: SuiteFacts) -> StoredSuite:
-    """A licence, or that the cases are synthetic, can be stated after the suite was added."""
+    """A licence, a rubric, or that the cases are synthetic, can be stated after the suite was added."""
     if facts.disclosure == "outputs" and not all(map(stored.facts.publishes_slice, facts.slices or ())):
         warn(f"The public slices of {stored.name!r} were fixed when it was added, and stay as they are.")
     if facts.extract and tuple(facts.extract) != tuple(stored.facts.extract):
@@ -147,7 +150,7 @@ def _with_new_facts(context: Context, stored: StoredSuite, facts: SuiteFacts) ->
             f"The suite {stored.name!r} exists, with other --extract rules. To change them and score its "
             "runs again, give them to `benchlake rescore --suite NAME --extract RULE`."
         )
-    stated = {"licence": facts.licence, "is_synthetic": facts.is_synthetic}
+    stated = {"licence": facts.licence, "is_synthetic": facts.is_synthetic, "rubric": facts.rubric}
     known = stored.entry.facts["suite"]
     merged = {**known, **{key: value for key, value in stated.items() if value is not None}}
     if merged == known:

@@ -36,7 +36,9 @@ def score_outputs(task: Task, suite: Suite, run_id: str, outputs: Sequence[Outpu
         cases = {case.id: dataclasses.replace(case, scenario=cases[case.id].scenario) for case in prepared}
     options = dict(task.detect_options(outputs, asked))
     rows = (_row(run_id, seal, task, cases[output.case_id], output, options) for output in outputs)
-    return Scored(parquet.to_frame(VERDICTS, rows), scorer_facts(task), options)
+    return Scored(
+        parquet.to_frame(VERDICTS, rows), {**scorer_facts(task), **task.run_facts(outputs)}, options
+    )
 
 
 def _row(run_id: str, seal: Seal, task: Task, case: Case, output: Output, options: Options) -> dict[str, Any]:

@@ -47,6 +47,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "scorer_options": tag_rows(run.get("scorer_options", {})),
             "temperature": _number(decoding.get("temperature")),
             "max_new_tokens": _number(decoding.get("max_new_tokens")),
+            "caveats": [*run.get("caveats", ()), *scorer.get("caveats", ())],
             "has_name_clash": entry.has_name_clash,
             "is_sample": (run.get("selection") or "").startswith(SAMPLE_PREFIX),
             "created_at": entry.created_at,
@@ -58,7 +59,8 @@ def _status(entry: Entry) -> str:
         return "removed"
     if entry.problem:
         return entry.problem.status
-    return "finished" if entry.facts["run"]["is_complete"] else "incomplete"
+    is_scored = entry.facts["scorer"].get("is_complete", True)
+    return "finished" if entry.facts["run"]["is_complete"] and is_scored else "incomplete"
 
 
 def _number(value: object) -> object:

@@ -21,7 +21,7 @@ STORAGE_VERSION = "v1.4.0"
 # Each column takes at least a block, so the default of 256 KiB would make a small lake's file many megabytes.
 _BLOCK_SIZE = 16384
 _COMPATIBILITY = Path(__file__).parent.parent / "sql" / "compatibility.sql"
-_PROMPTS = ("prompt", "prompt_token_ids")
+_PROMPTS = ("prompt", "prompt_token_ids", "judge_prompt")
 
 
 def write_database(warehouse: Warehouse, path: Path, *, with_prompts: bool = True) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 TAGS = "STRUCT(name VARCHAR, value VARCHAR)[]"
 FIELDS = "STRUCT(field VARCHAR, is_correct BOOLEAN, expected VARCHAR, actual VARCHAR)[]"
+_JUDGES_WORDS = ("judge_prompt", "judge_reply", "judge_error")
 _NO_TAGS: Mapping[str, str] = {}
 
 
@@ -65,10 +66,12 @@ OUTPUTS = Table(
         "generated_tokens": "INTEGER",
         "latency_ms": "DOUBLE",
         "reported_score": "DOUBLE",
+        **dict.fromkeys(("judge", *_JUDGES_WORDS), "VARCHAR"),
+        "reference_score": "DOUBLE",
         "tags": TAGS,
         "shrunk_batch": "INTEGER",
     },
-    prompt_or_gold=("error", "transcript", "prompt", "prompt_token_ids", "tags"),
+    prompt_or_gold=("error", "transcript", "prompt", "prompt_token_ids", "tags", *_JUDGES_WORDS),
     sealed=("output", "stop_string", "tool_calls", "reasoning", "prompt_tokens", "generated_tokens"),
 )
 

@@ -1,5 +1,6 @@
 -- One row per run, declared case and trial: what came back, untouched. `fault` (missing, infrastructure or
 -- generation) says why there is no usable output. Outputs are equal where their `output_digest` is.
+-- `judge` identifies the model and rubric that judged it, and `reference_score` is the user's own label.
 create view outputs as
 select
     lake_runs.run_name,
@@ -21,6 +22,11 @@ select
     stored.reported_score,
     stored.tags,
     stored.output_digest,
-    stored.run_id
+    stored.run_id,
+    stored.judge,
+    stored.judge_prompt,
+    stored.judge_reply,
+    stored.judge_error,
+    stored.reference_score
 from stored_outputs as stored
 inner join lake_runs on stored.run_id = lake_runs.run_id;

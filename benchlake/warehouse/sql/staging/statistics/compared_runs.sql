@@ -34,8 +34,8 @@ create macro compared_runs(baseline, candidate, overlap) as table
                 ))
             when a.scoring <> b.scoring
                 then error(printf(
-                    'The scorer changed: ''%s'' was scored by %s %s (source %.8s), and ''%s'' by %s '
-                    || '(source %.8s). Run `benchlake rescore` first.',
+                    'The scorer changed: ''%s'' was scored by %s %s (digest %.8s), and ''%s'' by %s '
+                    || '(digest %.8s). Run `benchlake rescore` first, or `benchlake judge` for a judge.',
                     a.run_name, a.scorer, a.scorer_version, a.scorer_sha256,
                     b.run_name, b.scorer_version, b.scorer_sha256
                 ))

@@ -1,0 +1,47 @@
+"""A user's own verdicts on a sample of a run's outputs, to check a judge against."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from benchlake.errors import BenchlakeError
+from benchlake.ingest.columns import CellError, is_blank, read_label
+from benchlake.ingest.files.tables import open_table
+
+_SCORES = {
+    **dict.fromkeys(("1", "1.0", "pass", "true", "yes", "correct"), 1.0),
+    **dict.fromkeys(("0", "0.0", "fail", "false", "no", "incorrect", "wrong"), 0.0),
+}
+
+
+def read_labels(path: Path, outputs: Collection[tuple[str, int]]) -> dict[tuple[str, int], float]:
+    """Each labelled case and trial with its score. A row whose label is blank has not been labelled yet."""
+    table = open_table(path, ("id", "case_id", "trial", "label"))
+    labels: dict[tuple[str, int], float] = {}
+    has_trials = any(trial for _, trial in outputs)
+    for number, row in table.rows():
+        if is_blank(row.get("label")):
+            continue
+        try:
+            case_id = read_label(row.get("id", row.get("case_id")), "id") or ""
+            trial = read_label(row.get("trial"), "trial") or ("" if has_trials else "0")
+        except CellError as error:
+            raise BenchlakeError(f"{table.place(number)}: {error}") from None
+        score = _SCORES.get(str(row["label"]).strip().lower())
+        # A spreadsheet export guards an id that starts like a formula with an apostrophe.
+        keys = [(name, int(trial)) for name in (case_id, case_id.removeprefix("'")) if trial.isdecimal()]
+        key = next((key for key in keys if key in outputs), None)
+        if score is None:
+            problem = f"the label {row['label']!r} is neither pass nor fail. Write one of those, or 1 or 0."
+        elif key is None:
+            problem = f"the run has no output with the id {case_id!r} and the trial {trial!r}."
+        elif key in labels and labels[key] != score:
+            problem = f"{case_id!r} was already given the other label. Keep one."
+        else:
+            labels[key] = score
+            continue
+        raise BenchlakeError(f"{table.place(number)}: {problem}")
+    if not labels:
+        raise BenchlakeError(
+            f"{path} holds no labels. It needs an 'id' and a 'label' of pass or fail in each row."
+        )
+    return labels

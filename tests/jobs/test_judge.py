@@ -1,0 +1,172 @@
+import csv
+import io
+import json
+
+import pytest
+
+from benchlake.runners.judging import judge_run
+from benchlake.scoring.judge import read_judgement
+from benchlake.scoring.verdict import Output
+from benchlake.warehouse.evidence.provenance import Provenance
+from benchlake.warehouse.evidence.runs import find_run
+from tests.support.built_site import read_page
+from tests.support.lakes import copy_of, public_text, rows
+from tests.support.scripted_server import Reply, ScriptedServer, Status
+
+N = 40
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_passed"),
+    [
+        ("PASS", True),
+        ("**Fail**: it names another city.", False),
+        ("PASS\n\nIt would fail without the date.", True),
+        ("<think>FAIL.</think>It agrees. Verdict: PASS", True),
+        ("The verdict is FAIL.", False),
+        ("PASS. On reflection, verdict: fail", None),
+        ("Verdict: PASS or FAIL", None),
+        ("PASS or FAIL, then say why.", None),
+        ("Passengers may board.", None),
+        ("It does not pass.", None),
+        (None, None),
+    ],
+)
+def test_a_judgement_is_read_only_where_it_is_plain(reply, is_passed):
+    assert read_judgement(reply) is is_passed
+
+
+def fair(call):
+    return Reply("PASS. It is kind." if "<reply>\nkind" in call.text else "FAIL. It is rude.")
+
+
+@pytest.fixture
+def imported(workspace, cli, tmp_path):
+    """Add a judged suite, and import a run whose first `kind` replies are kind."""
+
+    def add(name="tuned", kind=30, *flags, rubric="Pass a kind reply."):
+        cases = [
+            {"id": f"{n:02}", "input": f"My parcel number {n} never came", "target": "Sorry."}
+            for n in range(N)
+        ]
+        outputs = [{"id": f"{n:02}", "output": f"{'kind' if n < kind else 'rude'} {n}"} for n in range(N)]
+        for path, lines in (("cases.jsonl", cases), (f"{name}.jsonl", outputs)):
+            (tmp_path / path).write_text("\n".join(map(json.dumps, lines)))
+        (tmp_path / "rubric.txt").write_text(rubric)
+        flags = ("--scorer", "judge", "--rubric", tmp_path / "rubric.txt", *flags)
+        added = cli("suite", "add", "support", tmp_path / "cases.jsonl", *flags)
+        assert added.code == 0, added.err
+        return cli("import", tmp_path / f"{name}.jsonl", "--suite", "support")
+
+    return add
+
+
+def configure(workspace, server, more=""):
+    (workspace.root / "benchlake.toml").write_text(
+        f'[judge]\nmodel = "critic"\nendpoint = "{server.url}"\n{more}'
+    )
+
+
+def state(workspace, name="tuned"):
+    query = "select status, n_correct, runs.marks from runs left join run_scores using (run_name)"
+    return rows(workspace, f"{query} where run_name = ?", name)[0]
+
+
+def test_a_run_has_no_score_until_it_is_judged_and_then_needs_no_judge(workspace, cli, imported, tmp_path):
+    assert "benchlake judge --model" in imported().err
+    assert state(workspace) == ("incomplete", None, "incomplete; 40 unjudged outputs")
+    with ScriptedServer(fair) as server:
+        assert cli("judge", "--model", "critic", "--endpoint", server.url).code == 0
+        assert cli("judge", "--model", "critic", "--endpoint", server.url).code == 0
+        assert len(server.calls) == N
+    assert state(workspace) == ("finished", 30, None)
+    ((judge, prompt, reply),) = rows(
+        workspace, "select judge, judge_prompt, judge_reply from outputs limit 1"
+    )
+    assert (json.loads(judge)["model"], reply) == ("critic", "PASS. It is kind.")
+    assert "Pass a kind reply." in prompt and "parcel number 0" in prompt
+    clone = copy_of(workspace, tmp_path / "clone", private=False)
+    assert cli("-C", clone.root, "verify", "--format", "json").json == []
+    assert cli("rescore", "--format", "json").json[0]["result"] == "unchanged"
+
+
+def test_failed_judgements_are_marked_and_asked_for_again(workspace, cli, imported):
+    def flaky(call):
+        if call.attempt == 0 and "kind 7\n" in call.text:
+            return Reply("I like it.")
+        return Status(400) if call.attempt == 0 and "kind 8\n" in call.text else fair(call)
+
+    with ScriptedServer(flaky) as server:
+        configure(workspace, server)
+        assert "no readable judgement for 2 outputs" in imported().err
+        assert state(workspace) == ("finished", 28, "2 unjudged outputs")
+        cli("judge")
+        assert (len(server.calls), state(workspace)) == (N + 2, ("finished", 30, None))
+
+
+def test_runs_compare_only_under_one_rubric(workspace, cli, imported):
+    with ScriptedServer(fair) as server:
+        configure(workspace, server)
+        imported("base", 10)
+        imported(rubric="Pass a very kind reply.")
+        assert "benchlake judge" in cli("compare", "base", "tuned").err
+        cli("judge")
+        assert len(server.calls) == 3 * N
+    assert cli("compare", "base", "tuned", "--format", "json").json["difference"] == 0.5
+
+
+def test_a_judge_that_is_stopped_resumes(workspace, imported):
+    class Judge:
+        def __init__(self, most):
+            self.most, self.asked = most, 0
+
+        def describe(self):
+            return Provenance("local", "critic")
+
+        def generate(self, requests, decoding, advance):
+            if self.asked + len(requests) > self.most:
+                raise KeyboardInterrupt
+            self.asked += len(requests)
+            return [Output(request.case_id, "PASS") for request in requests]
+
+    imported()
+    with pytest.raises(KeyboardInterrupt):
+        judge_run(workspace, find_run(workspace, "tuned"), Judge(35), 16)
+    judge_run(workspace, find_run(workspace, "tuned"), again := Judge(N), 16)
+    assert (again.asked, state(workspace)) == (8, ("finished", 40, None))
+
+
+@pytest.mark.parametrize("level", ["outputs", "sealed"])
+def test_a_judge_publishes_nothing_of_a_private_case(workspace, imported, level):
+    with ScriptedServer(lambda call: Reply(f"PASS. You asked: {call.text}")) as server:
+        configure(workspace, server)
+        imported("tuned", 30, "--disclosure", level)
+    assert state(workspace) == ("finished", 40, None)
+    assert "parcel" not in public_text(workspace)
+
+
+def test_labels_correct_a_judge_that_passes_everything(workspace, cli, imported, tmp_path):
+    report = '[site]\nsql = false\n[[report]]\ntitle = "R"\nbaseline = "base"\ncandidate = "tuned"\n'
+    with ScriptedServer(lambda call: Reply("PASS")) as server:
+        configure(workspace, server, report)
+        imported("base", 10)
+        imported()
+    sample = list(csv.DictReader(io.StringIO(cli("judge", "tuned", "--sample", 20, "--format", "csv").out)))
+    kind = [row["output"].startswith("kind") for row in sample]
+    lines = [
+        f"{row['id']},{'pass' if is_kind else 'FAIL'}" for row, is_kind in zip(sample, kind, strict=True)
+    ]
+    (tmp_path / "labels.csv").write_text("\n".join(["id,label", *lines]))
+    checked = cli("judge", "tuned", "--labels", tmp_path / "labels.csv", "--format", "json")
+    (check,) = checked.json
+    assert "random" not in checked.err
+    assert (check["judged_rate"], check["agreement"]) == (1, sum(kind) / 20)
+    assert check["corrected_rate"] == pytest.approx(sum(kind) / 20)
+    assert check["ci_low"] < 0.75 < check["ci_high"]
+    assert cli("verify").code == cli("build").code == 0
+    assert f"{5 * sum(kind)}.00%" in read_page(workspace.root / "site", "reports/r/").text
+
+    (tmp_path / "labels.csv").write_text("id,label\n39,fail\n38,maybe\n")
+    assert "line 3" in cli("judge", "tuned", "--labels", tmp_path / "labels.csv").err
+    (tmp_path / "labels.csv").write_text("id,label\n39,fail\n38,0\n")
+    assert "at random" in cli("judge", "tuned", "--labels", tmp_path / "labels.csv").err
