@@ -1,12 +1,12 @@
-"""Cases from a table: benchlake's own format, chat JSON Lines, or any columns under `--map`."""
+"""Cases from the rows of a table."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
+from benchlake.console import note
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, compact_json, sha256_json
 from benchlake.ingest.chat import check_messages, check_tools, split_gold
@@ -15,98 +15,128 @@ from benchlake.ingest.columns import (
     CellError,
     expected_columns,
     is_blank,
-    mapped_rows,
+    mapped,
     missing_field,
+    placing_errors,
     read_label,
+    reshaped,
 )
+from benchlake.ingest.files.grid import column_name
 from benchlake.ingest.files.json_stream import parse_json
 from benchlake.ingest.files.tables import Row, Table, open_table
 from benchlake.ingest.hub import resolve
+from benchlake.ingest.shapes.case_columns import USUAL_NAMES, CaseColumns, find_case_columns
+from benchlake.ingest.shapes.golds import with_plain_golds
+from benchlake.scoring.task import Task
 from benchlake.suites.case import Case, Message, Tool
 
-_FIELDS = frozenset(CASE_FIELDS)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_TAGS: Mapping[str, str] = {}
 
 
-def read_cases(source: str | Path, mapping: Mapping[str, str] | None = None) -> list[Case]:
-    """Every case in a file or a hub dataset file, in the file's order."""
-    mapping = mapping or {}
-    table = open_table(resolve(str(source)).path, expected_columns(CASE_FIELDS, mapping))
-    reader = CaseReader(table, makes_ids=bool(mapping))
+def open_cases(source: str | Path, mapping: Mapping[str, str]) -> Table:
+    """The rows of a file or a hub dataset file."""
+    return open_table(resolve(str(source)).path, expected_columns([*CASE_FIELDS, *USUAL_NAMES], mapping))
+
+
+def read_cases(source: str | Path, mapping: Mapping[str, str] | None = None) -> Sequence[Case]:
+    return cases_from(open_cases(source, mapping or {}), mapping or {})
+
+
+def cases_from(table: Table, mapping: Mapping[str, str], task: Task | None = None) -> Sequence[Case]:
+    """Every case in a table of any known shape, in the table's order. `task` is the user's choice, if any."""
+    if column_name(mapping.get("input", "")) == "instruction" and "input" in table.first()[1]:
+        # Alpaca's request is its instruction and its input together.
+        mapping = {name: column for name, column in mapping.items() if name != "input"}
+    table = mapped(table, mapping)
+    columns = columns_of(table, mapping)
+    announce(table, columns.sources)
+    table = reshaped(table, lambda row: [columns.reshape(row)])
+    cases = _read(table, CaseReader(table, has_choices=bool(columns.choices)))
+    return with_plain_golds(cases, table.path.name, task)
+
+
+def literal_cases(table: Table, mapping: Mapping[str, str]) -> Sequence[Case]:
+    """The cases with no shape recognised and no gold converted, as the first release read them."""
+    return _read(mapped(table, mapping), CaseReader(table, has_choices=False))
+
+
+def columns_of(table: Table, mapping: Mapping[str, str], *, beside_outputs: bool = False) -> CaseColumns:
+    number, row = table.first()
+    with placing_errors(table, number):
+        columns = find_case_columns(row, mapping, beside_outputs=beside_outputs)
+    if (name := columns.renamed.get("id")) and not beside_outputs:
+        ids = [str(row.get(name)) for _, row in table.rows()]
+        if len(set(ids)) < len(ids):
+            return columns.without("id")
+    return columns
+
+
+def announce(table: Table, sources: Mapping[str, Sequence[str]]) -> None:
+    """Say which columns were taken for which fields, since a wrong choice would give a wrong score."""
+    if taken := [f"{name} from {' + '.join(map(repr, columns))}" for name, columns in sources.items()]:
+        note(f"{table.path.name}: reading {', '.join(taken)}. --map FIELD=COLUMN chooses other columns.")
+
+
+def _read(table: Table, reader: "CaseReader") -> list[Case]:
     cases: list[Case] = []
     lines: dict[str, int] = {}
-    for number, row in mapped_rows(table, mapping):
-        case = reader.read(number, _with_plain_line_ends(row) if table.is_text else row)
+    for number, row in table.rows():
+        case = reader.read(number, _with_plain_line_ends(row) if table.is_text else row, len(cases))
         if case.id in lines:
             raise BenchlakeError(
                 f"{table.place(number)}: the id {case.id!r} was already used, on {table.unit} "
                 f"{lines[case.id]}. Give each case its own id."
             )
         lines[case.id] = number
-        cases.append(replace(case, position=len(cases)))
+        cases.append(case)
     if not cases:
-        raise BenchlakeError(f"{table.path} holds no cases. Each needs an 'id', an 'input' and a 'target'.")
+        raise BenchlakeError(f"{table.path} holds no cases. Each needs an 'input' and a 'target'.")
     return cases
-
-
-def guess_scorer(cases: Sequence[Case]) -> str:
-    """The built-in scorer that fits the shape of the gold answers."""
-    golds = [(_structured(case.target), bool(case.tools)) for case in cases[:1000]]
-    if any(has_tools and isinstance(gold, dict) and "decision" in gold for gold, has_tools in golds):
-        return "action-ir"
-    if any(has_tools and isinstance(gold, list) for gold, has_tools in golds):
-        return "tool-calls"
-    # Among objects, a target that is not JSON is more likely a slip, which the json scorer will name.
-    return "json" if sum(gold is not None for gold, _ in golds) * 2 > len(golds) else "exact"
-
-
-def _structured(target: Json) -> Json:
-    if isinstance(target, str) and target.lstrip().startswith(("{", "[")):
-        try:
-            target = json.loads(target)
-        except (ValueError, RecursionError):
-            return None
-    return target if isinstance(target, dict | list) else None
 
 
 class CaseReader:
     """Turns rows into cases. Equal tools, tags and labels are shared, which keeps a large suite small."""
 
-    def __init__(self, table: Table, *, makes_ids: bool, needs_input: bool = True) -> None:
+    def __init__(
+        self, table: Table, *, has_choices: bool, needs_input: bool = True, needs_target: bool = True
+    ) -> None:
         self._table = table
-        self._makes_ids = makes_ids
+        self._has_choices = has_choices
+        self._fields = frozenset(CASE_FIELDS) - (set() if has_choices else {"choices"})
         self._needs_input = needs_input
+        self._needs_target = needs_target
         self._made_ids: Counter[str] = Counter()
         self._tools: dict[str, list[Tool]] = {}
         self._tags: dict[tuple[tuple[str, str], ...], Mapping[str, str]] = {}
         self._labels: dict[str | None, str | None] = {}
 
-    def read(self, number: int, row: Row) -> Case:
+    def read(self, number: int, row: Row, position: int) -> Case:
         try:
-            return self._case(number, row)
+            return self._case(number, row, position)
         except CellError as error:
             raise BenchlakeError(f"{self._table.place(number)}: {error}.") from None
 
-    def _case(self, number: int, row: Row) -> Case:
+    def _case(self, number: int, row: Row, position: int) -> Case:
         messages = self._messages(number, row)
         target = row.get("target")
         is_chat = is_blank(target) and not is_blank(row.get("messages")) and is_blank(row.get("input"))
-        if is_chat and (target is None or messages[-1]["role"] == "assistant"):
+        if is_chat and ((target is None and self._needs_target) or messages[-1]["role"] == "assistant"):
             messages, target = split_gold(messages)
+        elif not self._needs_target and is_blank(target):
+            target = None
         elif "target" not in row:
             raise missing_field("target", row)
         elif target is None or (target == "" and self._table.is_text):
             raise CellError("'target' is empty. Give the gold answer, or remove the row")
-        _check_storable([row.get("id"), messages, target], "the case")
+        choices = tuple(row["choices"]) if self._has_choices else ()
+        _check_storable([row.get("id"), messages, target, choices], "the case")
         tools = self._read_tools(number, row.get("tools"))
         case_id = read_label(row.get("id"), "id")
         if case_id is None:
             if "id" in row:
                 raise CellError("'id' is empty. Give each case an id")
-            if not (is_chat or self._makes_ids):
-                raise missing_field("id", row)
-            case_id = self._make_id([messages, tools, target])
+            case_id = self._make_id([messages, tools, target, *choices])
         return Case(
             case_id,
             messages,
@@ -116,6 +146,8 @@ class CaseReader:
             self._label(row, "scenario"),
             self._read_tags(row),
             self._label(row, "split"),
+            position=position,
+            choices=choices,
         )
 
     def _messages(self, number: int, row: Row) -> list[Message]:
@@ -157,9 +189,9 @@ class CaseReader:
         return parse_json(cell, self._table.path, number)
 
     def _read_tags(self, row: Row) -> Mapping[str, str]:
-        if _FIELDS.issuperset(row):
+        if self._fields.issuperset(row):
             return _NO_TAGS
-        tags = read_tags(row, _FIELDS)
+        tags = read_tags(row, self._fields)
         return self._tags.setdefault(tuple(tags.items()), tags)
 
     def _label(self, row: Row, name: str) -> str | None:
@@ -194,7 +226,7 @@ def _as_text(cell: Json) -> str:
 
 
 def _with_plain_line_ends(row: Row) -> Row:
-    return {name: cell.replace("\r\n", "\n") for name, cell in row.items()}
+    return {name: cell.replace("\r\n", "\n") if isinstance(cell, str) else cell for name, cell in row.items()}
 
 
 def _check_storable(value: Json, what: str) -> None:

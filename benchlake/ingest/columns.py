@@ -2,14 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 
 from benchlake.errors import BenchlakeError, first_few, suggest
 from benchlake.hashing import Json
 from benchlake.ingest.files.grid import column_name
 from benchlake.ingest.files.tables import Row, Table
 
-CASE_FIELDS = ("id", "input", "messages", "target", "system", "tools", "family", "split", "scenario")
+CASE_FIELDS = (
+    "id",
+    "input",
+    "messages",
+    "target",
+    "choices",
+    "system",
+    "tools",
+    "family",
+    "split",
+    "scenario",
+)
 PREDICTION_FIELDS = (
     "id",
     "output",
@@ -20,6 +33,8 @@ PREDICTION_FIELDS = (
     "generated_tokens",
     "latency_ms",
     "tool_calls",
+    "finish_reason",
+    "reasoning_content",
 )
 FIELDS = tuple(dict.fromkeys(CASE_FIELDS + PREDICTION_FIELDS))
 NO_VALUE = frozenset({"", "na", "n/a", "nan", "null", "none"})
@@ -36,9 +51,47 @@ class CellError(Exception):
     """A cell that cannot be read. The reader of the table adds the file and the line."""
 
 
+@contextmanager
+def placing_errors(table: Table, number: int) -> Iterator[None]:
+    try:
+        yield
+    except CellError as error:
+        raise BenchlakeError(f"{table.place(number)}: {error}.") from None
+
+
+def reshaped(table: Table, reshape: Callable[[Row], Iterable[Row]]) -> Table:
+    """The table with each row replaced by any number of rows."""
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for number, row in table.rows():
+            with placing_errors(table, number):
+                new_rows = [(number, new) for new in reshape(row)]
+            yield from new_rows
+
+    return replace(table, rows=rows)
+
+
 def parse_mapping(flags: Iterable[str]) -> dict[str, str]:
     """Read `--map FIELD=COLUMN` flags, each of which may hold several pairs with commas between."""
+    return _one_each(_pairs(flags))
+
+
+def parse_output_mapping(flags: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+    """`import` takes a column of outputs for each model. Gives the mapping, and those after the first."""
+    pairs = list(dict.fromkeys(_pairs(flags)))
+    more = [column for name, column in pairs if name == "output"][1:]
+    return _one_each((name, column) for name, column in pairs if name != "output" or column not in more), more
+
+
+def _one_each(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     mapping: dict[str, str] = {}
+    for name, column in pairs:
+        if mapping.setdefault(name, column) != column:
+            raise BenchlakeError(f"--map names two columns for {name!r}. Keep one.")
+    return mapping
+
+
+def _pairs(flags: Iterable[str]) -> Iterator[tuple[str, str]]:
     for pair in (pair for flag in flags for pair in re.split(r",(?=[^,]*=)", flag)):
         name, _, column = (part.strip() for part in pair.partition("="))
         name = column_name(name)
@@ -47,9 +100,7 @@ def parse_mapping(flags: Iterable[str]) -> dict[str, str]:
         if name not in FIELDS:
             swapped = f" Did you mean {column}={name}?" if column in FIELDS else suggest(name, FIELDS)
             raise BenchlakeError(f"--map takes FIELD=COLUMN, and {name!r} is not a field.{swapped}")
-        if mapping.setdefault(name, column) != column:
-            raise BenchlakeError(f"--map names two columns for {name!r}. Keep one.")
-    return mapping
+        yield name, column
 
 
 def expected_columns(fields: Iterable[str], mapping: Mapping[str, str]) -> frozenset[str]:
@@ -57,11 +108,12 @@ def expected_columns(fields: Iterable[str], mapping: Mapping[str, str]) -> froze
     return frozenset([*fields, *columns, *(column.partition(".")[0] for column in columns)])
 
 
-def mapped_rows(table: Table, mapping: Mapping[str, str]) -> Iterator[tuple[int, Row]]:
-    """Rows with the mapped columns under benchlake's names. `a.b.0` reaches into a nested column."""
-    if not mapping:
-        yield from table.rows()
-        return
+def mapped(table: Table, mapping: Mapping[str, str]) -> Table:
+    """The table with the mapped columns under benchlake's names. `a.b.0` reaches into a nested column."""
+    return replace(table, rows=lambda: _mapped_rows(table, mapping)) if mapping else table
+
+
+def _mapped_rows(table: Table, mapping: Mapping[str, str]) -> Iterator[tuple[int, Row]]:
     unseen = dict(mapping)
     columns: set[str] = set()
     used = expected_columns((), mapping)

@@ -25,6 +25,8 @@ from benchlake.warehouse.evidence.suites import list_suites
 _MODULES = {
     "inspect": "benchlake.ingest.logs.inspect",
     "lm-eval": "benchlake.ingest.logs.lm_eval",
+    "lighteval": "benchlake.ingest.logs.lighteval",
+    "promptfoo": "benchlake.ingest.logs.promptfoo",
     "eee": "benchlake.ingest.logs.eee",
     "bfcl": "benchlake.ingest.bfcl.results",
     "tau": "benchlake.ingest.tau",
@@ -53,6 +55,9 @@ class ImportOptions:
     sidecar: Path | None = None
     facts: Mapping[str, Json] = field(default_factory=dict)
     """Provenance given by flags, under the keys of a sidecar file."""
+    by_position: bool = False
+    more_outputs: Sequence[str] = ()
+    """Columns with the outputs of further models, beside the one in `mapping`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,98 +1,134 @@
 """Rows of a predictions table as outputs, and the refusals that keep the denominator whole."""
 
+import difflib
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from benchlake.console import note
-from benchlake.errors import BenchlakeError, first_few, suggest
+from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import Json
-from benchlake.ingest.cases import read_tags
+from benchlake.ingest.cases import CaseReader, read_tags
 from benchlake.ingest.columns import (
+    CASE_FIELDS,
     NO_VALUE,
     PREDICTION_FIELDS,
     CellError,
     is_blank,
     missing_field,
+    placing_errors,
     read_count,
     read_flag,
     read_label,
     read_number,
 )
-from benchlake.ingest.disclosure import quoted_ids
 from benchlake.ingest.files.tables import Row, Table
 from benchlake.ingest.importer import ImportOptions
 from benchlake.ingest.redaction import redact_text
+from benchlake.ingest.shapes.case_columns import CaseColumns
+from benchlake.ingest.shapes.model_columns import ModelTable
 from benchlake.scoring.verdict import Fault, Output
-from benchlake.suites.case import Disclosure
+from benchlake.suites.case import Case
 
 ALIASES = {"prediction_raw": "output", "generation_failure": "error"}
+NO_ID = ""
 
+_FINISH_REASONS = {
+    **dict.fromkeys(("stop", "eos", "end_turn", "stop_sequence", "tool_calls", "function_call")),
+    **dict.fromkeys(("length", "max_tokens"), "length"),
+    "content_filter": "content_filter",
+}
 _NO_TAGS: Mapping[str, str] = {}
 _NO_ERROR = {*NO_VALUE, "false", "0"}
 _FAULTS: Mapping[str, Fault] = {"missing": "missing", "infrastructure": "infrastructure"}
 
 
-class OutputReader:
-    def __init__(self, table: Table, options: ImportOptions, also_known: Collection[str] = ()) -> None:
-        self._table = table
-        self._options = options
-        self._known = frozenset([*PREDICTION_FIELDS, *ALIASES, *also_known])
-        self._extra: dict[str, int] = {}
+@dataclass(frozen=True, slots=True)
+class Predictions:
+    """One model's rows. An output whose row has no id has `NO_ID`."""
 
-    def read(self, number: int, row: Row) -> Output:
+    table: Table
+    numbers: Sequence[int]
+    outputs: Sequence[Output]
+    cases: Sequence[Case]
+    """What each row says of its case. Empty where the table has neither inputs nor gold."""
+    has_inputs: bool
+    has_gold: bool
+    extra: Sequence[str]
+    """The columns that were left out."""
+
+
+def read_predictions(model: ModelTable, columns: CaseColumns, options: ImportOptions) -> Predictions:
+    """Other columns never become tags of the cases: they differ between runs, and so would the suite."""
+    table = model.table
+    number, first = table.first()
+    with placing_errors(table, number):
+        shaped = columns.reshape(first)
+    has_inputs, has_gold = not shaped.keys().isdisjoint(("input", "messages")), "target" in shaped
+    known = {*PREDICTION_FIELDS, *ALIASES, *model.unread}
+    if not options.extra_as_tags:
+        known.update(CASE_FIELDS, *columns.sources.values())
+    elif "target" in first:
+        known.update(CASE_FIELDS)
+    # A reader for each trial, since a reader numbers the cases that it meets twice.
+    readers: dict[int, CaseReader] = defaultdict(
+        lambda: CaseReader(table, has_choices=bool(columns.choices), needs_input=False, needs_target=False)
+    )
+    numbers: list[int] = []
+    outputs, cases, extra = [], [], dict[str, None]()
+    id_column = columns.renamed.get("id", "id")
+    for number, row in table.rows():
         try:
             tags = _NO_TAGS
-            if not self._known.issuperset(row):
-                for name in row:
-                    if name not in self._known:
-                        self._extra.setdefault(name, number)
-                if self._options.extra_as_tags:
-                    tags = read_tags(row, self._known)
-            return _output(row, tags)
+            if not known.issuperset(row) and options.extra_as_tags:
+                tags = read_tags(row, known)
+            elif not known.issuperset(row):
+                extra.update(dict.fromkeys(name for name in row if name not in known))
+            outputs.append(output := _output(dict(row), id_column, tags))
+            if has_inputs or has_gold:
+                fields = {name: cell for name, cell in columns.reshape(row).items() if name in CASE_FIELDS}
+                if output.case_id == NO_ID and not has_inputs:
+                    fields["id"] = len(numbers)
+                cases.append(readers[output.trial].read(number, fields, len(numbers)))
         except CellError as error:
-            raise BenchlakeError(f"{self._table.place(number)}: {error}.") from None
+            raise BenchlakeError(f"{table.place(number)}: {error}.") from None
+        numbers.append(number)
+    return Predictions(table, numbers, outputs, cases, has_inputs, has_gold, list(extra))
 
-    def check_extra_fields(self) -> None:
-        """Refuse fields that would be lost, unless `--map` has said which columns matter."""
-        if not self._extra or self._options.extra_as_tags:
-            return
-        names = first_few(self._extra, 8)
-        if self._options.mapping:
-            note(f"{self._table.path.name}: left out {names}. --extra-as-tags keeps such columns.")
-            return
-        first, number = next(iter(self._extra.items()))
-        hint = suggest(first, PREDICTION_FIELDS)
-        raise BenchlakeError(
-            f"{self._table.place(number)}: {_counted(len(self._extra), 'unsupported field')}: {names}."
-            f"{hint if 'Did you' in hint else ''} Remove such fields, or keep them with --extra-as-tags."
+
+def note_extra_columns(given: Predictions) -> None:
+    if given.extra:
+        fields = (difflib.get_close_matches(name, PREDICTION_FIELDS, n=1, cutoff=0.8) for name in given.extra)
+        hint = next((f" Did you mean {close[0]!r}?" for close in fields if close), "")
+        note(
+            f"{given.table.path.name}: left out {first_few(given.extra, 8)}.{hint} "
+            "--extra-as-tags keeps such columns."
         )
 
 
-def _output(row: Row, tags: Mapping[str, str]) -> Output:
+def _output(row: Row, id_column: str, tags: Mapping[str, str]) -> Output:
     for alias, name in ALIASES.items():
         if alias in row:
             if not is_blank(row.get(name)) and not is_blank(row[alias]) and row[name] != row[alias]:
                 raise CellError(f"{name!r} and {alias!r} are one field, and they differ. Keep one")
             if is_blank(row.get(name)):
                 row[name] = row[alias]
-    if "id" not in row:
-        raise missing_field("id", row)
-    if (case_id := read_label(row["id"], "id")) is None:
+    if (case_id := read_label(row[id_column], "id") if id_column in row else NO_ID) is None:
         raise CellError("'id' is empty. Give each prediction the id of its case")
     error = _error(row.get("error"))
     if "output" not in row and error is None:
         raise missing_field("output", row)
     text = _text(row.get("output"))
-    if error is None and len(row) == 2:
+    if error is None and len(row) == 2 and case_id != NO_ID:
         return Output(case_id, text, tags=tags)
     calls = _text(row.get("tool_calls")) or ""
     return Output(
         case_id,
         text,
         trial=read_count(row.get("trial"), "trial") or 0,
-        finish_reason="length" if read_flag(row.get("truncated"), "truncated") else None,
+        finish_reason=_finish_reason(row),
+        reasoning=_text(row.get("reasoning_content")) or None,
         fault=None if error is None else _FAULTS.get(error, "generation"),
         error=error,
         tool_calls=None if calls.strip().lower() in NO_VALUE else calls,
@@ -101,6 +137,16 @@ def _output(row: Row, tags: Mapping[str, str]) -> Output:
         latency_ms=read_number(row.get("latency_ms"), "latency_ms"),
         tags=tags,
     )
+
+
+def _finish_reason(row: Row) -> str | None:
+    """Only a reason that matters is kept. `truncated` is a flag, or else a column of such reasons."""
+    reason, flag = ((_text(row.get(name)) or "").strip().lower() for name in ("finish_reason", "truncated"))
+    if flag in _FINISH_REASONS:
+        reason = flag
+    elif read_flag(row.get("truncated"), "truncated"):
+        reason = "length"
+    return _FINISH_REASONS.get(reason)
 
 
 def _text(cell: Json) -> str | None:
@@ -115,64 +161,3 @@ def _error(cell: Json) -> str | None:
         return None
     text = _text(cell) or ""
     return None if text.strip().lower() in _NO_ERROR else redact_text(text)
-
-
-def check_coverage(
-    table: Table,
-    suite: str,
-    level: Disclosure,
-    ids: Collection[str],
-    outputs: Sequence[Output],
-    allow_missing: bool,
-) -> tuple[list[Output], int]:
-    """Refuse repeated, unknown and missing ids. Gives the outputs, with trials from 0, and their trials."""
-    numbers = sorted({output.trial for output in outputs})
-    first, trials = numbers[0], len(numbers)
-    if first > 1 or numbers[-1] - first >= trials:
-        raise BenchlakeError(
-            f"{table.path}: the trials are numbered {first_few(numbers, 8)}. "
-            "Number them from 0 or 1, with no gap."
-        )
-    seen: list[set[str]] = [set() for _ in numbers]
-    repeated: dict[str, None] = {}
-    for output in outputs:
-        if output.case_id in seen[output.trial - first]:
-            repeated[output.case_id] = None
-        seen[output.trial - first].add(output.case_id)
-    known = set(ids)
-    unknown = sorted({case_id for trial in seen for case_id in trial - known})
-    missing = sum(len(known) - len(trial & known) for trial in seen)
-    problems = []
-    if repeated:
-        problems.append(
-            f"{_counted(len(repeated), 'repeated id')}{quoted_ids(repeated, level)}. "
-            "Keep one row for each, or number the repeats in a 'trial' field."
-        )
-    if unknown:
-        hint = None if level == "sealed" else _lost_zeros(unknown, known)
-        problems.append(
-            f"{_counted(len(unknown), 'unknown id')}, not in the suite {suite!r}"
-            f"{quoted_ids(unknown, level)}. {hint or 'Check --suite, or remove such rows.'}"
-        )
-    if missing and not allow_missing:
-        absent = sorted(case_id for case_id in known if not all(case_id in trial for trial in seen))
-        problems.append(
-            f"{_counted(len(absent), 'missing id')}, of {len(known):,} in the suite {suite!r}"
-            f"{f' with {trials} trials each' if trials > 1 else ''}{quoted_ids(absent, level)}. "
-            "Add the rows, or count them as wrong with --missing-as-wrong."
-        )
-    if problems:
-        raise BenchlakeError(f"{table.path} has {' It also has '.join(problems)}")
-    return [replace(o, trial=o.trial - 1) if first else o for o in outputs], trials
-
-
-def _lost_zeros(unknown: Sequence[str], known: Collection[str]) -> str | None:
-    padded = {case_id.lstrip("0"): case_id for case_id in known if case_id.startswith("0")}
-    for case_id in islice(unknown, 100):
-        if case_id in padded:
-            return f"The suite has {padded[case_id]!r}: ids are text, so save that column as text."
-    return None
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

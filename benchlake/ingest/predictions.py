@@ -1,4 +1,4 @@
-"""A table of predictions for a stored suite, or one that holds gold and prediction side by side."""
+"""A table of predictions for a stored suite, or one that holds gold and predictions side by side."""
 
 import re
 from collections import Counter
@@ -8,15 +8,22 @@ from pathlib import Path
 
 from benchlake.console import note
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.ingest.cases import CaseReader, guess_scorer
-from benchlake.ingest.columns import CASE_FIELDS, FIELDS, expected_columns, mapped_rows
-from benchlake.ingest.disclosure import quoted_ids
-from benchlake.ingest.files.tables import SUFFIXES, Row, Table, open_table, table_stem, table_suffix
+from benchlake.ingest.case_suites import SuiteMaker
+from benchlake.ingest.cases import announce, columns_of
+from benchlake.ingest.columns import FIELDS, expected_columns
+from benchlake.ingest.coverage import check_coverage
+from benchlake.ingest.files.tables import SUFFIXES, Table, open_table, table_stem, table_suffix
 from benchlake.ingest.importer import ImportedRun, Importer, ImportOptions
-from benchlake.ingest.prediction_rows import ALIASES, OutputReader, check_coverage
+from benchlake.ingest.prediction_rows import ALIASES, NO_ID, Predictions, note_extra_columns, read_predictions
+from benchlake.ingest.redaction import redact_name
+from benchlake.ingest.shapes.batch import is_batch_line
+from benchlake.ingest.shapes.case_columns import USUAL_NAMES, CaseColumns
+from benchlake.ingest.shapes.golds import with_plain_golds
+from benchlake.ingest.shapes.model_columns import OUTPUTS, ModelTable, model_tables
+from benchlake.ingest.suite_answers import ORIGIN, answers_suite, matched_outputs
+from benchlake.scoring.registry import is_imported
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts, privacy
-from benchlake.suites.splits import split_suites
 from benchlake.text import read_start
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
@@ -28,140 +35,139 @@ from benchlake.warehouse.evidence.suites import (
     load_suite,
 )
 
-_ORIGIN = {"origin": "gold beside predictions"}
+_COLUMNS = (*FIELDS, *ALIASES, *OUTPUTS, *USUAL_NAMES)
 
 
 def detect(path: Path) -> bool:
     if table_suffix(path) not in SUFFIXES:
         return False
     try:
-        _, row = next(open_table(path, [*FIELDS, *ALIASES]).rows())
-    except StopIteration:
-        return False
+        _, row = open_table(path, _COLUMNS).first()
     except BenchlakeError:
         # Reading a damaged table of predictions says what is wrong with it, and skipping it would not.
         is_binary = table_suffix(path) in (".xlsx", ".parquet")
         return is_binary or re.search(r"(?i)\b(output|prediction_raw)\b", read_start(path, 4096)) is not None
-    return "output" in row or "prediction_raw" in row
+    return not row.keys().isdisjoint(("output", "prediction_raw", *OUTPUTS)) or is_batch_line(row)
 
 
 def read(context: Context, paths: Sequence[Path], options: ImportOptions) -> Iterator[ImportedRun]:
     stems = Counter(map(table_stem, paths))
     for path in paths:
-        table = open_table(path, expected_columns([*FIELDS, *ALIASES], options.mapping))
+        table = open_table(path, expected_columns(_COLUMNS, options.mapping))
         stem, folder = table_stem(path), path.resolve().parent.name
-        spec = RunSpec(stem if stems[stem] == 1 else f"{folder}/{stem}", Provenance("predictions"))
-        first = next(mapped_rows(table, options.mapping), None)
-        if first is None:
-            raise BenchlakeError(f"{path} holds no predictions. Each needs an 'id' and an 'output'.")
-        stored = _named_suite(context, options.suite)
-        if not _holds_gold(first[1], stored, options):
-            yield _read_predictions(
-                context, table, stored or _only_suite(context, path, options), spec, options
-            )
-        elif stored:
-            yield _read_against_stored_gold(context, table, stored, spec, options)
+        run_name = stem if stems[stem] == 1 else f"{folder}/{stem}"
+        yield from runs_from(context, table, options, run_name, folder if paths[1:] else stem)
+
+
+def runs_from(
+    context: Context, table: Table, options: ImportOptions, run_name: str, suite_name: str
+) -> Iterator[ImportedRun]:
+    """A run for each model in a table. `suite_name` is for the suite that the table's own gold may make."""
+    if not table.first()[1]:
+        raise BenchlakeError(f"{table.path} holds no predictions. Each needs an 'output'.")
+    models = model_tables(table, options.mapping, options.more_outputs)
+    columns = columns_of(models[0].table, options.mapping, beside_outputs=True)
+    if options.mapping and models[0].table.first()[1].keys() >= {"id", "target"}:
+        # The user has named all that is needed, and any other column may differ between runs.
+        columns = CaseColumns()
+    found = [model.column for model in models if model.column]
+    sources = {name: taken for name, taken in columns.sources.items() if taken[0] not in models[0].unread}
+    announce(table, {**sources, **({"outputs" if found[1:] else "output": found} if found else {})})
+    for model in models:
+        given = read_predictions(model, columns, options)
+        if model is models[0]:
+            note_extra_columns(given)
+        spec = RunSpec(run_name, Provenance("predictions", model=model.model and redact_name(model.model)))
+        if stored := _answered_suite(context, given, options):
+            runs = [_run_of_stored(context, given, stored, spec, options)]
         else:
-            yield from _read_with_gold(table, options.suite or (folder if paths[1:] else stem), spec, options)
+            runs = _runs_with_gold(context, model, given, options.suite or suite_name, spec, options)
+        for run in runs:
+            parts = [model.name and re.sub(r"[^\w.+-]+", "-", redact_name(model.name)), run.variant]
+            variant = ".".join(filter(None, parts))
+            yield (
+                replace(run, spec=replace(run.spec, name=f"{run_name}.{variant}"), variant=variant)
+                if variant
+                else run
+            )
 
 
-def _named_suite(context: Context, name: str | None) -> StoredSuite | None:
-    return next((suite for suite in list_suites(context) if name in (suite.name, suite.id)), None)
-
-
-def _only_suite(context: Context, path: Path, options: ImportOptions) -> StoredSuite:
+def _answered_suite(context: Context, given: Predictions, options: ImportOptions) -> StoredSuite | None:
+    """None where the table's own gold is to make a suite."""
+    suites = list_suites(context)
+    if named := next((suite for suite in suites if options.suite in (suite.name, suite.id)), None):
+        return named
+    if given.has_gold and not options.by_position:
+        # Rows of the workspace's one suite go to it, unless the user says which column is the gold.
+        is_guessed = "target" not in given.table.first()[1] and options.suite is None and len(suites) == 1
+        return suites[0] if is_guessed and answers_suite(given, load_suite(context, suites[0])) else None
     if options.suite:
         return find_suite(context, options.suite)
-    suites = list_suites(context)
     if len(suites) == 1:
         return suites[0]
     remedy = "Add one with `benchlake suite add`, or name the gold with --map target=COLUMN"
     if suites:
         remedy = f"Name one with --suite: {first_few([suite.name for suite in suites], 12)}"
-    raise BenchlakeError(f"{path} has no gold answers, so it needs a suite. {remedy}.")
+    cause = "is to be matched by position" if options.by_position else "has no gold answers"
+    raise BenchlakeError(f"{given.table.path} {cause}, so it needs a suite. {remedy}.")
 
 
-def _holds_gold(row: Row, stored: StoredSuite | None, options: ImportOptions) -> bool:
-    """Beside a stored suite, a lone `target` column is an unsupported field like any other."""
-    if "target" not in row:
-        return False
-    if stored is None or options.mapping or stored.facts.details == _ORIGIN:
-        return True
-    return "input" in row or "messages" in row
-
-
-def _read_predictions(
-    context: Context, table: Table, stored: StoredSuite, spec: RunSpec, options: ImportOptions
+def _run_of_stored(
+    context: Context, given: Predictions, stored: StoredSuite, spec: RunSpec, options: ImportOptions
 ) -> ImportedRun:
-    reader = OutputReader(table, options)
-    outputs = [reader.read(number, row) for number, row in mapped_rows(table, options.mapping)]
-    reader.check_extra_fields()
-    return _run(table, stored, load_case_ids(context, stored), outputs, spec, options)
+    outputs = given.outputs
+    if given.cases or options.by_position or any(output.case_id == NO_ID for output in outputs):
+        task = context.task(stored.facts.scorer)
+        outputs = matched_outputs(given, load_suite(context, stored), task, options)
+    return _run(given.table, stored, load_case_ids(context, stored), outputs, spec, options)
 
 
-def _read_against_stored_gold(
-    context: Context, table: Table, stored: StoredSuite, spec: RunSpec, options: ImportOptions
-) -> ImportedRun:
-    cases, outputs = _read_both(table, options)
-    held = {case.id: case for case in load_suite(context, stored).cases}
-    prepare = context.task(stored.facts.scorer).prepare
-    differing = [
-        case.id
-        for case in cases
-        if case.id in held
-        and prepare(replace(held[case.id], target=case.target)).target != held[case.id].target
+def _runs_with_gold(
+    context: Context, model: ModelTable, given: Predictions, name: str, spec: RunSpec, options: ImportOptions
+) -> list[ImportedRun]:
+    table = given.table
+    known = [s for s in list_suites(context) if s.facts.details == ORIGIN or s.n == len(given.cases)]
+    facts = SuiteFacts(options.scorer or "", source=table.path.name, details=ORIGIN)
+    maker = SuiteMaker(context, name, facts, [s for s in known if not is_imported(s.facts.scorer)])
+    suites = None
+    if known and "target" in table.first()[1]:
+        literal = read_predictions(model, CaseColumns(), options)
+        if suites := maker.find(lambda: _distinct_cases(literal)):
+            given = literal
+    if suites is None:
+        task = context.task(options.scorer) if options.scorer else None
+        suites = maker.make(with_plain_golds(_distinct_cases(given), table.path.name, task))
+    if not given.has_inputs and given.outputs[0].case_id == NO_ID:
+        note(f"{table.path.name} has neither ids nor inputs, so each case is known by its row number.")
+    outputs = [
+        replace(output, case_id=case.id) for output, case in zip(given.outputs, given.cases, strict=True)
     ]
-    if differing:
-        raise BenchlakeError(
-            f"{table.path}: the gold of {len(differing):,} of {len(cases):,} cases is not that of the suite "
-            f"{stored.name!r}{quoted_ids(differing, stored.facts.disclosure)}. "
-            "Name a new --suite for these cases."
-        )
-    return _run(table, stored, held.keys(), outputs, spec, options)
-
-
-def _read_with_gold(table: Table, name: str, spec: RunSpec, options: ImportOptions) -> Iterator[ImportedRun]:
-    cases, outputs = _read_both(table, options)
-    scorer = options.scorer or guess_scorer(cases)
-    if options.scorer is None:
-        note(
-            f"{table.path.name}: scoring with {scorer}, from the shape of the gold. --scorer chooses another."
-        )
-    suites = split_suites(name, cases, SuiteFacts(scorer, source=table.path.name, details=_ORIGIN))
+    runs = []
     for suite in suites:
         ids = {case.id for case in suite.cases}
         run = _run(table, suite, ids, [output for output in outputs if output.case_id in ids], spec, options)
-        if suites[1:]:
-            named = replace(run.spec, name=f"{spec.name}.{suite.facts.split}")
-            run = replace(run, spec=named, variant=suite.facts.split)
-        yield run
+        runs.append(replace(run, variant=suite.facts.split) if suites[1:] else run)
+    return runs
 
 
-def _read_both(table: Table, options: ImportOptions) -> tuple[list[Case], list[Output]]:
-    """Other columns never become tags of the cases: they differ between runs, and so would the suite."""
-    case_reader = CaseReader(table, makes_ids=True, needs_input=False)
-    output_reader = OutputReader(table, options, CASE_FIELDS)
+def _distinct_cases(given: Predictions) -> list[Case]:
     cases: dict[str, Case] = {}
-    outputs = []
-    for number, row in mapped_rows(table, options.mapping):
-        if "id" not in row and ("trial" in row or not {"input", "messages"} & row.keys()):
-            raise BenchlakeError(f"{table.place(number)}: there is no 'id'. Name it with --map id=COLUMN.")
-        case = case_reader.read(number, {name: row[name] for name in CASE_FIELDS if name in row})
+    for number, case in zip(given.numbers, given.cases, strict=True):
+        place = given.table.place(number)
+        if case.target is None:
+            raise BenchlakeError(f"{place}: 'target' is empty. Give the gold answer, or remove the row.")
         if cases.setdefault(case.id, case) != case:
             raise BenchlakeError(
-                f"{table.place(number)}: this row's id was already used for another case. "
-                "Give each case its own id."
+                f"{place}: this row's id was already used for another case. Give each case its own id."
             )
-        outputs.append(output_reader.read(number, {**row, "id": case.id}))
-    output_reader.check_extra_fields()
-    return list(cases.values()), outputs
+    return list(cases.values())
 
 
 def _run(
     table: Table,
     suite: Suite | StoredSuite,
     ids: Collection[str],
-    outputs: list[Output],
+    outputs: Sequence[Output],
     spec: RunSpec,
     options: ImportOptions,
 ) -> ImportedRun:

@@ -10,6 +10,7 @@ from benchlake import console
 from benchlake.config.board import AGENTIC_SUITES
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
+from benchlake.ingest.bfcl import leaderboard
 from benchlake.ingest.files.json_stream import read_json, read_json_lines
 from benchlake.ingest.importer import ImportedFigures, Importer, ImportOptions
 from benchlake.ingest.redaction import redact_name
@@ -45,14 +46,16 @@ _SPEED_METRICS = (
 def detect(path: Path) -> bool:
     start = read_start(path).lstrip()
     if not start.startswith("{"):
-        return False
+        return leaderboard.is_table(start)
     is_table = _ROWS.search(start) is not None and '"label"' in start
     return is_table or _DECODE.search(start) is not None or _is_lines(start)
 
 
 def read(context: Context, files: Sequence[Path], options: ImportOptions) -> Iterator[ImportedFigures]:
     for path in files:
-        if _is_lines(read_start(path)):
+        if not (start := read_start(path).lstrip()).startswith(("{", "[")):
+            figures = list(leaderboard.read_figures(path))
+        elif _is_lines(start):
             figures = list(_decode_lines(path))
         else:
             document = _object(read_json(path), str(path))

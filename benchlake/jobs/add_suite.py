@@ -8,16 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchlake.benchmarks import all_benchmarks
-from benchlake.console import note, warn
+from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few, suggest
-from benchlake.ingest.cases import guess_scorer, read_cases
+from benchlake.ingest.case_suites import SuiteMaker
+from benchlake.ingest.cases import cases_from, literal_cases, open_cases
 from benchlake.ingest.files.grid import column_name
+from benchlake.ingest.files.tables import Table
 from benchlake.ingest.hub import is_hub_address, resolve
+from benchlake.jobs.split_roles import related_splits
 from benchlake.suites.case import Disclosure, Suite, SuiteFacts
 from benchlake.suites.slices import slices_of
-from benchlake.suites.splits import find_leakage, split_suites
+from benchlake.suites.splits import find_leakage
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.suites import StoredSuite, store_suite
+from benchlake.warehouse.evidence.suites import StoredSuite, list_suites, load_suite, store_suite
 
 NAMED_SOURCES = {
     "phone-actions": "benchlake.suites.builtin.phone_actions",
@@ -57,7 +60,7 @@ def add_suites(context: Context, name: str, source: str, options: SuiteOptions) 
     """Each split becomes a suite of its own. All are added, or none."""
     if options.scorer:
         context.task(options.scorer, options.extract)
-    suites = _read(name, source, options)
+    suites = _read(context, name, source, options)
     splits = {suite.facts.split or EVERY_SPLIT for suite in suites}
     if unknown := sorted(options.disclosure.keys() - splits - {EVERY_SPLIT}):
         raise BenchlakeError(
@@ -70,16 +73,19 @@ def add_suites(context: Context, name: str, source: str, options: SuiteOptions) 
             stored = [store_suite(context, suite) for suite in suites]
     except BenchlakeError as error:
         raise BenchlakeError(f"{source}: {error}") from None
-    for finding in find_leakage(suites):
+    others = [load_suite(context, other) for other in related_splits(context, stored)]
+    for finding in find_leakage(suites, others):
         warn(finding)
     _warn_if_source_is_committed(context, source, stored)
     return stored
 
 
-def _read(name: str, source: str, options: SuiteOptions) -> list[Suite]:
+def _read(context: Context, name: str, source: str, options: SuiteOptions) -> list[Suite]:
     module = _source_module(source, options)
     if module is None:
-        return _read_cases(name, source, options)
+        origin = resolve(source)
+        facts = SuiteFacts("", source=origin.name, revision=origin.revision, licence=origin.licence)
+        return suites_from(context, name, open_cases(source, options.columns), options, facts)
     if options.fractions or options.columns:
         raise BenchlakeError(
             f"{source} has its own splits and columns, so it takes neither --split nor --map."
@@ -101,13 +107,17 @@ def _source_module(source: str, options: SuiteOptions) -> str | None:
     return next((module for module in readers if importlib.import_module(module).detect(path)), None)
 
 
-def _read_cases(name: str, source: str, options: SuiteOptions) -> list[Suite]:
-    cases, origin = read_cases(source, options.columns), resolve(source)
-    scorer = options.scorer or guess_scorer(cases)
-    if not options.scorer:
-        note(f"The gold answers suit the {scorer} scorer. --scorer chooses another.")
-    facts = SuiteFacts(scorer, source=origin.name, revision=origin.revision, licence=origin.licence)
-    return split_suites(name, cases, facts, options.fractions, options.seed)
+def suites_from(
+    context: Context, name: str, table: Table, options: SuiteOptions, facts: SuiteFacts
+) -> list[Suite]:
+    """The suites that a table's rows make. `facts` says where they came from."""
+    known = [suite for suite in list_suites(context) if name in (suite.name, suite.name.rpartition("/")[0])]
+    facts = dataclasses.replace(facts, scorer=options.scorer or "")
+    maker = SuiteMaker(context, name, facts, known, options.fractions, options.seed)
+    task = context.task(options.scorer) if options.scorer else None
+    return maker.find(lambda: literal_cases(table, options.columns)) or maker.make(
+        cases_from(table, options.columns, task)
+    )
 
 
 def _with_options(suite: Suite, options: SuiteOptions) -> Suite:

@@ -1,10 +1,12 @@
 """Which stored suite is a task's train, validation or held-out split."""
 
+import re
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from benchlake.errors import BenchlakeError
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, list_suites
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, has_cases, list_suites
 
 Role: TypeAlias = Literal["train", "validation", "held-out"]
 
@@ -13,6 +15,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
     **dict.fromkeys(("held-out", "held_out", "heldout", "holdout", "test", "eval"), "held-out"),
 }
+_ROLE_ENDING = re.compile(rf"(^|[_.-])({'|'.join(_ROLES)})$")
 
 
 def role_of(suite: StoredSuite) -> Role | None:
@@ -23,6 +26,24 @@ def role_of(suite: StoredSuite) -> Role | None:
 
 def task_of(suite: StoredSuite) -> str:
     return suite.name.rpartition("/")[0] or suite.name
+
+
+def related_splits(ctx: Context, added: Sequence[StoredSuite]) -> list[StoredSuite]:
+    """The stored suites that must share no case with these: other splits of their task, and training sets."""
+
+    def stem(suite: StoredSuite) -> str:
+        return _ROLE_ENDING.sub("", task_of(suite).lower())
+
+    def is_training(suite: StoredSuite) -> bool:
+        return bool(re.search(r"(?<![a-z])train", f"{suite.name} {suite.facts.source}".lower()))
+
+    hashes = {suite.sha256 for suite in added}
+    return [
+        other
+        for other in list_suites(ctx)
+        if other.sha256 not in hashes and other.entry.is_usable and has_cases(ctx, other)
+        if any(stem(other) == stem(suite) or is_training(other) != is_training(suite) for suite in added)
+    ]
 
 
 def split_of(ctx: Context, task: str, role: Role) -> StoredSuite | None:

@@ -13,32 +13,22 @@ Weaker matches count when most of the texts have one, as they do after a harness
 """
 
 import bisect
-import itertools
-import json
-import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from benchlake.hashing import Json
 from benchlake.suites.case import Case
+from benchlake.suites.requests import (
+    CHOICE_LINE,
+    Reading,
+    plain_lines,
+    readings_of,
+    set_off_parts,
+    strings_in,
+)
 
-SHORT_BYTES = 20
-LONG_BYTES = 60
 _FEWEST_WEAK_MATCHES = 3
-
-_PUNCTUATION = ".,;:!?\"'`()[]{}\u2018\u2019\u201c\u201d\u3001\u3002\u300c\u300d"
-_AS_SPACES = str.maketrans(dict.fromkeys(_PUNCTUATION, " "))
-# Thai, Japanese and Chinese put no space between words, so each character counts as one, as a symbol does.
-_ONE_CHARACTER_WORD = re.compile("[#-&*+/<->@^|~\\\\\u0e00-\u0e7f\u2010-\u9fff-]")
-_OPENING = re.compile(r"^\s*(?:[-*>#]+|\d+[.)])\s|[:\uff1a]")
-_TAG = r"<[^<>\s]*>|\[/?[A-Z_]+\]"
-_DIVIDER = re.compile(rf"{_TAG}|[\"\u201c\u201d`|\t\u2192]|\*\*|[-=]>")
-_WRAPPING = re.compile(rf"^(?:{_TAG}|[#\s])*(?:[A-Za-z]+(?: [A-Za-z]+)?:(?!\S))?|(?:{_TAG})+$")
-_CHOICE = re.compile(r"^[ \t]*\(?[A-Z][.)][ \t]+(.+)", re.MULTILINE)
 
 
 class Quote(NamedTuple):
@@ -48,26 +38,20 @@ class Quote(NamedTuple):
     case_id: str
 
 
-class _Reading(NamedTuple):
-    """One form in which a case can be recognised. Its lines and gold are `plain_words`."""
-
-    suite: int
-    case_id: str
-    lines: Sequence[str]
-    gold: str
-    is_short: bool
-    is_long: bool
-    lacks_choices: bool = False
-    """Questions such as "Which of these is true?" differ only in their choices."""
+class _Match(NamedTuple):
+    reading: Reading
+    is_set_off: bool
+    has_gold: bool
+    end: int
 
 
 class RequestIndex:
     """The requests of some suites. A search takes time in proportion to the text, not to the suites."""
 
     def __init__(self, suites: Iterable[Sequence[Case]]) -> None:
-        self._readings: dict[str, list[_Reading]] = defaultdict(list)
+        self._readings: dict[str, list[Reading]] = defaultdict(list)
         for number, cases in enumerate(suites):
-            for key, reading in _readings(number, cases):
+            for key, reading in readings_of(number, cases):
                 self._readings[key].append(reading)
         self._keys = sorted(f"{key} " for key in self._readings if key.count(" ") >= 2)
         self._has_tiny_keys = len(self._keys) < len(self._readings)
@@ -81,34 +65,49 @@ class RequestIndex:
 
     def search(self, texts: Iterable[Json], *, only_long: bool = False) -> list[Quote]:
         """Each text is a string, or any JSON value that holds strings, such as a list of messages."""
-        strong: list[Quote] = []
-        weak: list[Quote] = []
+        strong, weak, n_texts = self.graded(texts, only_long=only_long)
+        is_systematic = (
+            len({quote.text for quote in strong | weak}) * 2 > n_texts
+            and len({quote[1:] for quote in strong | weak}) >= _FEWEST_WEAK_MATCHES
+        )
+        return sorted(strong | weak if is_systematic else strong)
+
+    def graded(self, texts: Iterable[Json], *, only_long: bool = False) -> tuple[set[Quote], set[Quote], int]:
+        """The matches that count on their own, the weaker ones, and the number of texts."""
+        strong: set[Quote] = set()
+        weak: set[Quote] = set()
         n_texts = 0
         for n_texts, text in enumerate(texts, 1):
-            for reading, is_strong in self._matches(list(strings_in(text)), only_long):
-                (strong if is_strong else weak).append(Quote(n_texts - 1, reading.suite, reading.case_id))
-        is_systematic = (
-            len({quote.text for quote in strong + weak}) * 2 > n_texts
-            and len({quote[1:] for quote in strong + weak}) >= _FEWEST_WEAK_MATCHES
-        )
-        return sorted(set(strong + weak if is_systematic else strong))
-
-    def _matches(self, strings: Sequence[str], only_long: bool) -> Iterator[tuple[_Reading, bool]]:
-        whole = " ".join(["", *(line for string in strings for line in _lines(string)), ""])
-        keys = set(self._keys_in(whole))
-        wants_pieces = not only_long and (keys or self._has_tiny_keys)
-        pieces = {piece for string in strings for piece in _set_off(string)} if wants_pieces else set()
-        for key in keys | (pieces & self._readings.keys()):
-            for reading in self._readings[key]:
-                if not all(line == key or f" {line} " in whole for line in reading.lines):
-                    continue
-                if reading.lacks_choices and not reading.is_long and any(map(_CHOICE.search, strings)):
-                    continue
-                is_set_off, has_gold = key in pieces, reading.gold not in ("", key) and reading.gold in pieces
+            for reading, is_set_off, has_gold, _ in self._matches(text, finds_parts=not only_long):
+                quote = Quote(n_texts - 1, reading.suite, reading.case_id)
                 if reading.is_long or (is_set_off and (has_gold or not reading.is_short)):
-                    yield reading, True
+                    strong.add(quote)
                 elif is_set_off or has_gold:
-                    yield reading, False
+                    weak.add(quote)
+        return strong, weak, n_texts
+
+    def asked_in(self, prompt: Json) -> set[str]:
+        """The ids of the cases that a prompt asks: it ends with them, where worked examples come first."""
+        matches = self._matches(prompt, finds_parts=True)
+        ranked = [((match.end, sum(map(len, match.reading.lines))), match.reading) for match in matches]
+        best = max((rank for rank, _ in ranked), default=None)
+        return {reading.case_id for rank, reading in ranked if rank == best}
+
+    def _matches(self, text: Json, *, finds_parts: bool) -> Iterator[_Match]:
+        strings = list(strings_in(text))
+        whole = " ".join(["", *(line for string in strings for line in plain_lines(string)), ""])
+        keys = set(self._keys_in(whole))
+        needs_parts = finds_parts and (keys or self._has_tiny_keys)
+        parts = {part for string in strings for part in set_off_parts(string)} if needs_parts else set()
+        for key in keys | (parts & self._readings.keys()):
+            for reading in self._readings[key]:
+                if reading.lacks_choices and not reading.is_long and any(map(CHOICE_LINE.search, strings)):
+                    continue
+                starts = [whole.rfind(f" {line} ") for line in reading.lines]
+                if min(starts) >= 0:
+                    end = max(start + len(line) for start, line in zip(starts, reading.lines, strict=True))
+                    has_gold = reading.gold not in ("", key) and reading.gold in parts
+                    yield _Match(reading, key in parts, has_gold, end)
 
     def _keys_in(self, text: str) -> Iterator[str]:
         words = text.split()
@@ -127,137 +126,3 @@ class RequestIndex:
         while place >= 0 and not text.startswith(self._keys[place]):
             place = self._shorter[place]
         return place
-
-
-def case_text(case: Case) -> Json:
-    """What a case would publish, in the form that `RequestIndex.search` takes."""
-    said = [[message.get("content"), message.get("tool_calls")] for message in case.messages]
-    labels = [label for label in (case.id, case.family, case.scenario) if label and " " in label]
-    return [said, _gold_text(case), labels, list(case.tags.values())]
-
-
-def strings_in(value: Json) -> Iterator[str]:
-    """The strings within a value, and within any of them that is JSON text."""
-    if isinstance(value, str):
-        yield value
-        value = _document(value)
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
-
-
-@lru_cache(maxsize=4096)
-def plain_words(text: str) -> str:
-    """The words and symbols of a text, in lower case, with one space between them."""
-    folded = unicodedata.normalize("NFKC", text).casefold().translate(_AS_SPACES)
-    return " ".join(_ONE_CHARACTER_WORD.sub(r" \g<0> ", folded).split())
-
-
-def _readings(suite: int, cases: Sequence[Case]) -> Iterator[tuple[str, _Reading]]:
-    """Each reading under its key, the line by which it is looked up."""
-    turns = [_turns(case, ("user",)) for case in cases]
-    if len(set(turns)) == 1 < len(cases):
-        # Every case asks the same, so what tells them apart stands in the other messages.
-        turns = [_turns(case, ("system", "developer", "user", "assistant", "tool")) for case in cases]
-    requests = [_lines_and_choices(texts) for texts in turns]
-    distinct = {lines for lines, _ in requests}
-    counts = Counter(line for lines in distinct for line in set(lines))
-    cores = _without_template(distinct, counts)
-    fields = [_fields(texts) for texts in turns]
-    field_counts = Counter(field for each in set(fields) for field in each)
-
-    def key(lines: Sequence[str]) -> str:
-        return lines[0] if len(lines) == 1 else min(lines, key=lambda line: (counts[line], -len(line)))
-
-    for case, (lines, choices), values in zip(cases, requests, fields, strict=True):
-        if not lines:
-            continue
-        gold, core = plain_words(_gold_text(case)), cores[lines]
-        whole, own = (*lines, *choices), _size(line for line in core if counts[line] <= 1)
-        is_long = own + _size(choices) >= LONG_BYTES
-        yield key(lines), _Reading(suite, case.id, whole, gold, _size(whole) < SHORT_BYTES, is_long)
-        if core != whole and _size(core) >= SHORT_BYTES:
-            yield key(core), _Reading(suite, case.id, core, gold, False, own >= LONG_BYTES, bool(choices))
-        for field in values:
-            if field_counts[field] == 1 and (size := _size(field)) >= SHORT_BYTES:
-                yield key(field), _Reading(suite, case.id, field, gold, False, size >= LONG_BYTES)
-
-
-def _turns(case: Case, roles: Sequence[str]) -> tuple[str, ...]:
-    if not case.messages:
-        # Some tables of results have no column for the request, and use it as the id.
-        return (case.id,) if " " in case.id else ()
-    contents = (message.get("content") for message in case.messages if message.get("role") in roles)
-    parts = (part for content in contents for part in (content if isinstance(content, list) else [content]))
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return tuple(text for text in texts if isinstance(text, str))
-
-
-def _lines_and_choices(turns: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Lines lose their labels and tags, and choices their letters: each harness writes its own."""
-    lines: list[str] = []
-    choices: list[str] = []
-    for line in (line for turn in turns for line in turn.splitlines()):
-        if lines and (choice := _CHOICE.fullmatch(line)):
-            choices.append(plain_words(choice[1]))
-        elif words := plain_words(_WRAPPING.sub("", line)):
-            lines.append(words)
-    return tuple(lines), tuple(filter(None, choices))
-
-
-def _without_template(
-    requests: set[tuple[str, ...]], counts: Counter[str]
-) -> dict[tuple[str, ...], tuple[str, ...]]:
-    """Each request without the lines that most have, and the words with which all start or end."""
-    most = max(len(requests) / 2, 1)
-    cores = {lines: [line for line in lines if counts[line] <= most] for lines in requests}
-    own = [lines for lines in cores.values() if lines]
-    if len(own) > 1:
-        head = _shared_start([lines[0] for lines in own])
-        tail = _shared_start([lines[-1][::-1] for lines in own])
-        for lines in own:
-            lines[-1] = lines[-1][: len(lines[-1]) - tail]
-            lines[0] = lines[0][head:]
-    return {request: tuple(filter(None, lines)) for request, lines in cores.items()}
-
-
-def _shared_start(texts: Sequence[str]) -> int:
-    """The length of the whole words with which all the texts start."""
-    pairs = zip(min(texts).split(" ")[:-1], max(texts).split(" ")[:-1], strict=False)
-    return sum(len(word) + 1 for word, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
-
-
-def _fields(turns: Sequence[str]) -> tuple[tuple[str, ...], ...]:
-    """The lines of each text field of a request that is a JSON object, as an lm-eval document is."""
-    document = _document(turns[-1]) if turns else None
-    values = document.values() if isinstance(document, dict) else ()
-    return tuple(tuple(_lines(value)) for value in values if isinstance(value, str))
-
-
-def _set_off(text: str) -> Iterator[str]:
-    yield " ".join(_lines(text))
-    for line in text.splitlines():
-        for piece in {line, *_DIVIDER.split(line)}:
-            yield plain_words(piece)
-            # Labels stand at the start of a line, and a long line can hold thousands of colons.
-            for opening in itertools.islice(_OPENING.finditer(piece), 3):
-                yield plain_words(piece[opening.end() :])
-
-
-def _lines(text: str) -> list[str]:
-    return [words for line in text.splitlines() if (words := plain_words(line))]
-
-
-def _gold_text(case: Case) -> str:
-    return case.target if isinstance(case.target, str) else json.dumps(case.target, ensure_ascii=False)
-
-
-def _document(text: str) -> Json:
-    if text.startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(text)
-    return None
-
-
-def _size(lines: Iterable[str]) -> int:
-    return len(" ".join(lines).encode(errors="replace"))

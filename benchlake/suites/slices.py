@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from benchlake.console import note, warn
 from benchlake.errors import first_few
 from benchlake.suites.case import Case, Suite
-from benchlake.suites.quotations import SHORT_BYTES, case_text, plain_words, strings_in
+from benchlake.suites.requests import SHORT_BYTES, case_text, plain_words, strings_in
 
 SCENARIO = "scenario"
 

@@ -11,6 +11,8 @@ from dataclasses import replace
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import canonical_json, sha256_json, sha256_text
 from benchlake.suites.case import Case, Suite, SuiteFacts
+from benchlake.suites.quotations import RequestIndex
+from benchlake.suites.requests import case_text
 
 _SPLIT_NAME = re.compile(r"\w[\w.-]*")
 _WORD = re.compile(r"[^\s.,;:!?\"]+")
@@ -23,7 +25,7 @@ def split_suites(
     fractions: Mapping[str, float] | None = None,
     seed: str | None = None,
 ) -> list[Suite]:
-    """Make a suite of each split: cut by family where there are `fractions`, else as the cases say."""
+    """Make a suite of each split: cut where there are `fractions`, else as the cases say."""
     if fractions:
         splits = _cut(cases, fractions, seed or "")
     elif any(case.split for case in cases):
@@ -37,32 +39,37 @@ def split_suites(
     ]
 
 
-def find_leakage(suites: Sequence[Suite]) -> list[str]:
-    """Say, for each pair of suites, how many cases share a family or a request."""
-    if len(suites) < 2:
-        return []
-    findings = []
+def find_leakage(suites: Sequence[Suite], others: Sequence[Suite] = ()) -> list[str]:
+    """Say how many cases share a family or a request, for each pair of suites that are not both `others`."""
+    pairs = [*itertools.combinations(suites, 2), *itertools.product(others, suites)]
     keys: dict[str, Callable[[Case], str | None]] = {
         "a family with": lambda case: case.family,
         "a request (apart from case, spacing and punctuation) with": _request,
     }
+    findings = []
     for shared, key in keys.items():
-        keyed = [(suite, [key(case) for case in suite.cases]) for suite in sorted(suites, key=_train_first)]
-        for (first, first_keys), (second, second_keys) in itertools.combinations(keyed, 2):
-            seen = set(first_keys) - {None}
-            ids = [case.id for case, value in zip(second.cases, second_keys, strict=True) if value in seen]
-            if ids:
-                is_sealed = "sealed" in (first.facts.disclosure, second.facts.disclosure)
-                findings.append(
-                    f"Leakage: {len(ids):,} of {len(second.cases):,} cases in {second.name} "
-                    f"{'shares' if len(ids) == 1 else 'share'} {shared} {first.name}"
-                    + ("." if is_sealed else f": {first_few(ids, 3)}.")
-                )
+        for first, second in (sorted(pair, key=_train_first) for pair in pairs):
+            if not (ids := _sharing(first, second, key)):
+                continue
+            is_sealed = "sealed" in (first.facts.disclosure, second.facts.disclosure)
+            finding = (
+                f"Leakage: {len(ids):,} of {len(second.cases):,} cases in {second.name} "
+                f"{'shares' if len(ids) == 1 else 'share'} {shared} {first.name}"
+                + ("." if is_sealed else f": {first_few(ids, 3)}.")
+            )
+            if key is _request and 0 < (n_same := len(_sharing(first, second, _same_letters))) < len(ids):
+                finding += f" In {n_same:,} of these the text is the same, apart from letter case."
+            findings.append(finding)
     return findings
 
 
+def _sharing(first: Suite, second: Suite, key: Callable[[Case], str | None]) -> list[str]:
+    seen = set(map(key, first.cases)) - {None}
+    return [case.id for case in second.cases if key(case) in seen]
+
+
 def _train_first(suite: Suite) -> bool:
-    return suite.facts.split != "train"
+    return "train" not in (suite.facts.split or suite.name)
 
 
 def _as_declared(cases: Sequence[Case]) -> dict[str, list[Case]]:
@@ -78,7 +85,6 @@ def _as_declared(cases: Sequence[Case]) -> dict[str, list[Case]]:
 
 
 def _cut(cases: Sequence[Case], fractions: Mapping[str, float], seed: str) -> dict[str, list[Case]]:
-    """Place each family by its hash alone, so that adding cases later moves no family to another split."""
     if not all(0 < share <= 1 for share in fractions.values()) or not math.isclose(
         sum(fractions.values()), 1
     ):
@@ -86,11 +92,19 @@ def _cut(cases: Sequence[Case], fractions: Mapping[str, float], seed: str) -> di
         raise BenchlakeError(f"The splits' fractions must be above 0 and add up to 1, and these are {given}.")
     if any(case.split for case in cases):
         raise BenchlakeError("These cases already name their splits. Drop the fractions, or the split field.")
-    if without := [case.id for case in cases if case.family is None]:
+    families = {case.family for case in cases}
+    splits = (_by_gold if None in families else _by_family)(cases, fractions, seed)
+    if empty := [split for split, members in splits.items() if not members]:
+        n, unit = (len(cases), "cases") if None in families else (len(families), "families")
         raise BenchlakeError(
-            f"Splits go by family, never by row, and {len(without):,} of {len(cases):,} cases have none: "
-            f"{first_few(without)}. Give cases that share a template or a source the same family."
+            f"None of the {n:,} {unit} fell in {first_few(empty)}. Use more {unit}, a larger fraction or "
+            "another seed."
         )
+    return splits
+
+
+def _by_family(cases: Sequence[Case], fractions: Mapping[str, float], seed: str) -> dict[str, list[Case]]:
+    """Place each family by its hash alone, so that adding cases later moves no family to another split."""
     names = sorted(fractions)
     edges = list(itertools.accumulate(fractions[split] for split in names))
     families = {case.family for case in cases}
@@ -98,16 +112,55 @@ def _cut(cases: Sequence[Case], fractions: Mapping[str, float], seed: str) -> di
     splits: dict[str, list[Case]] = {split: [] for split in fractions}
     for case in cases:
         splits[names[sum(places[case.family] >= edge for edge in edges[:-1])]].append(case)
-    if empty := [split for split, members in splits.items() if not members]:
-        raise BenchlakeError(
-            f"None of the {len(families):,} families fell in {first_few(empty)}. "
-            "Use more families, a larger fraction or another seed."
-        )
     return splits
 
 
-def _request(case: Case) -> str:
+def _by_gold(cases: Sequence[Case], fractions: Mapping[str, float], seed: str) -> dict[str, list[Case]]:
+    """Deal out the cases one gold after another, each to the split that is furthest below its share.
+
+    Every label then has its share of each split, and golds that never repeat are split at random.
+    """
+    groups = sorted(
+        _inseparable(sorted(cases, key=lambda case: case.id)),
+        key=lambda group: (sha256_json([seed, group[0].target]), sha256_json([seed, group[0].id])),
+    )
+    splits: dict[str, list[Case]] = {split: [] for split in fractions}
+    for dealt, group in zip(itertools.accumulate(map(len, groups)), groups, strict=True):
+        shortfalls = {split: fractions[split] * dealt - len(splits[split]) for split in sorted(splits)}
+        splits[max(shortfalls, key=shortfalls.__getitem__)] += group
+    return splits
+
+
+def _inseparable(cases: Sequence[Case]) -> list[list[Case]]:
+    """Groups of cases that share a family or a request, or quote each other, and so would leak if parted."""
+    leaders = {case.id: case.id for case in cases}
+
+    def leader(case_id: str) -> str:
+        while leaders[case_id] != case_id:
+            leaders[case_id] = leaders[leaders[case_id]]
+            case_id = leaders[case_id]
+        return case_id
+
+    quotes, _, _ = RequestIndex([cases]).graded(map(case_text, cases))
+    links = [(cases[quote.text].id, quote.case_id) for quote in quotes]
+    firsts: dict[tuple[str, str], str] = {}
+    for case in cases:
+        keys = [("request", _request(case)), *([("family", case.family)] if case.family else [])]
+        links += [(case.id, firsts.setdefault(key, case.id)) for key in keys]
+    for one, other in links:
+        leaders[leader(one)] = leader(other)
+    groups = defaultdict(list)
+    for case in cases:
+        groups[leader(case.id)].append(case)
+    return list(groups.values())
+
+
+def _same_letters(case: Case) -> str:
     contents = [message.get("content") for message in case.messages if message.get("role") == "user"]
     text = " ".join(content if isinstance(content, str) else canonical_json(content) for content in contents)
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-    return sha256_text(" ".join(words) or canonical_json(case.messages))
+    return text.strip().casefold()
+
+
+def _request(case: Case) -> str:
+    words = _WORD.findall(unicodedata.normalize("NFKC", _same_letters(case)))
+    return sha256_text(" ".join(words) or canonical_json(case.messages or case.id))

@@ -8,8 +8,9 @@ import polars as pl
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.ingest.cases import guess_scorer, read_cases
+from benchlake.ingest.cases import read_cases
 from benchlake.ingest.columns import parse_mapping
+from benchlake.scoring.guess import guess_task
 from benchlake.suites.case import Case
 from tests.support.results import write_lines
 
@@ -99,7 +100,7 @@ def test_the_last_assistant_turn_of_a_chat_is_the_gold(tmp_path):
     text, calls = read_cases(write_lines(tmp_path / "chat.jsonl", rows))
     assert (text.messages, text.target) == (turns[:3], "3")
     assert calls.target == [{"name": "wave", "arguments": {"times": 2}}]
-    assert (guess_scorer([text]), guess_scorer([calls])) == ("exact", "tool-calls")
+    assert guess_task([calls]).scorer == "tool-calls"
     assert [case.id for case in read_cases(write_lines(tmp_path / "b.jsonl", rows[::-1]))] == [
         calls.id,
         text.id,
@@ -128,7 +129,7 @@ def test_map_names_columns_and_reaches_into_nested_ones(tmp_path):
         ("a.csv", "id,input,target\n1,a,b\nid,input,target\n", "line 3: the header appears again"),
         ("a.csv", "id,input,target\n1,a,b\n1,c,d\n", "line 3: the id '1' was already used"),
         ("a.csv", "id,input,target\n1,a,\n", "line 2: 'target' is empty"),
-        ("a.csv", "id,prompt,target\n1,a,b\n", "line 2: there is no 'input' field.*--map input=COLUMN"),
+        ("a.csv", "id,words,target\n1,a,b\n", "line 2: there is no 'input' field.*--map input=COLUMN"),
         ("a.csv", "", "holds no cases"),
         ("a.jsonl", '{"id": 1, "input": "a", "target": NaN}', "line 1: the case holds NaN"),
         (

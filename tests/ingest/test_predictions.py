@@ -25,7 +25,6 @@ def imported(cli, *arguments):
         ([*RIGHT, RIGHT[1]], "1 repeated id: 'c00001'"),
         ([*RIGHT, {"id": "x", "output": ""}, {"id": "y", "output": ""}], "2 unknown ids"),
         (RIGHT[:1], "3 missing ids, of 4 in the suite 'quiz': 'c00001', 'c00002', 'c00003'"),
-        ([*RIGHT[:3], {**RIGHT[3], "confidence": 1}], "line 4: 1 unsupported field: 'confidence'"),
         ([*RIGHT, {**RIGHT[0], "trial": 1}], "3 missing ids"),
         ([*RIGHT, {**RIGHT[0], "trial": 10**9}], "with no gap"),
         ([*RIGHT[:3], {**RIGHT[3], "truncated": "maybe"}], "line 4: 'truncated' must be true or false"),

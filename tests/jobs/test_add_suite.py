@@ -24,7 +24,7 @@ def test_the_order_of_rows_changes_nothing(workspace, add):
     before = files_of(workspace.root / "lake")
     assert add(CASES[::-1]).json == first
     assert files_of(workspace.root / "lake") == before
-    assert (first[0]["n"], first[0]["scorer"], first[0]["source"]) == (60, "exact", "cases.jsonl")
+    assert (first[0]["n"], first[0]["scorer"], first[0]["source"]) == (60, "number", "cases.jsonl")
 
 
 def test_a_name_never_comes_to_mean_other_cases(add):

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from benchlake.suites.case import Case
-from benchlake.suites.quotations import RequestIndex, case_text
+from benchlake.suites.quotations import RequestIndex
+from benchlake.suites.requests import case_text
 
 LONG = "A ferry leaves Gull Quay at nine and takes fifty minutes. When does it arrive?"
 MIDDLE = "Where is my replacement card?"

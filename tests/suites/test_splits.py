@@ -1,3 +1,6 @@
+from collections import Counter
+from dataclasses import replace
+
 import pytest
 
 from benchlake.errors import BenchlakeError
@@ -47,7 +50,7 @@ def test_adding_cases_moves_no_family_and_another_seed_does():
 @pytest.mark.parametrize(
     ("cases", "fractions", "message"),
     [
-        ([case("a"), case("b")], FRACTIONS, "never by row"),
+        ([case("a"), case("b")], FRACTIONS, "None of the 2 cases"),
         (in_families(1), FRACTIONS, "None of the 1 families"),
         (in_families(9), {"train": 0.8, "test": 0.1}, "add up to 1"),
         ([case("a", split="train"), case("b")], None, "1 of 2 cases have no split"),
@@ -80,3 +83,29 @@ def test_leakage_is_counted_and_quotes_nothing_from_a_sealed_suite(disclosure):
 def test_requests_that_differ_only_in_an_operator_are_not_leakage():
     suites = [Suite(name, [case(name, text)], FACTS) for name, text in (("a", "7 + 2?"), ("b", "7 - 2?"))]
     assert find_leakage(suites) == []
+
+
+def test_cases_with_no_family_are_cut_in_proportion_to_each_label():
+    sizes = {"common": 100, "middling": 20, "rare": 5}
+    cases = [
+        replace(case(f"{label} {n}"), target=label) for label, size in sizes.items() for n in range(size)
+    ]
+    _, held_out = split_suites("s", cases, FACTS, FRACTIONS)
+    assert Counter(case.target for case in held_out.cases) == {"common": 20, "middling": 4, "rare": 1}
+    assert split_suites("s", cases[::-1], FACTS, FRACTIONS)[1] == held_out
+    assert split_suites("s", cases, FACTS, FRACTIONS, "other")[1] != held_out
+
+
+def test_a_cut_keeps_repeated_and_quoted_requests_together():
+    texts = [
+        f"Which berth does ferry {n} use when the tide is out and the wind is from the north?"
+        for n in range(30)
+    ]
+    forms = ("{}", "{}", "Think first. {} Be brief.")
+    cases = [
+        case(f"{n}-{m}", form.format(text)) for n, text in enumerate(texts) for m, form in enumerate(forms)
+    ]
+    train, held_out = (
+        {c.id.split("-")[0] for c in s.cases} for s in split_suites("s", cases, FACTS, FRACTIONS)
+    )
+    assert (len(train), len(held_out)) == (24, 6)

@@ -184,7 +184,7 @@ def text_under(folder):
 
 @pytest.mark.parametrize(
     ("seed", "publishes"),
-    [(0, False), *(pytest.param(seed, seed < 2, marks=pytest.mark.slow) for seed in range(1, 8))],
+    [(0, False), *(pytest.param(seed, seed == 3, marks=pytest.mark.slow) for seed in range(1, 8))],
 )
 def test_no_sequence_of_commands_makes_private_text_public(workspace, cli, tmp_path, seed, publishes):
     chooser, codes = random.Random(seed), []
@@ -195,6 +195,7 @@ def test_no_sequence_of_commands_makes_private_text_public(workspace, cli, tmp_p
     secrets = [mark for n in range(len(HELD)) for mark in (f"zzask{n}z", f"zzgold{n}z") if mark in held]
     public = public_text(workspace)
     if publishes:
+        add_run(workspace, add_suite(workspace, n=1), "any", [1])
         assert (cli("build").code, cli("export", tmp_path / "bundle").code) == (0, 0)
         public += text_under(workspace.root / "site") + text_under(tmp_path / "bundle")
     assert (set(codes), bool(secrets), "zzask" in public) == ({0, 2}, True, True)

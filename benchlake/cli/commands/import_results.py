@@ -43,7 +43,8 @@ def import_results(
         Option(
             "--from",
             metavar="FORMAT",
-            help="predictions, inspect, lm-eval, eee, bfcl, tau, reported or bundle. By default, detected.",
+            help="predictions, inspect, lm-eval, lighteval, promptfoo, eee, bfcl, tau, reported or bundle. "
+            "By default, detected.",
         ),
     ] = None,
     mapping: Annotated[
@@ -57,8 +58,11 @@ def import_results(
     missing_as_wrong: Annotated[
         bool, Option("--missing-as-wrong", help="Count cases with no prediction as wrong, not as an error.")
     ] = False,
+    by_position: Annotated[
+        bool, Option("--by-position", help="Match the rows to the suite's cases in the order of its file.")
+    ] = False,
     extra_as_tags: Annotated[
-        bool, Option("--extra-as-tags", help="Keep unsupported fields as tags of the outputs.")
+        bool, Option("--extra-as-tags", help="Keep other columns as tags of the outputs.")
     ] = False,
     scorer: Annotated[
         str | None,
@@ -86,18 +90,21 @@ def import_results(
 
     Example: benchlake import predictions.jsonl --suite quiz --name tuned --model my-model --parameters 135M
     """
-    from benchlake.ingest.columns import parse_mapping
+    from benchlake.ingest.columns import parse_output_mapping
     from benchlake.ingest.importer import ImportOptions
     from benchlake.ingest.sidecar import parse_settings
     from benchlake.jobs.import_summary import summarise_import
     from benchlake.jobs.imports import import_paths
 
     workspace = open_context(context)
+    columns, more_outputs = parse_output_mapping(mapping or ())
     options = ImportOptions(
         suite=suite,
         name=name,
         format=source_format,
-        mapping=parse_mapping(mapping or ()),
+        mapping=columns,
+        more_outputs=tuple(more_outputs),
+        by_position=by_position,
         scorer=scorer,
         metric=metric,
         disclosure=disclosure,

@@ -50,7 +50,9 @@ def add(
     ] = None,
     split: Annotated[
         list[str] | None,
-        Option(metavar="SPLIT=SHARE", help="Cut splits by family, as in train=0.8,test=0.2."),
+        Option(
+            metavar="SPLIT=SHARE", help="Cut splits by family or else by label, as in train=0.8,test=0.2."
+        ),
     ] = None,
     seed: Annotated[
         str | None,

@@ -3,11 +3,11 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError
-from benchlake.ingest.files.grid import HEADER_SEARCH_LINES, Line, find_header, name_cells
+from benchlake.ingest.files.grid import HEADER_SEARCH_LINES, Line, choice_header, find_header, name_cells
 from benchlake.text import MAX_LINE, read_lines
 
 _SEPARATORS = ",;\t|"
@@ -16,10 +16,24 @@ _SEPARATORS = ",;\t|"
 def read_delimited(path: Path, expected: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
     csv.field_size_limit(MAX_LINE)
     start = [line[:65536] for line in islice(read_lines(path), HEADER_SEARCH_LINES)]
+    for separator in _SEPARATORS:
+        if header := choice_header(_first_records(start, separator)):
+            yield from name_cells(path, chain([header], _records(path, separator, header[0], False)), "line")
+            return
     separator, header_line = _find_layout(start, expected)
     if header_line:
         is_spaced = _is_spaced(start[header_line - 1 :], separator)
         yield from name_cells(path, _records(path, separator, header_line, is_spaced), "line")
+
+
+def _first_records(start: list[str], separator: str) -> list[Line]:
+    reader = csv.reader(start, delimiter=separator)
+    records, number = [], 1
+    for cells in reader:
+        records.append((number, cells))
+        number = reader.line_num + 1
+    # The last record may go on beyond the lines that were read.
+    return [*records[: -1 if len(start) == HEADER_SEARCH_LINES else None]]
 
 
 def _find_layout(start: list[str], expected: Collection[str]) -> tuple[str, int]:

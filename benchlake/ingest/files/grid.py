@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from string import ascii_lowercase
 from typing import TypeAlias
 
 from benchlake.errors import BenchlakeError
@@ -30,6 +31,21 @@ def find_header(lines: Iterable[Line], expected: Collection[str]) -> tuple[int, 
         if rank > best:
             best, best_line = rank, number
     return best[0], best_line
+
+
+def choice_header(lines: Sequence[Line]) -> Line | None:
+    """Names for MMLU's columns, which have none: a question, its choices and the right letter.
+
+    The number is that of the first question's line. None unless all but the titles have that shape.
+    """
+    filled = [(number, cells) for number, cells in lines if sum(bool(cell.strip()) for cell in cells) > 2]
+    widths = {max(place for place, cell in enumerate(cells, 1) if cell.strip()) for _, cells in filled}
+    if len(widths) != 1 or not 4 <= (width := widths.pop()) <= len(ascii_lowercase) + 2:
+        return None
+    letters = list(ascii_lowercase[: width - 2])
+    if any(cells[width - 1].strip().lower() not in letters for _, cells in filled):
+        return None
+    return filled[0][0], ["input", *letters, "target"]
 
 
 def name_cells(path: Path, lines: Iterable[Line], unit: str) -> Iterator[tuple[int, dict[str, str]]]:

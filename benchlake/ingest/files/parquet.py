@@ -15,7 +15,7 @@ from benchlake.hashing import Json
 _BATCH_ROWS = 50_000
 
 
-def read_parquet(path: Path) -> Iterator[tuple[int, dict[str, Json]]]:
+def read_parquet(path: Path, *, warns_of_nulls: bool = True) -> Iterator[tuple[int, dict[str, Json]]]:
     dropped: set[str] = set()
     try:
         table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
@@ -28,7 +28,7 @@ def read_parquet(path: Path) -> Iterator[tuple[int, dict[str, Json]]]:
                 yield number, row
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise BenchlakeError(f"{path} is a damaged or incomplete Parquet file. Copy it again.") from error
-    if dropped:
+    if dropped and warns_of_nulls:
         warn(
             f"{path}: Parquet cannot tell a null key from an absent one, so null keys in "
             f"{', '.join(sorted(dropped))} are read as absent. To keep them, store the column as JSON text."

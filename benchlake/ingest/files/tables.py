@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.ingest.files.delimited import read_delimited
+from benchlake.ingest.files.frames import rows_within
 from benchlake.ingest.files.grid import column_name
 from benchlake.ingest.files.json_stream import read_json_lines, stream_array, stream_values
 from benchlake.text import open_bytes, read_lines, read_start
@@ -24,57 +25,63 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """Rows from a file or from memory. What makes cases or predictions of them needs no more than this."""
+
     path: Path
-    kind: Kind
-    expected: Collection[str]
-
-    @property
-    def is_text(self) -> bool:
-        """Whether every cell is text, so that a list or an object must be written as JSON."""
-        return self.kind in ("csv", "xlsx")
-
-    @property
-    def unit(self) -> str:
-        return "row" if self.kind in ("xlsx", "parquet") else "line"
+    """Names the table in messages."""
+    rows: Callable[[], Iterator[tuple[int, Row]]]
+    """Gives each row with its number, under `column_name` keys. It can be called again."""
+    is_text: bool = False
+    """Whether every cell is text, so that a list or an object must be written as JSON."""
+    unit: str = "row"
 
     def place(self, number: int) -> str:
         return f"{self.path}, {self.unit} {number}"
 
-    def rows(self) -> Iterator[tuple[int, Row]]:
-        """Each row with its number, under `column_name` keys. It can be called again."""
-        if self.kind == "csv":
-            return read_delimited(self.path, self.expected)
-        if self.kind == "xlsx":
-            from benchlake.ingest.files.workbook import read_workbook
+    def first(self) -> tuple[int, Row]:
+        """An empty table gives an empty row."""
+        return next(self.rows(), (0, {}))
 
-            return read_workbook(self.path, self.expected)
-        if self.kind == "parquet":
-            from benchlake.ingest.files.parquet import read_parquet
 
-            return self._named(read_parquet(self.path))
-        if self.kind == "array":
-            return self._named(stream_array(self.path))
-        values = read_json_lines(self.path) if self.kind == "jsonl" else stream_values(self.path)
-        return self._named(self._unwrapped(values))
+def table_of(name: str, rows: Sequence[Json]) -> Table:
+    """A table of dicts that are already in memory."""
+    return _of_objects(Path(name), "row", lambda: enumerate(rows, 1))
 
-    def _unwrapped(self, values: Iterator[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:
-        """Look inside a file that is one object around one list of rows, such as `{"cases": [...]}`."""
-        first = list(islice(values, 2))
-        if len(first) == 1 and isinstance(whole := first[0][1], dict):
-            lists = [v for v in whole.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-            if len(lists) == 1 and self._known(lists[0][0]) > self._known(whole):
-                return ((first[0][0], row) for row in lists[0])
-        return chain(first, values)
 
-    def _known(self, row: Row) -> int:
-        return sum(column_name(key) in self.expected for key in row)
+def open_table(path: Path, expected: Collection[str]) -> Table:
+    """`expected` holds the column names by which a header is told from a title."""
+    kind = _find_kind(path)
+    if kind == "csv":
+        return Table(path, lambda: read_delimited(path, expected), is_text=True, unit="line")
+    if kind == "xlsx":
+        from benchlake.ingest.files.workbook import read_workbook
 
-    def _named(self, values: Iterator[tuple[int, Json]]) -> Iterator[tuple[int, Row]]:
+        return Table(path, lambda: read_workbook(path, expected), is_text=True)
+    if kind == "parquet":
+        from benchlake.ingest.files.parquet import read_parquet
+
+        return _of_objects(path, "row", lambda: read_parquet(path))
+    if kind == "array":
+        return _of_objects(path, "line", lambda: stream_array(path))
+    read = read_json_lines if kind == "jsonl" else stream_values
+    return _of_objects(path, "line", lambda: _unwrapped(read(path), expected))
+
+
+def _unwrapped(values: Iterator[tuple[int, Json]], expected: Collection[str]) -> Iterator[tuple[int, Json]]:
+    """Look inside a file that is one object around its rows, such as `{"cases": [...]}`."""
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0][1], dict) and (rows := rows_within(first[0][1], expected)):
+        return ((first[0][0], row) for row in rows)
+    return chain(first, values)
+
+
+def _of_objects(path: Path, unit: str, values: Callable[[], Iterator[tuple[int, Json]]]) -> Table:
+    def rows() -> Iterator[tuple[int, Row]]:
         plain: set[str] = set()
-        for number, value in values:
+        for number, value in values():
             if not isinstance(value, dict):
                 raise BenchlakeError(
-                    f"{self.place(number)}: expected a JSON object with named fields, "
+                    f"{table.place(number)}: expected a JSON object with named fields, "
                     f"but found {json.dumps(value)[:40]}."
                 )
             if plain.issuperset(value):
@@ -83,15 +90,13 @@ class Table:
             row = {column_name(key): cell for key, cell in value.items()}
             if len(row) < len(value):
                 raise BenchlakeError(
-                    f"{self.place(number)}: two fields differ only in letter case or spaces. Rename one."
+                    f"{table.place(number)}: two fields differ only in letter case or spaces. Rename one."
                 )
             plain.update(row)
             yield number, row
 
-
-def open_table(path: Path, expected: Collection[str]) -> Table:
-    """`expected` holds the column names by which a header is told from a title."""
-    return Table(path, _find_kind(path), expected)
+    table = Table(path, rows, unit=unit)
+    return table
 
 
 def table_suffix(path: Path) -> str:

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.ingest.files.grid import HEADER_SEARCH_LINES, Line, find_header, name_cells
+from benchlake.ingest.files.grid import HEADER_SEARCH_LINES, Line, choice_header, find_header, name_cells
 from benchlake.text import check_unpacked_size
 
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
@@ -28,8 +28,10 @@ def read_workbook(path: Path, expected: Collection[str]) -> Iterator[tuple[int, 
             check_unpacked_size(path, unpacked, path.stat().st_size)
             with warnings.catch_warnings(action="ignore"):
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheet, header_row = _choose_sheet(path, book.worksheets, expected)
-            yield from name_cells(path, (line for line in _lines(sheet) if line[0] >= header_row), "row")
+            sheet, first_row = _choose_sheet(path, book.worksheets, expected)
+            header = choice_header(list(islice(_lines(sheet), HEADER_SEARCH_LINES)))
+            lines = (line for line in _lines(sheet) if line[0] >= (header[0] if header else first_row))
+            yield from name_cells(path, chain([header], lines) if header else lines, "row")
     except (
         zipfile.BadZipFile,
         zlib.error,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
-from benchlake.ingest.logs.log import SLICING_FIELDS, Sample, expecting, number
+from benchlake.ingest.logs.log import SLICING_FIELDS, Sample, expecting, likelihoods_text, number
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
@@ -59,10 +59,7 @@ def _case(row: Json) -> Case:
 def _output(case_id: str, row: Json) -> Output:
     replies = [request[0] if isinstance(request, list) and request else request for request in row["resps"]]
     if replies and all(isinstance(reply, list) for reply in replies):
-        # A multiple-choice model writes no text: its whole answer is a log-likelihood for each choice.
-        likelihoods = [float(reply[0]) for reply in replies]
-        best = {"most_likely": likelihoods.index(max(likelihoods))} if likelihoods[1:] else {}
-        text = json.dumps({**best, "log_likelihoods": likelihoods})
+        text = likelihoods_text([float(reply[0]) for reply in replies])
     elif len(replies) == 1 and isinstance(replies[0], str):
         text = replies[0]
     else:

@@ -1,5 +1,6 @@
 """What the logs of all harnesses have in common: one model's scored samples on one task."""
 
+import json
 import math
 import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -60,6 +61,8 @@ class Log:
     is_complete: bool = True
     is_one_of_several: bool = False
     """Whether the source holds other tasks too."""
+    variant: str = ""
+    """Tells apart the runs of one source on one task, such as its prompts."""
     details: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -81,6 +84,12 @@ def with_choices(question: str, choices: Sequence[Json] | None) -> str:
         return question
     letters = [*string.ascii_uppercase, *map(str, range(27, len(choices) + 1))]
     return question + "\n" + "".join(f"\n{a}) {choice}" for a, choice in zip(letters, choices, strict=False))
+
+
+def likelihoods_text(likelihoods: Sequence[float]) -> str:
+    """A multiple-choice model writes no text: its whole answer is a log-likelihood for each choice."""
+    best = {"most_likely": likelihoods.index(max(likelihoods))} if likelihoods[1:] else {}
+    return json.dumps({**best, "log_likelihoods": likelihoods})
 
 
 @contextmanager

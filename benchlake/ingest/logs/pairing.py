@@ -1,6 +1,6 @@
 """Finding the suite for a log by the content of its cases, since harnesses number them as they come."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from benchlake.hashing import sha256_json
 from benchlake.ingest.disclosure import quoted_ids
 from benchlake.ingest.importer import ImportOptions, free_suite_name, is_named_after
 from benchlake.ingest.logs.log import SLICING_FIELDS, Log
+from benchlake.ingest.matching import InputMatcher
 from benchlake.suites.case import Case, Disclosure, Suite, privacy
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.suites import StoredSuite, has_cases, list_suites, load_suite, prepare_suite
@@ -27,20 +28,22 @@ def place_in_own_suite(context: Context, log: Log, stored: StoredSuite) -> Place
     """Pair a log with a suite that the user added: by the request, or failing that by id."""
     cases = list({sample.case.id: sample.case for sample in log.samples}.values())
     held, level = load_suite(context, stored).cases, stored.facts.disclosure
-    by_request: dict[str, list[str]] = defaultdict(list)
-    for case in held:
-        by_request[_last_turn(case)].append(case.id)
-    known = {case.id for case in held}
-    ids = {}
+    prompts = {sample.case.id: sample.output.prompt for sample in log.samples}
+    matcher, known = InputMatcher(held), {case.id for case in held}
+    ids, by_id = {}, []
     for case in cases:
-        same = by_request.get(_last_turn(case), [])
-        ids[case.id] = same[0] if len(same) == 1 else case.id
+        same = [each.id for each in matcher.candidates(case, prompts[case.id])]
+        if same and case.id not in same:
+            ids[case.id] = matcher.take(case, 0, prompts[case.id]) or case.id
+        else:
+            ids[case.id] = case.id
+            by_id += [] if same else [case.id]
     if unknown := [case_id for case_id, held_id in ids.items() if held_id not in known]:
         raise BenchlakeError(
             f"{log.source}: {len(unknown):,} of {len(ids):,} samples match no case of the suite "
             f"{stored.name!r}, by request or by id{quoted_ids(unknown, level)}. Name another --suite."
         )
-    if by_id := [case.id for case in cases if _last_turn(case) not in by_request]:
+    if by_id:
         warn(
             f"{log.source}: {len(by_id):,} of {len(ids):,} samples pair with {stored.name!r} by id alone, "
             f"since their text differs{quoted_ids(by_id, level)}. Check that they are the same cases."
@@ -109,10 +112,6 @@ def _measure(suite: Suite | StoredSuite) -> tuple[str, str | None]:
 
 def _content(case: Case) -> str:
     return sha256_json([case.messages, case.tools, case.target])
-
-
-def _last_turn(case: Case) -> str:
-    return sha256_json(case.messages[-1].get("content") if case.messages else case.id)
 
 
 def _in_order(cases: Iterable[Case]) -> list[str]:

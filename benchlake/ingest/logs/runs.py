@@ -136,7 +136,7 @@ def _run(
         digest.update(ascii((output.case_id, output.trial, output.text, output.reported_score)).encode())
     model = (log.provenance.model or log.provenance.runner).rpartition("/")[2]
     spec = RunSpec(
-        name=_joined(model, suite if isinstance(suite, str) else suite.name)[:190],
+        name=_joined(log.variant or model, suite if isinstance(suite, str) else suite.name)[:190],
         provenance=log.provenance,
         trials=log.trials,
         selection=None if own_suite else _selection(log, len(cases)),
@@ -146,7 +146,9 @@ def _run(
         is_complete=log.is_complete,
     )
     declared = None if options.missing_as_wrong else list(ids.values())
-    return ImportedRun(log.source, suite, spec, outputs, declared, variant=variant or None)
+    return ImportedRun(
+        log.source, suite, spec, outputs, declared, variant=_joined(log.variant, variant) or None
+    )
 
 
 def _place(context: Context, log: Log, suite: Suite, options: ImportOptions) -> Placement:

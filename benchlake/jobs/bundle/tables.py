@@ -122,7 +122,9 @@ def _write(path: Path, data: bytes) -> None:
 def _cases(warehouse: Warehouse, suite: StoredSuite) -> Iterator[Row]:
     for row in stored_rows(warehouse, suite.entry, CASES.name):
         case = {"id": row["case_id"]}
-        case |= {name: json.loads(row[name]) for name in ("messages", "tools", "target") if row[name]}
+        case |= {
+            name: json.loads(row[name]) for name in ("messages", "tools", "choices", "target") if row[name]
+        }
         case |= {name: row[name] for name in ("family", "scenario") if row[name] is not None}
         yield case | {name: value for name, value in tags_of(row["tags"]).items() if name not in case}
 

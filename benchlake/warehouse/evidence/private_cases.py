@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from benchlake.hashing import Json
 from benchlake.suites.case import Case, Disclosure, privacy
-from benchlake.suites.quotations import Quote, RequestIndex, case_text
+from benchlake.suites.quotations import Quote, RequestIndex
+from benchlake.suites.requests import case_text
 from benchlake.warehouse.evidence.case_rows import cases_in, whole_file
 from benchlake.warehouse.store.catalogue import Entry
 from benchlake.warehouse.store.lake import Lake

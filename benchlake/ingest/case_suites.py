@@ -1,0 +1,57 @@
+"""From a table's cases to suites: the scorer that they get, and their splits."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from benchlake.console import note
+from benchlake.errors import BenchlakeError
+from benchlake.scoring.guess import guess_task
+from benchlake.suites.case import Case, Suite, SuiteFacts
+from benchlake.suites.splits import split_suites
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.suites import StoredSuite, prepare_suite
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteMaker:
+    context: Context
+    name: str
+    facts: SuiteFacts
+    """Its scorer is the one that the user chose, or empty."""
+    known: Sequence[StoredSuite] = ()
+    """The stored suites that these cases may already be."""
+    fractions: Mapping[str, float] = field(default_factory=dict)
+    seed: str | None = None
+
+    def find(self, read: Callable[[], Sequence[Case]]) -> list[Suite] | None:
+        """The suites of these cases, if under some scorer they are a known one.
+
+        Today's guess of a scorer, or today's reading of a shape, must not turn a stored suite into another.
+        """
+        held = {(suite.facts.scorer, suite.n, suite.sha256) for suite in self.known}
+        scorers = [
+            suite.facts.scorer for suite in self.known if self.facts.scorer in ("", suite.facts.scorer)
+        ]
+        cases = None
+        for scorer in dict.fromkeys(scorers):
+            with suppress(BenchlakeError):
+                suites = self._split(cases := cases or read(), scorer)
+                sized = (s for s in suites if any((scorer, len(s.cases)) == each[:2] for each in held))
+                if any((scorer, len(s.cases), prepare_suite(self.context, s).sha256) in held for s in sized):
+                    return suites
+        return None
+
+    def make(self, cases: Sequence[Case]) -> list[Suite]:
+        if self.facts.scorer:
+            return self._split(cases, self.facts.scorer)
+        if suites := self.find(lambda: cases):
+            return suites
+        scorer, reason = guess_task(cases)
+        note(f"Scoring with {scorer}, because {reason}. --scorer chooses another.")
+        return self._split(cases, scorer)
+
+    def _split(self, cases: Sequence[Case], scorer: str) -> list[Suite]:
+        # Completed before the cut, so that every split has the same set of labels.
+        cases = self.context.task(scorer).complete(cases)
+        return split_suites(self.name, cases, replace(self.facts, scorer=scorer), self.fractions, self.seed)

@@ -1,0 +1,57 @@
+"""A question's choices: a list in one column, or a column for each."""
+
+import re
+from string import ascii_lowercase, ascii_uppercase
+
+from benchlake.hashing import Json
+from benchlake.ingest.columns import CellError, is_blank
+from benchlake.ingest.files.tables import Row
+from benchlake.ingest.shapes.literals import nested
+
+_LISTS = ("choices", "options")
+_PREFIXES = ("", "option_", "choice_", "answer_", "option", "choice", "op")
+_NUMBERINGS = (ascii_lowercase, "0123456789", "123456789")
+
+
+def choice_columns(row: Row, gold: Json) -> list[str]:
+    """No columns unless the row's gold is one of their choices, or a letter or number that could name one."""
+    candidates = [[name] for name in _LISTS if name in row]
+    for prefix in _PREFIXES:
+        for marks in _NUMBERINGS[: 3 if prefix else 1]:
+            names = [prefix + mark for mark in marks]
+            candidates.append(names[: next((n for n, name in enumerate(names) if name not in row), None)])
+    for names in filter(None, candidates):
+        try:
+            labels, texts = _labelled([row[name] for name in names], is_listed=names[0] in _LISTS)
+        except CellError:
+            continue
+        word = str(gold).strip()
+        # Columns named a and b are more often a sum's terms than choices.
+        is_named = re.fullmatch(r"[A-Za-z]" if names[0] == "a" else r"[A-Za-z]|\d\d?", word) is not None
+        if len(texts) > 1 and (is_named or word in labels or (word in texts and names != ["a", "b"])):
+            return names
+    return []
+
+
+def gather_choices(row: Row, columns: list[str]) -> None:
+    """Move the choices into the `choices` field. A gold that names one by its own label becomes a letter."""
+    labels, row["choices"] = _labelled([row.pop(name, None) for name in columns], columns[0] in _LISTS)
+    if (gold := str(row.get("target")).strip()) in labels[: len(ascii_uppercase)]:
+        row["target"] = ascii_uppercase[labels.index(gold)]
+
+
+def _labelled(cells: list[Json], is_listed: bool) -> tuple[list[str], list[str]]:
+    """The choices' own labels, as ARC and MedQA give them, and their texts."""
+    texts, labels = nested(cells[0]) if is_listed else cells, []
+    if isinstance(texts, dict):
+        texts, labels = (
+            (texts["text"], texts.get("label", ())) if "text" in texts else ([*texts.values()], [*texts])
+        )
+    if not isinstance(texts, list) or any(isinstance(text, dict | list) for text in texts):
+        raise CellError("'choices' must be a list of texts")
+    texts = ["" if is_blank(text) else str(text).strip().replace("\r\n", "\n") for text in texts]
+    while texts and not texts[-1]:
+        texts.pop()
+    if "" in texts:
+        raise CellError(f"choice {texts.index('') + 1} is empty. Give it a text")
+    return [str(label) for label in labels], texts
