@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from site_rebuild import make_run, make_suite, timed_build
 
 from benchlake.jobs.init import init_workspace
@@ -40,6 +41,12 @@ def make_site(root: Path, n: int) -> None:
     timed_build(root)
 
 
+def cpu_seconds() -> float:
+    """Of the browser, its driver and the server together. Unlike wall time, other load hardly changes it."""
+    own = psutil.Process()
+    return sum(sum(process.cpu_times()[:2]) for process in (own, *own.children(recursive=True)))
+
+
 def measure(site: Path) -> None:
     with served(site) as address, chromium() as browser:
         visit = Visit(browser, address)
@@ -53,17 +60,17 @@ def measure(site: Path) -> None:
             "Add a slice": (lambda: page.get_by_label("Slice").select_option(index=1), "dimension="),
             "Next case": (lambda: page.keyboard.press("j"), "case="),
         }
-        print("| Step | Time | Data loaded |\n| --- | ---: | ---: |")
+        print("| Step | Time | CPU time | Data loaded |\n| --- | ---: | ---: | ---: |")
         for name, (act, in_url) in steps.items():
             page.evaluate("document.activeElement.blur()")
-            started = time.perf_counter()
+            started, cpu_before = time.perf_counter(), cpu_seconds()
             act()
             is_drawn = (
                 "text => location.search.includes(text) && !!document.querySelector('[aria-busy=false]')"
             )
             page.wait_for_function(is_drawn, arg=in_url, timeout=120_000)
-            seconds = time.perf_counter() - started
-            print(f"| {name} | {seconds:.2f} s | {page.evaluate(DOWNLOADED) / 1e3:,.0f} kB |", flush=True)
+            times = f"{time.perf_counter() - started:.2f} s | {cpu_seconds() - cpu_before:.2f} s"
+            print(f"| {name} | {times} | {page.evaluate(DOWNLOADED) / 1e3:,.0f} kB |", flush=True)
         measure_queries(visit, site)
 
 

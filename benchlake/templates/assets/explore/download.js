@@ -26,7 +26,27 @@ export async function download(url, { onBytes, ...options } = {}) {
   const body = await counted.arrayBuffer().catch(unreachable);
   const [first, second] = new Uint8Array(body);
   if (first !== 0x1f || second !== 0x8b) return body;
-  return new Response(new Response(body).body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  return gunzip(body);
+}
+
+/** Reads the stream's parts directly, which is quicker than gathering them through a Response. */
+async function gunzip(bytes) {
+  const source = new ReadableStream({
+    start(controller) {
+      controller.enqueue(new Uint8Array(bytes));
+      controller.close();
+    },
+  });
+  const reader = source.pipeThrough(new DecompressionStream("gzip")).getReader();
+  const parts = [];
+  for (let part; (part = (await reader.read()).value); ) parts.push(part);
+  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole.buffer;
 }
 
 export const downloadText = async (url, options) => new TextDecoder().decode(await download(url, options));

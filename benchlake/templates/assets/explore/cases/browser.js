@@ -6,7 +6,7 @@ import { parameters, setParameters } from "../url.js";
 import { drawFilters, drawPickers } from "./controls.js";
 import { drawCase } from "./detail.js";
 import { listItem } from "./list.js";
-import { search } from "./search.js";
+import { prepareSearch, search } from "./search.js";
 import { Selection } from "./selection.js";
 import { chooseSources } from "./sources.js";
 
@@ -170,6 +170,7 @@ class Browser {
       parts[facet].onchange = () => change({ [facet]: choiceOf(parts[facet])[0] });
     }
     parts.side.onchange = () => change({ side: valueOf(parts.side) });
+    parts.search.onfocus = () => this.sources && prepareSearch(this.sources);
     // Back undoes a whole search, and not each letter of it.
     const onSearch = () => change({ search: parts.search.value.trim() || null }, !parameters().has("search"));
     parts.search.oninput = debounce(onSearch, 150);

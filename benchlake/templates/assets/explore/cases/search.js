@@ -29,14 +29,25 @@ function textAt(url, isKept) {
   return text;
 }
 
-/** The positions of the cases that hold a phrase, or null without one. `onProgress` returns false to give up. */
-export async function search({ suite, baseline, run }, typed, onProgress) {
-  const phrase = normalised(typed ?? "");
-  if (!phrase) return null;
+/** The addresses of the files to search. Texts of any other suite or run are let go. */
+function chooseFiles({ suite, baseline, run }) {
   const urls = [suite, baseline, run].filter(Boolean).flatMap(({ folder, search_files: length }) => {
     return Array.from({ length }, (_, number) => assetUrl(`${folder}/search-${number}.txt.gz`));
   });
   kept = new Map([...kept].filter(([url]) => urls.includes(url)));
+  return urls;
+}
+
+/** Starts loading while the reader types. */
+export function prepareSearch(sources) {
+  for (const url of chooseFiles(sources).slice(0, FILES_KEPT)) textAt(url, true);
+}
+
+/** The positions of the cases that hold a phrase, or null without one. `onProgress` returns false to give up. */
+export async function search(sources, typed, onProgress) {
+  const phrase = normalised(typed ?? "");
+  if (!phrase) return null;
+  const urls = chooseFiles(sources);
   const found = [];
   const queue = urls.entries();
   let done = 0;
