@@ -70,7 +70,7 @@ def _gzip(text: str) -> bytes:
 
 def _fetch(warehouse: Warehouse, query: str, **parameters: str) -> Iterator[tuple[Any, ...]]:
     sql = read_query(query)
-    for name in (name for name in named_in(sql) if name.startswith("stored_")):
+    for name in (name for name in named_in(sql) if name.startswith(("stored_", "is_"))):
         warehouse.define(name)
     cursor = warehouse.connection.execute(sql, parameters)
     while rows := cursor.fetchmany(_ROWS_AT_ONCE):

@@ -15,6 +15,7 @@ from benchlake.warehouse.store.catalogue import Entry
 
 LARGEST_DOWNLOAD = 20 * 2**20
 SLICES_IN_DIMENSION = 30
+WORST_SLICES = 5
 DIMENSIONS = 6
 
 
@@ -72,6 +73,8 @@ def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEv
     suites = build.view("suites")
     suite = next(row for row in suites if row["suite_id"] == candidate.facts["suite_id"])
     by_dimension = Groups(select("paired_slices", *pair), "dimension").all()
+    if len(by_dimension) > DIMENSIONS:
+        by_dimension.sort(key=lambda rows: (rows.rows[0]["dimension"] != "scenario", min(map(_harm, rows))))
     dimensions = [_dimension(build, slices, summary.one()) for slices in by_dimension]
     checks = [
         (named[reference], named[check.derivative], check.margin_pp)
@@ -136,9 +139,25 @@ def _paired_chart(build: Build, summary: Row) -> charts.Chart | None:
     return charts.paired("Cases by outcome", summary, summary["baseline"], summary["candidate"], hrefs)
 
 
+def _harm(row: Row) -> float:
+    """A sort key between points, which favour tiny slices, and net cases, which favour huge ones."""
+    return float(row["difference"] * row["n"] ** 0.5)
+
+
+def _most_changed(rows: Sequence[Row]) -> list[Row]:
+    """Worst first. The worst by points and by cases are kept, however far the others moved."""
+    worst = [
+        min(rows, key=lambda row: (row["difference"], -row["n"])),
+        min(rows, key=lambda row: row["difference"] * row["n"]),
+        *sorted(rows, key=_harm)[:WORST_SLICES],
+    ]
+    moved = sorted(rows, key=lambda row: (-abs(_harm(row)), -row["n"]))
+    chosen = {row["value"]: row for row in (*(row for row in worst if row["difference"] < 0), *moved)}
+    return sorted(list(chosen.values())[:SLICES_IN_DIMENSION], key=lambda row: (row["difference"], -row["n"]))
+
+
 def _dimension(build: Build, slices: Result, summary: Row) -> Dimension:
-    largest = sorted(slices, key=lambda row: -row["n"])[:SLICES_IN_DIMENSION]
-    shown = sorted(largest, key=lambda row: str(row["value"]))
+    shown = _most_changed(slices.rows) if len(slices) > SLICES_IN_DIMENSION else slices.rows
     name = shown[0]["dimension"]
     estimates = [
         charts.Estimate(

@@ -8,5 +8,7 @@ with memberships as (
 select 'slice' as facet, tag['name'] as name, tag['value'] as value, list(case_id) as case_ids
 from memberships
 where tag['value'] is not null
-group by all
+group by name, value
+window siblings as (partition by name)
+qualify is_slicing(name, count(*) over siblings, max(len(case_ids)) over siblings)
 order by name, value

@@ -12,6 +12,8 @@ with case_means as (
 
 totals as (
     select unnest(subject), * from rate_intervals('case_means')
+    window siblings as (partition by subject['run_id'], subject['dimension'])
+    qualify is_slicing(subject['dimension'], count(*) over siblings, max(n) over siblings)
 )
 
 select

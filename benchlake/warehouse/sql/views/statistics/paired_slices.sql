@@ -26,4 +26,6 @@ create macro paired_slices(baseline, candidate, overlap := false) as table
     from tagged
     where tag['value'] is not null
     group by dimension, value
+    window siblings as (partition by dimension)
+    qualify is_slicing(dimension, count(*) over siblings, max(n) over siblings)
     order by dimension <> 'scenario', dimension, value;
