@@ -5,7 +5,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchlake.config.board import Board
 from benchlake.errors import BenchlakeError
-from benchlake.warehouse.evidence.provenance import Provenance
+from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import store_run
+from benchlake.warehouse.evidence.suites import find_suite
 from tests.support.boards import add_benchmark_run, add_row, add_speed
 from tests.support.builders import add_run, add_suite
 from tests.support.built_site import configure
@@ -68,6 +70,15 @@ def test_a_sealed_benchmark_is_missing_and_the_row_says_why(workspace):
     (row,) = board_of(workspace).values()
     assert row["unhappy"] is None
     assert "run on sealed secret gives no categories" in row["marks"]
+
+
+def test_the_row_also_says_why_where_categories_would_show_the_gold(workspace, cli):
+    assert cli("suite", "add", "held", "unhappy", "--disclosure", "outputs").code == 0
+    spec = RunSpec("silent", Provenance("predictions"), label="model")
+    store_run(workspace, find_suite(workspace, "held"), spec, [])
+    add_row(workspace, "model", bfcl=0.5)
+    (row,) = board_of(workspace).values()
+    assert row["unhappy"] is None and "run on private held gives no categories" in row["marks"]
 
 
 def test_other_hardware_prompts_and_user_simulators_are_ranked_apart(workspace):

@@ -24,16 +24,18 @@ unusable as (
     group by label
 ),
 
--- These benchmarks are means of their categories, which a sealed suite keeps private.
+-- These benchmarks are means of their categories, which a suite that is not open can keep private.
 sealed as (
     select
         runs.label,
-        'run on sealed ' || string_agg(distinct runs.suite, ' and ' order by runs.suite)
+        'run on ' || if(min(suites.disclosure) = 'sealed', 'sealed ', 'private ')
+        || string_agg(distinct runs.suite, ' and ' order by runs.suite)
         || ' gives no categories' as mark
     from runs
     inner join suites on runs.suite_id = suites.suite_id
     inner join benchmark_categories as listed on suites.benchmark = listed.benchmark
-    where runs.status = 'finished' and listed.kind = 'scenario' and suites.disclosure = 'sealed'
+    anti join scenario_totals as totals on runs.run_id = totals.run_id and totals.scenario is not null
+    where runs.status = 'finished' and listed.kind = 'scenario' and suites.disclosure <> 'open'
     group by runs.label
 ),
 
