@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from benchlake.errors import BenchlakeError
+
+Rule: TypeAlias = Literal["drop", "significant", "margin"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,8 @@ class Gate:
     """Or else the model that runs them: a hub id, a folder, or the name that `--endpoint` serves."""
     allowed_drop: float = 2.0
     """The drop that still passes, in percentage points."""
+    rule: Rule = "drop"
+    """How a suite is judged: by its `drop`, by `significant` harm to it or a slice, or by a `margin`."""
     budget: str | None = None
     """A JSON file that fixes steps, sampling and the sandbox for both sides."""
     suites: Sequence[GateSuite] = ()

@@ -38,14 +38,39 @@ _ROW_TYPES: dict[str, tuple[type, ...]] = {
     "n_examples": _WHOLE,
     "protocol": (dict,),
 }
+_SETUP_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("selection", "system_prompt", "tool_mode", "call_format"), (str,)),
+    **dict.fromkeys(("system_prompt_sha256", "chat_template_sha256"), (str,)),
+    "has_own_prompt": (bool,),
+    "template_args": (dict,),
+    "stop": (list,),
+}
 _KINDS: dict[tuple[type, ...], str] = {
     _WHOLE: "a whole number",
     _REAL: "a number",
     (str,): "text",
+    (bool,): "true or false",
     (list,): "a list",
     (dict,): "an object",
 }
 BUDGET_KEYS = tuple(_BUDGET_TYPES)
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """How a side was prompted, and on which cases. What is unknown is None."""
+
+    selection: str | None = None
+    system_prompt_sha256: str | None = None
+    """`none` where it is known that there was no system prompt."""
+    has_own_prompt: bool = False
+    system_prompt: str | None = None
+    """The user's own, in place of the suite's default."""
+    tool_mode: str | None = None
+    call_format: str | None = None
+    chat_template_sha256: str | None = None
+    template_args: Mapping[str, Json] | None = None
+    stop: Sequence[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +88,12 @@ class Passes:
     """Outputs, or whole passes, that were lost to the infrastructure."""
     run_ids: Sequence[str] = ()
     marks: str | None = None
+    suite_id: str | None = None
+    case_scores: Mapping[str, float] = field(default_factory=dict)
+    """Each case's mean over the passes, under its public id."""
+    setup: Setup = Setup()
+    earlier_run_ids: Sequence[str] = ()
+    """The runs behind a gate-result.json, which this lake may lack."""
 
 
 def exact_score(score: float, n_cases: int | None) -> Fraction:
@@ -169,11 +200,21 @@ def _earlier_result(path: Path, result: Mapping[str, Json]) -> list[Passes]:
                 basis=stats["basis"],
                 n_failures=int(stats["infrastructureFailures"]),
                 marks=stats["marks"],
+                suite_id=stats.get("suiteId"),
+                case_scores={key: _rate(score) for key, score in (stats.get("caseScores") or {}).items()},
+                setup=Setup(**_checked(stats.get("setup", {}), _SETUP_TYPES, f"{path}, setup")),
+                earlier_run_ids=[str(run_id) for run_id in stats.get("runIds", ())],
             )
             for stats in result["candidateStats"].values()
         ]
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise BenchlakeError(f"{path} is not a gate-result.json as `benchlake gate` writes it.") from None
+
+
+def _rate(score: float) -> float:
+    if not 0 <= score <= 1:
+        raise ValueError(score)
+    return float(score)
 
 
 def _checked(value: Json, types: Mapping[str, tuple[type, ...]], where: str) -> dict[str, Json]:

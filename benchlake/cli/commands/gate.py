@@ -41,6 +41,14 @@ class GateFlags:
     allowed_drop: Annotated[
         float | None, Option(metavar="POINTS", help="For suites with none of their own. By default 2.")
     ] = None
+    rule: Annotated[
+        str | None,
+        Option(
+            metavar="drop|significant|margin",
+            help="Fail on a drop over the allowance (the default), on a suite or slice that is significantly "
+            "worse, or unless the 95% interval rules out a drop over the allowance.",
+        ),
+    ] = None
     spec: Annotated[
         Path | None, Option(metavar="FILE", help="An eval-gate.json, in place of [gate] in benchlake.toml.")
     ] = None
@@ -93,6 +101,12 @@ def gate(
         print_rows(result.rows(), format)
     else:
         print_paragraph(result.headline, format)
+        for summary, tables in result.breakage():
+            print()
+            print_paragraph(summary, format)
+            for table in tables:
+                print()
+                print_rows(table, format)
         print()
         print_rows(result.table(), format)
         print_bullets(result.remarks(), format)

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from benchlake.config.gate import GateSuite
+from benchlake.config.gate import GateSuite, Rule
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.formatting import number, plural
+from benchlake.formatting import number, plural, points
 from benchlake.ingest.gate_files import Budget, Passes
-from benchlake.jobs.compare import evidence
+from benchlake.jobs.gate.pairing import Pairing, pair
+from benchlake.jobs.gate.setup import differences
+from benchlake.warehouse.context import Context
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
@@ -17,6 +19,7 @@ from benchlake.warehouse.query.warehouse import Warehouse
 class Rules:
     """What all checks share."""
 
+    rule: Rule
     allowed_drop: float
     budget: Budget
     least_passes: int
@@ -32,11 +35,13 @@ class Side:
 @dataclass(frozen=True, slots=True)
 class CheckResult:
     check: GateSuite
+    rule: Rule
     allowed_drop: float
     baseline: Side | None
     candidate: Side | None
     drop: float | None
     """In the check's unit. A gain is negative."""
+    pairing: Pairing | None
     failures: Sequence[str]
     notes: Sequence[str]
 
@@ -48,8 +53,13 @@ class CheckResult:
     def is_passed(self) -> bool:
         return not self.failures
 
+    @property
+    def harm(self) -> str | None:
+        return self.pairing.harm() if self.pairing else None
+
 
 def judge(
+    context: Context,
     warehouse: Warehouse,
     check: GateSuite,
     baseline: Sequence[Passes],
@@ -58,18 +68,37 @@ def judge(
 ) -> CheckResult:
     allowed = rules.allowed_drop if check.allowed_drop is None else check.allowed_drop
     before, after = _pick(check, baseline), _pick(check, candidate)
-    failures, drop = list(_unfit(before, after, rules)), None
+    failures, drop, pairing = list(_unfit(before, after, rules)), None, None
     old, new = _side(warehouse, before), _side(warehouse, after)
     notes = list(_repeat_notes(new, rules.budget)) if new else []
     if before and after and old and new:
         exact = _drop(check, before, after)
         drop = float(exact)
-        if exact > Fraction(str(allowed)):
-            failures.append(f"It is worse by {drop:.4g} {check.unit}, and the allowed drop is {allowed:g}.")
+        pairing = None if check.direction == "lower" else pair(context, warehouse, before, after)
+        if rules.rule == "drop":
+            if exact > Fraction(str(allowed)):
+                failures.append(
+                    f"It is worse by {drop:.4g} {check.unit}, and the allowed drop is {allowed:g}."
+                )
+        elif pairing is None:
+            failures = failures or ["The two sides do not score the same cases, so they cannot be paired."]
+        elif rules.rule == "margin":
+            margin = allowed / 100 * (1 if check.unit == "points" else old.statistics["mean"])
+            if not warehouse.select("margin_check", pairing.whole["ci_low"], margin).one()["is_no_worse"]:
+                failures.append(
+                    f"A drop of {allowed:g} {check.unit} is not ruled out: the 95% interval reaches down to "
+                    f"{points(pairing.whole['ci_low'])} points."
+                )
+        elif harm := pairing.harm():
+            failures.append(f"After Holm's correction, {harm}.")
+        if changed := list(differences(before.setup, after.setup)):
+            notes.append(f"The candidate differs from the baseline in {', '.join(changed)}.")
         notes += _budget_notes(before, rules.budget)
-        if check.unit == "points":
-            notes += _power_notes(warehouse, old, new, allowed)
-    return CheckResult(check, allowed, old, new, drop, failures, notes)
+        if pairing:
+            notes += pairing.notes(rules.rule)
+        if check.unit == "points" and rules.rule != "significant":
+            notes += _power_notes(warehouse, old, new, pairing, allowed)
+    return CheckResult(check, rules.rule, allowed, old, new, drop, pairing, failures, notes)
 
 
 def _pick(check: GateSuite, side: Sequence[Passes]) -> Passes | None:
@@ -156,12 +185,10 @@ def _budget_notes(before: Passes, budget: Budget) -> Iterator[str]:
         yield f"The baseline does not record {', '.join(unchecked)}, so that much of the budget is unchecked."
 
 
-def _power_notes(warehouse: Warehouse, old: Side, new: Side, allowed: float) -> Iterator[str]:
-    run_ids, paired_error = [*old.passes.run_ids, *new.passes.run_ids], None
-    if len(old.passes.run_ids) == len(new.passes.run_ids) == 1 and old.passes.basis == new.passes.basis:
-        paired = warehouse.of_runs(run_ids).select("comparison", *run_ids).one()
-        paired_error = paired["standard_error"]
-        yield f"Case by case: {paired['verdict']} ({evidence(paired)})."
+def _power_notes(
+    warehouse: Warehouse, old: Side, new: Side, pairing: Pairing | None, allowed: float
+) -> Iterator[str]:
+    paired_error = pairing.whole["planning_error"] if pairing else None
     if (n_cases := new.passes.n_cases) and allowed:
         power = warehouse.select(
             "gate_power", n_cases, old.statistics["mean"], paired_error, allowed / 100

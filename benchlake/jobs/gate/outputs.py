@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -32,15 +32,29 @@ class GateResult:
     @property
     def headline(self) -> str:
         failed = [verdict.name for verdict in self.verdicts if not verdict.is_passed]
-        return f"The gate fails on {', '.join(failed)}." if failed else "The gate passes."
+        if failed:
+            return f"The gate fails on {', '.join(failed)}."
+        worse = [f"on {each.name}, {each.harm}" for each in self.verdicts if each.harm]
+        return f"The gate passes, but {'; '.join(worse)}." if worse else "The gate passes."
+
+    def breakage(self) -> Iterator[tuple[str, list[Result]]]:
+        """For each suite in which a case broke, a sentence and the tables of its slices and cases."""
+        for each in sorted(self.verdicts, key=lambda each: (each.is_passed, not each.harm)):
+            if each.pairing and (summary := each.pairing.summary()):
+                yield f"{each.name}: {summary}", list(each.pairing.tables())
 
     def as_object(self) -> Row:
         return {
             "verdict": "pass" if self.is_passed else "fail",
             "passed": self.is_passed,
-            "verdicts": self.rows().rows,
+            "verdicts": [
+                {**row, "rule": each.rule, "paired": each.pairing and each.pairing.as_object()}
+                for each, row in zip(self.verdicts, self.rows(), strict=True)
+            ],
             "candidateStats": {
-                each.name: _statistics(each.candidate) for each in self.verdicts if each.candidate
+                each.name: {**_statistics(each.candidate), **_for_the_next_gate(each.candidate)}
+                for each in self.verdicts
+                if each.candidate
             },
             "baselineStats": {
                 each.name: _statistics(each.baseline) for each in self.verdicts if each.baseline
@@ -106,6 +120,12 @@ def _statistics(side: Side) -> dict[str, Json]:
     }
 
 
+def _for_the_next_gate(side: Side) -> dict[str, Json]:
+    """What a gate needs to take this file as its baseline, in a lake that lacks the runs."""
+    passes = side.passes
+    return {"suiteId": passes.suite_id, "setup": asdict(passes.setup), "caseScores": dict(passes.case_scores)}
+
+
 def _line(verdict: CheckResult) -> Row:
     def shown(side: Side | None, key: str = "mean") -> str | None:
         if side is None or side.statistics[key] is None:
@@ -113,6 +133,7 @@ def _line(verdict: CheckResult) -> Row:
         value = side.statistics[key]
         return percent(min(max(value, 0), 1)) if verdict.check.unit == "points" else number(value, 2)
 
+    allowed = f"{verdict.allowed_drop:g} {verdict.check.unit}"
     low = shown(verdict.candidate, "ci_low")
     return {
         "suite": verdict.name,
@@ -122,7 +143,11 @@ def _line(verdict: CheckResult) -> Row:
         "passes": verdict.candidate and verdict.candidate.statistics["n_passes"],
         "95% interval over passes": low and f"{low} to {shown(verdict.candidate, 'ci_high')}",
         "drop": None if verdict.drop is None else number(verdict.drop, 2),
-        "allowed": f"{verdict.allowed_drop:g} {verdict.check.unit}",
+        "allowed": {
+            "drop": allowed,
+            "significant": "nothing significant",
+            "margin": f"{allowed}, at the interval's end",
+        }[verdict.rule],
     }
 
 
@@ -145,6 +170,10 @@ def _markdown(result: GateResult) -> str:
     return environment.get_template("summary.md").render(result=result, table=result.table())
 
 
+def _inline(row: Row) -> str:
+    return ", ".join(f"{key}: {value}" for key, value in row.items() if value is not None)
+
+
 def _junit(result: GateResult) -> str:
     n_failed = sum(not verdict.is_passed for verdict in result.verdicts)
     counts = {"tests": str(len(result.verdicts)), "failures": str(n_failed), "errors": "0"}
@@ -156,9 +185,15 @@ def _junit(result: GateResult) -> str:
             ElementTree.SubElement(case, "failure", message=verdict.failures[0]).text = "\n".join(
                 verdict.failures
             )
+        pairing = verdict.pairing
+        broke = (
+            [pairing.summary(), *(_inline(row) for table in pairing.tables() for row in table)]
+            if pairing
+            else []
+        )
         figures = (f"{key}: {value}" for key, value in _line(verdict).items() if value is not None)
         ElementTree.SubElement(case, "system-out").text = "\n".join(
-            [*figures, *verdict.notes, *_marks(verdict)]
+            [*filter(None, broke), *figures, *verdict.notes, *_marks(verdict)]
         )
     ElementTree.indent(root)
     return _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode", xml_declaration=True)) + "\n"

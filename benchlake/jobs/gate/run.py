@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
-from benchlake.config.gate import Gate, GateSuite
-from benchlake.errors import BenchlakeError
+from benchlake.config.gate import Gate, GateSuite, Rule
+from benchlake.errors import BenchlakeError, suggest
 from benchlake.ingest.gate_files import Budget, Passes, read_budget, read_spec
 from benchlake.jobs.gate.checks import Rules, judge
 from benchlake.jobs.gate.outputs import FILE_NAMES, GateResult, write_outputs
@@ -27,6 +28,7 @@ class GateOptions:
     passes: int = 1
     suites: Sequence[str] = ()
     allowed_drop: float | None = None
+    rule: Rule | None = None
     budget: Path | None = None
     spec: Path | None = None
     out: Path | None = None
@@ -64,6 +66,8 @@ def run_gate(context: Context, options: GateOptions) -> GateResult:
     ).allowed_drop
     baseline = find_side(context, references, is_baseline=True)
     checks = _checks(gate, options.suites, baseline)
+    rules = Rules(options.rule or configured.rule, allowed, budget, options.passes)
+    _require_cases(rules.rule, checks, baseline, "baseline")
     enforced: list[str] = []
     if options.run:
         candidate = _run(context, options.run, references, checks, baseline, budget, options.passes)
@@ -73,9 +77,9 @@ def run_gate(context: Context, options: GateOptions) -> GateResult:
         _refuse_shared_runs(baseline, passes)
     if not (checks := checks or _checks(gate, (), passes)):
         raise BenchlakeError("Neither side has a score, so there is nothing to check.")
+    _require_cases(rules.rule, checks, passes, "candidate")
     with context.warehouse() as warehouse:
-        rules = Rules(allowed, budget, options.passes)
-        verdicts = [judge(warehouse, check, baseline, passes, rules) for check in checks]
+        verdicts = [judge(context, warehouse, check, baseline, passes, rules) for check in checks]
     protocol = {
         "passes": options.passes,
         **budget,
@@ -90,6 +94,10 @@ def run_gate(context: Context, options: GateOptions) -> GateResult:
 def _check(options: GateOptions, candidate: Sequence[str]) -> None:
     if not 1 <= options.passes <= MAX_PASSES:
         raise BenchlakeError(f"--passes must be from 1 to {MAX_PASSES:,}, not {options.passes}.")
+    if options.rule not in (None, *get_args(Rule)):
+        raise BenchlakeError(
+            f"--rule cannot be {options.rule!r}.{suggest(str(options.rule), get_args(Rule))}"
+        )
     if options.run and options.candidate:
         raise BenchlakeError("--model runs the passes and --candidate reads them. Give only one.")
     if not options.run and not candidate:
@@ -97,6 +105,20 @@ def _check(options: GateOptions, candidate: Sequence[str]) -> None:
             "There is no candidate. Give --candidate (a run, a label or a file of scores) or --model, "
             "or declare one under [gate] in benchlake.toml."
         )
+
+
+def _require_cases(rule: Rule, checks: Sequence[GateSuite], side: Sequence[Passes], role: str) -> None:
+    if rule == "drop":
+        return
+    if lower := [check.name for check in checks if check.direction == "lower"]:
+        raise BenchlakeError(f"--rule {rule} takes higher as better, unlike {lower[0]!r}. Use --rule drop.")
+    names = {check.name for check in checks}
+    for passes in side:
+        if passes.suite in names and not passes.case_scores:
+            raise BenchlakeError(
+                f"--rule {rule} pairs cases, and the {role} has only totals for {passes.suite!r}. Give a "
+                "run or a gate-result.json with `caseScores` whose suite is here, or use --rule drop."
+            )
 
 
 def _refuse_shared_runs(baseline: Sequence[Passes], candidate: Sequence[Passes]) -> None:

@@ -2,21 +2,25 @@
 
 import importlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from benchlake.benchmarks import player_of
+from benchlake.console import note
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
-from benchlake.ingest.gate_files import Budget, Passes
+from benchlake.ingest.gate_files import Budget, Passes, Setup
+from benchlake.jobs.gate.setup import setup_of
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.execute import execute
 from benchlake.runners.models import ModelChoice, open_runner
 from benchlake.runners.plan import RunOptions, default_decoding
-from benchlake.runners.prompts import Prompting
+from benchlake.runners.prompts import TOOLS, Prompting
+from benchlake.runners.runner import Runner
+from benchlake.suites.sealing import Seal
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.runs import StoredRun, find_run, load_outputs
-from benchlake.warehouse.evidence.suites import find_suite
+from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_suite
 from benchlake.warehouse.store.lake import new_id
 
 _DECODING = {
@@ -51,7 +55,7 @@ def run_passes(
     budget: Budget,
     passes: int,
 ) -> list[str]:
-    """One run a suite, with a trial for each pass. What the budget leaves open follows the baseline."""
+    """One run a suite, with a trial for each pass. What is not given follows the baseline."""
     stored = [find_suite(context, name) for name in suites]
     for suite in stored:
         if not player_of(suite.facts.benchmark):
@@ -60,14 +64,16 @@ def run_passes(
             raise BenchlakeError(
                 f"{suite.name} needs --endpoint and --user-model. Add them, or choose with --suite."
             )
-    model, runner, run_ids = candidate.model, open_runner(candidate.model), []
+    sides = {each.suite: each for each in reversed(baseline)}
+    befores = [sides.get(suite.name, Passes(suite.name, [], None)) for suite in stored]
+    setups = [_setup_to_inherit(context, before, candidate.prompting) for before in befores]
     shared: dict[str, Json] = {"trials": passes, "label": candidate.label, "invocation": new_id()}
-    for suite in stored:
-        before = next((each for each in baseline if each.suite == suite.name), None)
-        model_run = find_run(context, before.run_ids[0]) if before and before.run_ids else None
-        settings = {**(before.budget if before else {}), **budget}
+    loaded, runner, run_ids = candidate.model, open_runner(candidate.model), []
+    for suite, before, setup in zip(stored, befores, setups, strict=True):
+        settings = {**before.budget, **budget}
         decoding = {name: settings[key] for key, name in _DECODING.items() if key in settings}
-        selection = _same_cases(context, model_run)
+        selection = _same_cases(context, suite, before)
+        model = _with_template_args(candidate.model, setup)
         if player := player_of(suite.facts.benchmark):
             play = importlib.import_module(player).prepare(model, candidate.user, candidate.executable)
             steps = {"max_steps": settings["max_steps"]} if "max_steps" in settings else {}
@@ -75,10 +81,21 @@ def run_passes(
             domain = suite.facts.details["domain"]
             run_ids.append(play(context, domain, limit=limit, fresh=True, **shared, **decoding, **steps).id)
             continue
+        if model != loaded:
+            loaded, runner = model, open_runner(model)
+        prompting = _prompting(candidate.prompting, setup, runner)
+        inherited = {
+            "system prompt": prompting.system != candidate.prompting.system,
+            "template arguments": model != candidate.model,
+            "stop strings": setup.stop,
+            "choice of cases": selection.case_ids,
+        }
+        if names := [name for name, is_inherited in inherited.items() if is_inherited]:
+            note(f"On {suite.name} the candidate takes the baseline's {', '.join(names)}.")
         run_options = RunOptions(
-            decoding=default_decoding(suite, **decoding),
+            decoding=default_decoding(suite, **decoding, stop=tuple(map(str, setup.stop or ()))),
             selection=selection,
-            prompting=candidate.prompting,
+            prompting=prompting,
             # A server may hold new weights under the old name, so nothing that it said before is resumed.
             fresh=isinstance(model, Endpoint),
             details={f"budget.{key}": value for key, value in budget.items() if key not in _DECODING},
@@ -92,8 +109,41 @@ def default_label(candidate: Candidate) -> str | None:
     return candidate.label or open_runner(candidate.model).describe().label
 
 
-def _same_cases(context: Context, run: StoredRun | None) -> Selection:
-    if run is None or run.spec.selection is None:
+def _setup_to_inherit(context: Context, before: Passes, given: Prompting) -> Setup:
+    setup = before.setup
+    if not setup.has_own_prompt or setup.system_prompt is not None or given.system is not None:
+        return setup
+    ids = (*before.run_ids, *before.earlier_run_ids)
+    runs = [run for run in list_runs(context) if run.id in ids and run.suite_id == before.suite_id]
+    for run in runs:
+        if run.entry.is_usable and (found := setup_of(context, run, private=True)).system_prompt is not None:
+            return found
+    raise BenchlakeError(
+        f"On {before.suite!r} the baseline ran with a system prompt of its own, and only its hash is here "
+        f"({str(setup.system_prompt_sha256)[:12]}). Give the candidate's with --system-file or --system."
+    )
+
+
+def _with_template_args(model: ModelChoice, setup: Setup) -> ModelChoice:
+    if not isinstance(model, Endpoint) and model.raw:
+        return model
+    return replace(model, template_args={**(setup.template_args or {}), **model.template_args})
+
+
+def _prompting(given: Prompting, setup: Setup, runner: Runner) -> Prompting:
+    """The baseline's tool mode is left out where this model, or the given system prompt, cannot take it."""
+    system = setup.system_prompt if given.system is None else given.system
+    mode, lists_tools = setup.tool_mode, TOOLS in (system or "")
+    is_unfit = (mode == "native" and not runner.takes_tools) or (lists_tools and mode != "prompt")
+    if given.tool_mode != "auto" or is_unfit:
+        mode = given.tool_mode
+    return Prompting(system, mode, setup.call_format if mode == setup.tool_mode and not lists_tools else None)
+
+
+def _same_cases(context: Context, stored: StoredSuite, before: Passes) -> Selection:
+    if before.setup.selection is None or not before.case_scores:
         return Selection()
-    case_ids = sorted({output.case_id for output in load_outputs(context, run)})
-    return Selection(case_ids=case_ids, words=run.spec.selection)
+    suite = load_suite(context, stored)
+    seal = Seal(suite)
+    case_ids = [case.id for case in suite.cases if seal.case_id(case.id) in before.case_scores]
+    return Selection(case_ids=case_ids, words=before.setup.selection)

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import sha256_json
 from benchlake.ingest.gate_files import BUDGET_KEYS, Budget, Passes, read_scores
+from benchlake.jobs.gate.setup import setup_of
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import find_run
 from benchlake.warehouse.query.result import Row
@@ -20,7 +22,8 @@ def find_side(context: Context, references: Sequence[str], *, is_baseline: bool)
     with context.warehouse() as warehouse:
         for reference in dict.fromkeys(references):
             if path := find_file(context, reference):
-                found += read_scores(path, is_baseline=is_baseline)
+                read = read_scores(path, is_baseline=is_baseline)
+                found += [_with_lake(context, warehouse, passes) for passes in read]
             else:
                 found += [
                     _of_run(context, warehouse, run) for run in _find_runs(context, warehouse, reference)
@@ -55,7 +58,9 @@ def _of_run(context: Context, warehouse: Warehouse, run: Row) -> Passes:
             f"The run {run['run_name']!r} is {run['status']}, so it has no score to gate on."
         )
     passes = warehouse.select("pass_scores", run_id=run["run_id"])
-    spec = find_run(context, run["run_id"]).spec
+    cases = warehouse.of_runs([run["run_id"]]).select("case_scores")
+    stored = find_run(context, run["run_id"])
+    spec = stored.spec
     decoding, details = spec.provenance.decoding, spec.provenance.details
     recorded = {
         **{key: details.get(f"budget.{key}") for key in BUDGET_KEYS},
@@ -73,7 +78,23 @@ def _of_run(context: Context, warehouse: Warehouse, run: Row) -> Passes:
         n_failures=sum(row["n_infrastructure"] for row in passes),
         run_ids=[run["run_id"]],
         marks=run["marks"],
+        suite_id=run["suite_id"],
+        case_scores=dict(sorted((row["case_id"], row["score"]) for row in cases)),
+        setup=setup_of(context, stored),
     )
+
+
+def _with_lake(context: Context, warehouse: Warehouse, passes: Passes) -> Passes:
+    """Pairing takes families and slices from the lake's suite. An older file's runs can give its cases."""
+    if passes.case_scores:
+        has_suite = warehouse.select("lake_suites", suite_id=str(passes.suite_id), problem=None)
+        return passes if has_suite else replace(passes, case_scores={})
+    ids = list(passes.earlier_run_ids)
+    if ids and (runs := warehouse.select("present_runs", run_id=ids, status="finished")):
+        again = _joined([_of_run(context, warehouse, run) for run in runs])
+        if (again.basis, sorted(again.scores)) == (passes.basis, sorted(passes.scores)):
+            return replace(passes, suite_id=again.suite_id, case_scores=again.case_scores, setup=again.setup)
+    return passes
 
 
 def _joined(members: Sequence[Passes]) -> Passes:
@@ -87,13 +108,15 @@ def _joined(members: Sequence[Passes]) -> Passes:
             f"The passes given for {first.suite!r} differ in their cases, scorer or budget, so they are "
             "not repeats of one thing. Give only those that are."
         )
-    return Passes(
-        suite=first.suite,
-        scores=[score for member in members for score in member.scores],
-        n_cases=first.n_cases,
-        metric=first.metric,
-        budget=first.budget,
-        basis=first.basis,
+    scores = [score for member in members for score in member.scores]
+    is_paired = all(member.case_scores.keys() == first.case_scores.keys() for member in members)
+    return replace(
+        first,
+        scores=scores,
+        case_scores={
+            key: sum(member.case_scores[key] * len(member.scores) for member in members) / len(scores)
+            for key in (first.case_scores if is_paired and scores else ())
+        },
         n_failures=sum(member.n_failures for member in members),
         run_ids=[run_id for member in members for run_id in member.run_ids],
         marks="; ".join(dict.fromkeys(member.marks for member in members if member.marks)) or None,
