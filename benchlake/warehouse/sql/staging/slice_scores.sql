@@ -11,7 +11,7 @@ with case_means as (
 ),
 
 totals as (
-    select unnest(subject), * from rate_intervals('case_means')
+    select unnest(subject), * from rate_intervals('case_means')  -- noqa: AL03
     window siblings as (partition by subject['run_id'], subject['dimension'])
     qualify is_slicing(subject['dimension'], count(*) over siblings, max(n) over siblings)
 )
