@@ -8,13 +8,15 @@ are written once, and the browser pairs any two runs of a suite by itself.
 import functools
 import gzip
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from benchlake.hashing import Json, compact_json, sha256_text
 from benchlake.site.browser import search_text
 from benchlake.site.browser.queries import QUERIES, read_query
+from benchlake.warehouse.query import batches
 from benchlake.warehouse.query.relations import named_in
 from benchlake.warehouse.query.warehouse import Warehouse
 
@@ -22,6 +24,22 @@ PAGE_CHARACTERS = 256_000
 """A page ends at the first row that takes it past this size. It is about a tenth of that once gzipped."""
 
 _ROWS_AT_ONCE = 2048
+
+
+class SpooledRows:
+    """Rows kept in a file and read back in order of position, so that a run need not fit in memory."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._places: list[tuple[int, int, int]] = []
+
+    def add(self, position: int, row: str) -> None:
+        self._places.append((position, self._file.tell(), self._file.write(row.encode())))
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        for position, start, size in sorted(self._places):
+            self._file.seek(start)
+            yield position, self._file.read(size).decode()
 
 
 @functools.cache
@@ -50,13 +68,15 @@ def write_run(
 ) -> None:
     positions = suite_positions()
     scores: list[float | None] = [None] * len(positions)
-    rows = []
     run = warehouse.of_runs([run_id])
-    for case_id, score, row in _fetch(run, "run_cases"):
-        scores[positions[case_id]] = int(score) if score.is_integer() else score
-        rows.append((positions[case_id], row))
+    with tempfile.SpooledTemporaryFile(batches.BATCH_BYTES) as file:
+        rows = SpooledRows(file)
+        for batch in batches.output_batches(run):
+            for case_id, score, row in _fetch(batch, "run_cases"):
+                scores[positions[case_id]] = int(score) if score.is_integer() else score
+                rows.add(positions[case_id], row)
+        files = _write_rows(folder, rows, search_text.output_texts)
     groups = _groups(_fetch(run, "run_groups"), positions)
-    files = _write_rows(folder, sorted(rows), search_text.output_texts)
     (folder / "index.json.gz").write_bytes(packed({"scores": scores, "groups": groups, **files}))
 
 
@@ -78,7 +98,7 @@ def _fetch(warehouse: Warehouse, query: str, **parameters: str) -> Iterator[tupl
 
 
 def _write_rows(
-    folder: Path, rows: Sequence[tuple[int, str]], texts_of: search_text.Texts
+    folder: Path, rows: Iterable[tuple[int, str]], texts_of: search_text.Texts
 ) -> dict[str, Json]:
     """Write the pages and the search files, and return what the index says of them."""
     count = 0

@@ -10,10 +10,10 @@ import duckdb
 
 from benchlake.atomic import replacing, scratch_in
 from benchlake.errors import BenchlakeError
+from benchlake.warehouse.query.batches import output_batches
 from benchlake.warehouse.query.relations import Relation, in_dependency_order
 from benchlake.warehouse.query.result import sql_literal
 from benchlake.warehouse.query.warehouse import Warehouse
-from benchlake.warehouse.store.tables import OUTPUTS
 
 STORAGE_VERSION = "v1.4.0"
 """The newest format that DuckDB-WASM reads."""
@@ -22,6 +22,7 @@ STORAGE_VERSION = "v1.4.0"
 _BLOCK_SIZE = 16384
 _COMPATIBILITY = Path(__file__).parent.parent / "sql" / "compatibility.sql"
 _PROMPTS = ("prompt", "prompt_token_ids", "judge_prompt")
+_OUTPUTS = "stored_outputs"
 
 
 def write_database(warehouse: Warehouse, path: Path, *, with_prompts: bool = True) -> None:
@@ -34,7 +35,7 @@ def write_database(warehouse: Warehouse, path: Path, *, with_prompts: bool = Tru
         warehouse.define(relation.name)
     try:
         with _plain_path() as plain, replacing(path) as draft:
-            _fill(warehouse.connection, relations, plain, with_prompts)
+            _fill(warehouse, relations, plain, with_prompts)
             shutil.move(plain, draft)
     except (OSError, duckdb.IOException) as error:
         raise BenchlakeError(f"{path} could not be written: {error}") from error
@@ -61,28 +62,35 @@ def _is_data(relation: Relation) -> bool:
     return relation.kind not in ("views", "macros", "staging")
 
 
-def _fill(
-    connection: duckdb.DuckDBPyConnection, relations: list[Relation], path: Path, with_prompts: bool
-) -> None:
+def _fill(warehouse: Warehouse, relations: list[Relation], path: Path, with_prompts: bool) -> None:
+    connection = warehouse.connection
     options = f"storage_version '{STORAGE_VERSION}', block_size {_BLOCK_SIZE}"
     connection.execute(f"attach {sql_literal(path)} as published ({options})")
     try:
         # One thread, because each would hold a row group in memory, and a build renders pages meanwhile.
-        connection.execute("set threads = 1; use published; begin")
+        # Vacuuming would merge the batches of outputs again.
+        connection.execute("set threads = 1; set max_vacuum_tasks = 0; use published; begin")
         connection.execute(_COMPATIBILITY.read_text(encoding="utf-8"))
         for relation in relations:
-            connection.execute(_copy(relation, with_prompts) if _is_data(relation) else relation.sql or "")
-        connection.execute("commit")
+            connection.execute(_copy(relation.name) if _is_data(relation) else relation.sql or "")
+        connection.execute("commit; use memory")
+        _copy_outputs(warehouse, with_prompts)
     except BaseException:
         with contextlib.suppress(duckdb.TransactionException):
             connection.execute("rollback")
         raise
     finally:
-        connection.execute("use memory; detach published; reset threads")
+        connection.execute("use memory; detach published; reset threads; reset max_vacuum_tasks")
 
 
-def _copy(relation: Relation, with_prompts: bool) -> str:
-    columns = "*"
-    if relation.name == "stored_outputs" and not with_prompts:
-        columns += f" replace ({', '.join(f'null::{OUTPUTS.columns[name]} as {name}' for name in _PROMPTS)})"
-    return f"create table {relation.name} as select {columns} from memory.{relation.name}"
+def _copy(table: str) -> str:
+    return f"create table {table} as from memory.{table}" + (" limit 0" if table == _OUTPUTS else "")
+
+
+def _copy_outputs(warehouse: Warehouse, with_prompts: bool) -> None:
+    """Each checkpoint moves a batch from memory to the file."""
+    columns = "*" if with_prompts else f"* exclude ({', '.join(_PROMPTS)})"
+    for batch in output_batches(warehouse):
+        batch.define(_OUTPUTS)
+        batch.connection.execute(f"insert into published.{_OUTPUTS} by name select {columns} from {_OUTPUTS}")
+        batch.connection.execute("checkpoint published")

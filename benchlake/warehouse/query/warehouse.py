@@ -18,7 +18,7 @@ from benchlake.warehouse.query.exact_values import with_exact_values
 from benchlake.warehouse.query.read_only import reading_statements
 from benchlake.warehouse.query.relations import Relation, all_relations, code_stamp, named_in
 from benchlake.warehouse.query.result import Result, sql_literal
-from benchlake.warehouse.query.stored import StoredViews
+from benchlake.warehouse.query.stored import Scope, StoredViews
 from benchlake.warehouse.query.table_cache import TableCache
 from benchlake.warehouse.store.catalogue import Entry
 from benchlake.warehouse.store.lake import Lake
@@ -46,7 +46,7 @@ class Warehouse:
         self._stored = StoredViews(self.connection, lake, self.catalogue, private=private)
         self._cache = None if private else TableCache(self.connection, cache / "tables")
         self._defined: set[str] = set()
-        self._run_ids: frozenset[str] | None = None
+        self._scope = Scope()
         lake.warn_of_problems(self.catalogue)
 
     def __enter__(self) -> Self:
@@ -95,19 +95,19 @@ class Warehouse:
         with _explained():
             return pl.DataFrame(self.connection.sql(self._last_statement(sql), params=parameters))
 
-    def of_runs(self, run_ids: Collection[str] | None) -> Self:
+    def of_runs(self, run_ids: Collection[str] | None, outputs_file: Path | None = None) -> Self:
         """A warehouse that scans only these runs' files (None means all), which is quick in a large lake.
 
         It shares this one's connection and is closed with it. Cached tables still hold every run's rows.
         """
         scoped = copy.copy(self)
-        scoped._run_ids = None if run_ids is None else frozenset(run_ids)
+        scoped._scope = Scope(None if run_ids is None else frozenset(run_ids), outputs_file)
         return scoped
 
     def runs_in_scope(self) -> list[Entry]:
         """The usable runs whose files this warehouse scans."""
-        runs = self.catalogue.of_kind("run")
-        return [run for run in runs if run.is_usable and (self._run_ids is None or run.id in self._run_ids)]
+        runs, run_ids = self.catalogue.of_kind("run"), self._scope.run_ids
+        return [run for run in runs if run.is_usable and (run_ids is None or run.id in run_ids)]
 
     def define(self, name: str) -> None:
         """Prepare the connection for a query that names this view, macro or table."""
@@ -116,7 +116,7 @@ class Warehouse:
             self._defined.add(name)
             try:
                 if relation.kind == "stored":
-                    self._stored.define(name, self._run_ids)
+                    self._stored.define(name, self._scope)
                 elif relation.kind in ("provided", "cached"):
                     self._provide(relation)
                 elif relation.kind == "summaries":
@@ -126,7 +126,7 @@ class Warehouse:
             except BaseException:
                 self._defined.discard(name)
                 raise
-        self._stored.limit_to(self._run_ids)
+        self._stored.limit_to(self._scope)
 
     def _last_statement(self, sql: str) -> str:
         statement = reading_statements(self.connection, sql)[-1]

@@ -11,6 +11,7 @@ from benchlake.suites.case import Disclosure
 from benchlake.warehouse.store.tables import FIELDS, TAGS, Table
 
 _BATCH_ROWS = 20_000
+_ROW_GROUP_BYTES = 16 * 2**20
 _TYPES: dict[str, Any] = {
     "VARCHAR": pl.String,
     "BOOLEAN": pl.Boolean,
@@ -41,8 +42,10 @@ def to_frame(table: Table, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
 
 
 def to_bytes(frame: pl.DataFrame) -> bytes:
+    """Row groups are bounded in bytes too, since a reader may hold a whole one in memory."""
+    rows = _ROW_GROUP_BYTES * frame.height // max(int(frame.estimated_size()), 1)
     buffer = io.BytesIO()
-    frame.write_parquet(buffer, compression="zstd", row_group_size=100_000)
+    frame.write_parquet(buffer, compression="zstd", row_group_size=max(1, min(rows, 100_000)))
     return buffer.getvalue()
 
 

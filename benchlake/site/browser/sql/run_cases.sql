@@ -1,4 +1,4 @@
--- One row per case of the run in scope, with its mean score and all of its trials.
+-- One row per case of the batch of outputs in scope, with its mean score and all of its trials.
 select
     v.case_id,
     round(avg(v.score), 12) as score,
@@ -21,5 +21,5 @@ select
         }))
     }) as case_json
 from stored_verdicts as v
-left join stored_outputs as o on v.case_id = o.case_id and v.trial = o.trial
+inner join stored_outputs as o on v.case_id = o.case_id and v.trial = o.trial
 group by v.case_id
