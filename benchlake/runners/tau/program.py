@@ -129,6 +129,7 @@ class Program:
             "LLM_CACHE_ENABLED": "false",
             "AWS_EC2_METADATA_DISABLED": "true",
             "NO_COLOR": "1",
+            "PYTHONUTF8": "1",
         }
 
 

@@ -9,6 +9,7 @@ import duckdb
 
 from benchlake.hashing import Json
 from benchlake.site.browser.queries import QUERIES
+from benchlake.warehouse.query.database import read_database
 from benchlake.warehouse.query.relations import all_relations
 from benchlake.warehouse.query.result import sql_literal
 from benchlake.warehouse.query.warehouse import Warehouse
@@ -23,7 +24,7 @@ class Example(NamedTuple):
 
 def describe(database: Path) -> list[Json]:
     """Each public view and table macro: how to call it, its head comment and its columns."""
-    with duckdb.connect(database, read_only=True) as connection:
+    with read_database(database) as connection:
         return [
             {
                 "call": relation.signature,
