@@ -52,7 +52,9 @@ def cases_from(table: Table, mapping: Mapping[str, str], task: Task | None = Non
     columns = columns_of(table, mapping)
     announce(table, columns.sources)
     table = reshaped(table, lambda row: [columns.reshape(row)])
-    cases = _read(table, CaseReader(table, has_choices=bool(columns.choices)))
+    # A judge scores by its rubric, with or without a gold.
+    needs_target = task is None or task.judge_messages is None
+    cases = _read(table, CaseReader(table, has_choices=bool(columns.choices), needs_target=needs_target))
     return with_plain_golds(cases, table.path.name, task)
 
 

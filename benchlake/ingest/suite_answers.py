@@ -20,10 +20,12 @@ _TOLERATED = 0.1
 
 
 def answers_suite(given: Predictions, suite: Suite) -> bool:
-    """Whether most of the rows are cases of the suite."""
+    """Whether most of the rows are cases of the suite or, with neither ids nor inputs, could be."""
     if given.has_inputs:
         matcher = InputMatcher(suite.cases)
         return sum(bool(matcher.candidates(case)) for case in given.cases) * 2 > len(given.cases)
+    if given.outputs[0].case_id == NO_ID:
+        return len(given.outputs) == len(suite.cases)
     ids = {case.id for case in suite.cases}
     return sum(output.case_id in ids for output in given.outputs) * 2 > len(given.outputs)
 
@@ -112,5 +114,5 @@ def _is_same_gold(task: Task, held: Case, given: Case) -> bool:
             return True
     except BenchlakeError:
         pass
-    is_free = not task.is_imported and not task.source_sha256
+    is_free = not task.is_imported and not task.source_sha256 and not task.judge_messages
     return is_free and task.score(held, Output(held.id, plain_gold(given)), {}).score == 1

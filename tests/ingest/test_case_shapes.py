@@ -28,6 +28,7 @@ def read(*rows):
     [
         ({"prompt": "Hi", "completion": "Ho"}, [user("Hi")], "Ho"),
         ({"prompt": [user("Hi")], "completion": [assistant("Ho")]}, [user("Hi")], "Ho"),
+        ({"messages": [{"role": "Human ", "content": "Hi"}, assistant("Ho")]}, [user("Hi")], "Ho"),
         ({"Text": "Hi", "Label": 1}, [user("Hi")], 1),
         ({"text": "Hi", "label": 1, "label_text": "kind"}, [user("Hi")], "kind"),
         ({"question": "Hi", "answer": "Ho", "category": "chat"}, [user("Hi")], "Ho"),
@@ -110,6 +111,12 @@ def test_every_orientation_of_pandas_gives_the_same_cases(tmp_path, orient):
             ([user("Frog?")], "tadpole"),
             ([user("Owl?")], "owlet"),
         ]
+
+
+def test_a_column_of_pandas_with_a_cell_missing_is_not_one_case(tmp_path):
+    columns = {"question": {"0": "Frog?", "1": "Owl?"}, "answer": {"0": "tadpole"}, "note": "draft"}
+    with pytest.raises(BenchlakeError, match="there is no 'target'"):
+        read_cases(write_json(tmp_path / "a.json", columns))
 
 
 SCHEMA = {"type": "object", "properties": {"bed": {"type": "string"}}, "required": ["bed"]}

@@ -36,6 +36,7 @@ def failures(workspace):
     return [failure for (failure,) in rows(workspace, query)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "add_flags", "import_flags", "expected"), ADD_AND_IMPORT)
 def test_cases_and_predictions(workspace, cli, shared_data, name, add_flags, import_flags, expected):
     (cases,), (predictions,) = (
@@ -77,6 +78,7 @@ def test_alpaca_requests_hold_the_instruction_and_the_input(workspace, cli, shar
     ]
 
 
+@pytest.mark.slow
 def test_gsm8k_solutions_get_their_authors_verdicts(cli, shared_data):
     solutions = shared_data / "gsm8k/example_model_solutions.jsonl"
     alone = cli("import", solutions, "--format", "json").json
@@ -87,6 +89,7 @@ def test_gsm8k_solutions_get_their_authors_verdicts(cli, shared_data):
         assert {run["run_name"].partition(".")[2]: run["n_correct"] for run in runs} == expected
 
 
+@pytest.mark.slow
 def test_banking77_reports_the_texts_that_stand_in_both_files(cli, shared_data):
     cli("suite", "add", "bank-train", shared_data / "banking77/train.csv")
     added = cli("suite", "add", "bank-test", shared_data / "banking77/test.csv", "--format", "json")

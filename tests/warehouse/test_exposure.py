@@ -58,6 +58,31 @@ def test_a_removed_run_still_counts_as_public(workspace, cli, add):
     assert "the run 'shots' already holds" in add("held", HELD, "--disclosure", "sealed").err
 
 
+def test_a_rubric_is_public_at_every_level(add, tmp_path):
+    (rubric := tmp_path / "rubric.txt").write_text(f"For example:\n{HELD[0]['input']}")
+    add("chat", [{"prompt": "Say hello"}], "--scorer", "judge", "--rubric", rubric, "--disclosure", "sealed")
+    assert "the suite 'chat' already holds 1 of its 12" in add("held", HELD, "--disclosure", "sealed").err
+
+
+def test_a_table_with_neither_ids_nor_inputs_cannot_publish_the_gold(cli, add, tmp_path):
+    add("held", HELD, "--disclosure", "sealed")
+    path = write_lines(tmp_path / "p.jsonl", [{"label": case["target"], "predict": "no"} for case in HELD])
+    assert "--by-position" in cli("import", path).err
+    assert "would publish 12 of the 12 cases of 'held'" in cli("import", path, "--suite", "new").err
+
+
+@pytest.mark.parametrize("level", ["outputs", "sealed"])
+def test_labels_stay_private_in_every_column(workspace, cli, add, tmp_path, level):
+    add("held", [{**case, "target": f"zzlabel{n % 2}"} for n, case in enumerate(HELD)], "--disclosure", level)
+    assert (
+        cli("import", write_lines(tmp_path / "p.jsonl", [{"output": "no"}] * 12), "--by-position").code == 0
+    )
+    assert (find_suite(workspace, "held").facts.scorer, "zzlabel" in public_text(workspace)) == (
+        "label",
+        False,
+    )
+
+
 def test_a_run_cannot_publish_a_private_case_in_its_prompt(workspace, add):
     add("held", HELD, "--disclosure", "sealed")
     quiz, runner, text = add_suite(workspace, n=1), CountingRunner(), f"Q: {HELD[0]['input']}\nA: 4"

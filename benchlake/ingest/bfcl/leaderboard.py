@@ -1,6 +1,7 @@
 """The CSV files behind BFCL's leaderboard, such as `data_overall.csv`: figures with no cases behind them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from benchlake.ingest.columns import NO_VALUE, CellError, placing_errors, read_n
 from benchlake.ingest.files.tables import open_table
 from benchlake.warehouse.evidence.figures import Figure
 
-_HEADER = re.compile(r"^\W*rank\b(?=.*\bmodel\b).*overall.acc", re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(r"^(?=.*\brank\b)(?=.*\bmodel\b).*overall.acc", re.IGNORECASE | re.MULTILINE)
 
 
 def is_table(start: str) -> bool:
@@ -29,7 +30,14 @@ def read_figures(path: Path) -> Iterator[Figure]:
         for name in metrics:
             with placing_errors(table, number):
                 if (value := _percent(str(row[name]).strip(), name)) is not None:
-                    yield Figure("BFCL leaderboard", row["model"].strip(), "bfcl", name, value, unit="%")
+                    yield Figure(
+                        "BFCL leaderboard",
+                        unicodedata.normalize("NFKC", row["model"]).strip(),
+                        "bfcl",
+                        name,
+                        value,
+                        unit="%",
+                    )
 
 
 def _percent(text: str, name: str) -> float | None:

@@ -18,7 +18,8 @@ def read_delimited(path: Path, expected: Collection[str]) -> Iterator[tuple[int,
     start = [line[:65536] for line in islice(read_lines(path), HEADER_SEARCH_LINES)]
     for separator in _SEPARATORS:
         if header := choice_header(_first_records(start, separator)):
-            yield from name_cells(path, chain([header], _records(path, separator, header[0], False)), "line")
+            records = _records(path, separator, header[0], _is_spaced(start[header[0] - 1 :], separator))
+            yield from name_cells(path, chain([header], records), "line")
             return
     separator, header_line = _find_layout(start, expected)
     if header_line:
@@ -27,7 +28,7 @@ def read_delimited(path: Path, expected: Collection[str]) -> Iterator[tuple[int,
 
 
 def _first_records(start: list[str], separator: str) -> list[Line]:
-    reader = csv.reader(start, delimiter=separator)
+    reader = csv.reader(start, delimiter=separator, skipinitialspace=True)
     records, number = [], 1
     for cells in reader:
         records.append((number, cells))

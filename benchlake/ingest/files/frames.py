@@ -20,11 +20,14 @@ def rows_within(whole: dict[str, Json], expected: Collection[str]) -> list[Json]
     if _is_list_of(names, str) and _is_list_of(data, list) and {len(row) for row in data} == {len(names)}:
         rows = [dict(zip(names, row, strict=True)) for row in data]
         return _with_index(whole.get("index") or (), rows)
-    if _is_list_of(values, dict) and values[0] and all(value.keys() == values[0].keys() for value in values):
-        inner = list(values[0])
-        if _counts_rows(list(whole)) or (not _counts_rows(inner) and known(inner) > known(whole)):
-            return _with_index(list(whole), values)
-        return _with_index(inner, [{name: column[key] for name, column in whole.items()} for key in inner])
+    parts = {name: value for name, value in whole.items() if isinstance(value, dict) and value}
+    inner = list(dict.fromkeys(key for part in parts.values() for key in part))
+    is_grid = len(parts) == len(whole) and all(len(part) * 2 > len(inner) for part in parts.values())
+    if parts and (is_grid or (len(parts) > 1 and _counts_rows(inner))):
+        if _counts_rows(list(parts)) or (not _counts_rows(inner) and known(inner) > known(parts)):
+            return _with_index(list(parts), list(parts.values()))
+        rows = [{name: part[key] for name, part in parts.items() if key in part} for key in inner]
+        return _with_index(inner, rows)
     is_chat = any("role" in messages[0] or "from" in messages[0] for messages in lists)
     if len(values) > 1 and _is_list_of(values, list) and len(set(map(len, values))) == 1 and not is_chat:
         return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]

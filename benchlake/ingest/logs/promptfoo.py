@@ -49,12 +49,16 @@ def _logs(path: Path) -> list[Log]:
         raise BenchlakeError(
             f"{path} is promptfoo's CSV, which leaves out the assertions. Write it with `-o results.json`."
         )
-    rows = [row for _, row in stream_values(path)]
+    rows = [
+        row for _, value in stream_values(path) for row in (value if isinstance(value, list) else [value])
+    ]
     with expecting("promptfoo's output", path):
         whole = rows[0] if isinstance(rows[0].get("results"), dict) else {}
         columns: dict[int, list[Json]] = defaultdict(list)
-        for row in sorted(whole["results"]["results"] if whole else rows, key=lambda row: row["testIdx"]):
-            columns[row["promptIdx"]].append(row)
+        for row in sorted(
+            whole["results"]["results"] if whole else rows, key=lambda row: float(row["testIdx"])
+        ):
+            columns[int(row["promptIdx"])].append(row)
         description = (whole.get("config") or {}).get("description") or table_stem(path)
         task = _as_name(str(description))
         prompts = whole["results"].get("prompts") or [] if whole else []

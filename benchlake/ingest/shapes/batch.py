@@ -21,7 +21,7 @@ def batch_rows(row: Row) -> Iterator[Row]:
         body = response.get("body", response) or {}
         usage, status = body.get("usage") or {}, response.get("status_code", 200)
         shared = {**row, "id": row.get("custom_id"), "model": body.get("model"), "output": None}
-        if error := row.get("error") or body.get("error") or (status != 200 and f"HTTP {status}"):
+        if error := row.get("error") or body.get("error") or (float(status) != 200 and f"HTTP {status}"):
             yield {**shared, "error": error.get("message") or error if isinstance(error, dict) else error}
             return
         shared["prompt_tokens"] = usage.get("prompt_tokens", usage.get("input_tokens"))
@@ -30,7 +30,7 @@ def batch_rows(row: Row) -> Iterator[Row]:
             replies[0]["generated_tokens"] = usage.get("completion_tokens", usage.get("output_tokens"))
         for trial, reply in enumerate(replies or [{"error": "The response has no choices."}]):
             yield {**shared, **reply, "trial": trial}
-    except (AttributeError, LookupError, TypeError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         raise CellError(
             "'response' is not a completion, a chat completion or a response. Check the file"
         ) from None

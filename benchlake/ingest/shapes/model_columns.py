@@ -19,7 +19,7 @@ OUTPUTS = (
     *("generated_text", "model_output", "model_response", "model_answer", "actual_output", "predicted_label"),
 )
 """Names that only a model's outputs have."""
-_REPLIES = ("response", "completion", "reply", "outputs", "solution")
+_REPLIES = ("response", "completion", "reply", "outputs")
 _OUTPUT_WORD = re.compile(r"(^|[_.-])(output|prediction|pred|response|completion|generation)s?($|[_.-]|\d)")
 _MODEL_WORD = re.compile(
     r"gpt|llama|qwen|mistral|gemma|gemini|claude|smollm|deepseek|(^|[_/-])(phi|base|baseline|lora|sft|model_\w)\b"
@@ -84,6 +84,8 @@ def _output_columns(rows: Sequence[Row]) -> list[str]:
     unknown = [name for name in free if name not in USUAL_NAMES and not _MEASURE_WORD.search(name)]
     if named := [name for name in unknown if name in OUTPUTS or _OUTPUT_WORD.search(name)]:
         return named
+    if replies := [name for name in free if name in _REPLIES]:
+        return replies[:1]
     gold = next(
         (name for names in (["target"], *GOLDS, ["category", "intent"]) for name in names if name in first),
         None,
@@ -92,13 +94,11 @@ def _output_columns(rows: Sequence[Row]) -> list[str]:
         answering := [n for n in unknown if _MODEL_WORD.search(n) or _often_gives_gold(rows, n, gold)]
     ):
         return answering
-    if replies := [name for name in free if name in _REPLIES]:
-        return replies[:1]
     return free if len(free) == 1 and "id" in first and "error" not in first else []
 
 
 def _output_key(cell: Json) -> str | None:
-    keys = ("output", *OUTPUTS, *_REPLIES) if isinstance(cell, dict) else ()
+    keys = ("output", *OUTPUTS, *_REPLIES, "solution") if isinstance(cell, dict) else ()
     return next((key for key in keys if isinstance(cell.get(key), str)), None)
 
 

@@ -5,6 +5,7 @@ from benchlake.ingest.chat import read_calls
 from benchlake.ingest.columns import CellError
 from benchlake.ingest.shapes.literals import nested
 from benchlake.suites.case import Message
+from benchlake.suites.requests import plain_words
 
 _ROLES = {
     **dict.fromkeys(("human", "user"), "user"),
@@ -19,7 +20,7 @@ def as_messages(cell: Json) -> Json:
     turns = nested(cell)
     if not is_conversation(turns):
         return cell
-    return [_message(turn) if isinstance(turn, dict) and "from" in turn else turn for turn in turns]
+    return [_message(turn) if isinstance(turn, dict) else turn for turn in turns]
 
 
 def is_conversation(value: Json) -> bool:
@@ -37,7 +38,10 @@ def earlier_turns(history: Json) -> list[Message]:
 
 
 def _message(turn: dict[str, Json]) -> Message:
-    speaker = str(turn["from"]).lower()
+    speaker = plain_words(str(turn.get("from", turn.get("role"))))
+    if "role" in turn or "from" not in turn:
+        is_respelt = speaker in _ROLES and not speaker.startswith("function")
+        return {**turn, "role": _ROLES[speaker]} if is_respelt else turn
     if speaker not in _ROLES:
         raise CellError(f"a turn is from {speaker[:40]!r}. Name its speaker human, gpt, system or tool")
     if speaker != "function_call":

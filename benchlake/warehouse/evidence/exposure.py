@@ -51,8 +51,9 @@ def refuse_private_cases(lake: Lake, suite: Suite) -> None:
             f"`benchlake purge --suite {name}` deletes that suite."
         )
     own = PrivateCases([PrivateSuite(suite.name, level, suite.cases)])
-    for entry, its_level in published(lake) if level != "open" else ():
-        if privacy(its_level) < privacy(level) and (found := own.in_entry(lake, entry)):
+    for each in published(lake) if level != "open" else ():
+        entry, its_level = each.entry, each.level
+        if privacy(its_level) < privacy(level) and (found := own.in_published(lake, each)):
             raise BenchlakeError(
                 f"The suite {suite.name!r} cannot be {level!r}: the {entry.kind} {entry.name!r} already "
                 f"holds {len(found.case_ids):,} of its {len(suite.cases):,} cases at the level {its_level!r}"

@@ -23,11 +23,12 @@ class Leak(NamedTuple):
 def find_leaks(private: Lake, public: Lake) -> Iterator[Leak]:
     """The subjects of `public` that hold cases which `private` keeps back. The two can be one lake."""
     above = {level: cases_above(private, level) for level in ("open", "outputs")}
-    leaking = set()
-    for entry, level in published(public):
+    leaking: set[str] = set()
+    for each in published(public):
+        entry = each.entry
         # Purging a suite takes its runs with it.
-        is_searched = entry.facts.get("suite_id") not in leaking
-        if is_searched and (cases := above.get(level)) and (found := cases.in_entry(public, entry)):
+        is_searched = leaking.isdisjoint((entry.id, entry.facts.get("suite_id")))
+        if is_searched and (cases := above.get(each.level)) and (found := cases.in_published(public, each)):
             leaking.add(entry.id)
             yield Leak(entry, f"holds {describe(found)}", f"Delete it with `{purge_command(entry)}`")
 

@@ -3,6 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from benchlake.hashing import Json
@@ -19,7 +20,15 @@ if TYPE_CHECKING:
     import polars as pl
 
 _GIVEN_TO_A_MODEL = ("prompt", "tags")
-_WRITTEN_BY_A_MODEL = ("output", "reasoning", "tool_calls", "transcript", "error")
+_WRITTEN_BY_A_MODEL = (
+    "output",
+    "reasoning",
+    "tool_calls",
+    "transcript",
+    "error",
+    "judge_prompt",
+    "judge_reply",
+)
 """A model may say a short request by chance, so only long ones are looked for in these columns."""
 
 
@@ -39,6 +48,13 @@ class Found(NamedTuple):
     """The places of the texts or cases that hold them, among those searched."""
 
 
+class Published(NamedTuple):
+    entry: Entry
+    level: Disclosure
+    is_record: bool = False
+    """True for text in the entry's records, such as a rubric or a patch's system prompt, not its files."""
+
+
 class PrivateCases:
     def __init__(self, suites: Sequence[PrivateSuite]) -> None:
         self.suites = suites
@@ -51,7 +67,7 @@ class PrivateCases:
         return self._found(self._index.search(texts))
 
     def in_cases(self, cases: Sequence[Case]) -> Found | None:
-        return self._found([*self._index.search(map(case_text, cases)), *self._same_id_and_gold(cases)])
+        return self._found([*self._index.search(map(case_text, cases)), *self._same_golds(cases)])
 
     def in_outputs(self, public: "pl.DataFrame") -> Found | None:
         for column in (*_GIVEN_TO_A_MODEL, *_WRITTEN_BY_A_MODEL):
@@ -60,28 +76,31 @@ class PrivateCases:
                 return self._found(quotes)
         return None
 
-    def in_entry(self, lake: Lake, entry: Entry) -> Found | None:
-        """Search what a suite, a run or any other subject of `lake` has ever published."""
+    def in_published(self, lake: Lake, published: Published) -> Found | None:
+        entry = published.entry
+        if published.is_record:
+            return self.in_texts(record.facts for record in entry.history)
         if entry.kind == "suite":
             file = whole_file(lake, entry)
             return self.in_cases(cases_in(lake, file)) if file else None
-        if entry.kind != "run":
-            return self.in_texts(record.facts for record in entry.history)
         files = {file for record in entry.history for file in record.files if file.table == OUTPUTS.name}
         public = (lake.read_table(file) for file in sorted(files) if not file.is_private and lake.holds(file))
         return next(filter(None, map(self.in_outputs, public)), None)
 
-    def _same_id_and_gold(self, cases: Sequence[Case]) -> Iterator[Quote]:
-        """A table with no requests still gives away gold. Ids alone prove nothing: many count from 1."""
+    def _same_golds(self, cases: Sequence[Case]) -> Iterator[Quote]:
+        """A table with no requests still gives away gold: under the same ids, or in the same rows."""
         for number, suite in enumerate(self.suites):
-            by_id = {case.id: case for case in suite.cases}
-            pairs = [
-                (place, case, held)
-                for place, case in enumerate(cases)
-                if (held := by_id.get(case.id)) and not (case.messages and held.messages)
-            ]
-            if all(case.target == held.target for _, case, held in pairs):
-                yield from (Quote(place, number, held.id) for place, _, held in pairs)
+            keys = ["id", "position"] if len(suite.cases) == len(cases) > 1 else ["id"]
+            for key in map(attrgetter, keys):
+                by_key = {key(case): case for case in suite.cases if key(case) is not None}
+                pairs = [
+                    (place, case, held)
+                    for place, case in enumerate(cases)
+                    if (held := by_key.get(key(case))) and not (case.messages and held.messages)
+                ]
+                # One equal gold proves nothing where others differ: many suites count from 1.
+                if all(str(case.target) == str(held.target) for _, case, held in pairs):
+                    yield from (Quote(place, number, held.id) for place, _, held in pairs)
 
     def _found(self, quotes: Sequence[Quote]) -> Found | None:
         if not quotes:
@@ -110,13 +129,15 @@ def cases_above(lake: Lake, level: Disclosure) -> PrivateCases | None:
     return _load(lake, held) if held else None
 
 
-def published(lake: Lake) -> Iterator[tuple[Entry, Disclosure]]:
-    """Each subject that can hold text of a case, removed or not, with its level. Suites come first."""
+def published(lake: Lake) -> Iterator[Published]:
+    """All that can hold the text of a case, removed or not. Suites come first."""
     entries = [entry for entry in lake.catalogue().entries if entry.heads and not entry.problem]
     levels = {entry.id: level_of(entry) for entry in entries if entry.kind == "suite"}
-    yield from ((entry, levels[entry.id]) for entry in entries if entry.kind == "suite")
-    yield from ((entry, levels[entry.facts["suite_id"]]) for entry in entries if entry.kind == "run")
-    yield from ((entry, "open") for entry in entries if entry.kind == "patch")
+    yield from (Published(entry, levels[entry.id]) for entry in entries if entry.kind == "suite")
+    yield from (Published(entry, levels[entry.facts["suite_id"]]) for entry in entries if entry.kind == "run")
+    for entry in entries:
+        if entry.kind == "patch" or (entry.kind == "suite" and entry.facts["suite"].get("rubric")):
+            yield Published(entry, "open", is_record=True)
 
 
 @functools.lru_cache(maxsize=2)
