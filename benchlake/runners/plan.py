@@ -120,7 +120,7 @@ def _identity(
         provenance = dataclasses.replace(provenance, model=None, adapter=None, revision=None)
     digest = hashlib.sha256(canonical_json([suite.id, identity_fields(provenance), trials, reading]).encode())
     for request in requests:
-        text = compact_json([request.case_id, request.messages, request.tools])
+        text = compact_json(request.identity)
         digest.update(text.encode("utf-8", "surrogatepass"))
     return digest.hexdigest()
 

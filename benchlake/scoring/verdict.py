@@ -9,6 +9,16 @@ Options: TypeAlias = Mapping[str, str]
 """How one run's outputs are to be read, such as their `call_format`. Recorded in the run."""
 
 
+class Likelihood(NamedTuple):
+    """How likely the model finds one continuation, or a whole text."""
+
+    logprob: float
+    """The sum of its tokens' natural log-probabilities."""
+    tokens: int
+    is_greedy: bool
+    """Whether each of its tokens was the model's first choice."""
+
+
 @dataclass(frozen=True, slots=True)
 class Output:
     """What came back for one case and trial, untouched. What is unknown is None."""
@@ -47,6 +57,10 @@ class Output:
     judge_error: str | None = None
     reference_score: float | None = None
     """The user's own verdict, which a judge is checked against."""
+    likelihoods: Sequence[Likelihood] | None = None
+    """One for each continuation, in the request's order, where it was scored and not generated."""
+    trimmed_tokens: int | None = None
+    """How many tokens were cut from the start of the prompt to fit the context, as lm-eval cuts them."""
 
     @property
     def is_truncated(self) -> bool:

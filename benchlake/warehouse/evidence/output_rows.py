@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from benchlake.scoring.verdict import Output
+from benchlake.scoring.verdict import Likelihood, Output
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.store.tables import tag_rows, tags_of
 
@@ -22,7 +22,7 @@ _TEXT_COLUMNS += ("judge_prompt", "judge_reply", "judge_error")
 _PLAIN_FIELDS = [
     field.name
     for field in dataclasses.fields(Output)
-    if field.name not in ("case_id", "text", "prompt_token_ids", "tags")
+    if field.name not in ("case_id", "text", "prompt_token_ids", "tags", "likelihoods")
 ]
 
 
@@ -30,6 +30,7 @@ def output_row(output: Output) -> dict[str, Any]:
     row = {name: getattr(output, name) for name in _PLAIN_FIELDS}
     row["case_id"], row["output"], row["tags"] = output.case_id, output.text, tag_rows(output.tags)
     row["prompt_token_ids"] = None if output.prompt_token_ids is None else list(output.prompt_token_ids)
+    row["likelihoods"] = [each._asdict() for each in output.likelihoods or ()] or None
     return storable(row)
 
 
@@ -40,6 +41,7 @@ def output_of(row: Mapping[str, Any], real_id: Callable[[str], str] = str) -> Ou
         text=row["output"],
         prompt_token_ids=None if token_ids is None else array("i", token_ids),
         tags=tags_of(row["tags"]),
+        likelihoods=[Likelihood(**each) for each in row["likelihoods"] or ()] or None,
         **{name: row[name] for name in _PLAIN_FIELDS},
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from benchlake.suites.case import Disclosure
-from benchlake.warehouse.store.tables import FIELDS, TAGS, Table
+from benchlake.warehouse.store.tables import FIELDS, LIKELIHOODS, TAGS, Table
 
 _BATCH_ROWS = 20_000
 _ROW_GROUP_BYTES = 16 * 2**20
@@ -21,6 +21,7 @@ _TYPES: dict[str, Any] = {
     "INTEGER[]": pl.List(pl.Int32),
     "DOUBLE[]": pl.List(pl.Float64),
     TAGS: pl.List(pl.Struct({"name": pl.String, "value": pl.String})),
+    LIKELIHOODS: pl.List(pl.Struct({"logprob": pl.Float64, "tokens": pl.Int32, "is_greedy": pl.Boolean})),
     FIELDS: pl.List(
         pl.Struct({"field": pl.String, "is_correct": pl.Boolean, "expected": pl.String, "actual": pl.String})
     ),

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 TAGS = "STRUCT(name VARCHAR, value VARCHAR)[]"
 FIELDS = "STRUCT(field VARCHAR, is_correct BOOLEAN, expected VARCHAR, actual VARCHAR)[]"
+LIKELIHOODS = "STRUCT(logprob DOUBLE, tokens INTEGER, is_greedy BOOLEAN)[]"
 _JUDGES_WORDS = ("judge_prompt", "judge_reply", "judge_error")
 _NO_TAGS: Mapping[str, str] = {}
 
@@ -70,9 +71,14 @@ OUTPUTS = Table(
         "reference_score": "DOUBLE",
         "tags": TAGS,
         "shrunk_batch": "INTEGER",
+        "likelihoods": LIKELIHOODS,
+        "trimmed_tokens": "INTEGER",
     },
     prompt_or_gold=("error", "transcript", "prompt", "prompt_token_ids", "tags", *_JUDGES_WORDS),
-    sealed=("output", "stop_string", "tool_calls", "reasoning", "prompt_tokens", "generated_tokens"),
+    sealed=(
+        *("output", "stop_string", "tool_calls", "reasoning", "likelihoods"),
+        *("prompt_tokens", "generated_tokens", "trimmed_tokens"),
+    ),
 )
 
 VERDICTS = Table(
