@@ -1,0 +1,63 @@
+"""Writes MMLU and GSM8K as lm-eval task files over local data: `python tasks.py DATA FOLDER`.
+
+DATA holds `mmlu/SUBJECT_test.csv` and `gsm8k/{train,test}.jsonl`, as their authors publish them. Prompts,
+filters and metrics are included from lm-eval's own task files, so only the source of the rows differs.
+"""
+
+import csv
+import importlib.util
+import json
+import sys
+from pathlib import Path
+
+from benchlake.hashing import Json
+
+SHOTS = 5
+_MMLU = {
+    "mmlu_letter": ("mmlu/default/_default_template_yaml", "multiple choice questions", SHOTS),
+    "mmlu_text": ("mmlu/continuation/_continuation_template_yaml", "questions", 0),
+}
+
+
+def write_tasks(data: Path, folder: Path) -> None:
+    """The groups `mmlu_letter` and `mmlu_text`, and the tasks `gsm8k_same_shots` and `gsm8k_new_shots`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    subjects = {path.name.removesuffix("_test.csv"): path for path in sorted(data.glob("mmlu/*_test.csv"))}
+    splits = {subject: _write_subject(path, folder / subject) for subject, path in subjects.items()}
+    for group, (template, kind, shots) in _MMLU.items():
+        for subject, files in splits.items():
+            about = f"The following are {kind} (with answers) about {subject.replace('_', ' ')}.\n\n"
+            _write_task(folder, f"{group}_{subject}", template, files, description=about, num_fewshot=shots)
+        members = {"group": group, "task": [f"{group}_{subject}" for subject in subjects]}
+        members["aggregate_metric_list"] = [{"metric": "acc", "weight_by_size": True}]  # type: ignore[list-item]
+        (folder / f"{group}.yaml").write_text(json.dumps(members, indent=2))
+    files = {split: str((data / f"gsm8k/{split}.jsonl").resolve()) for split in ("train", "test")}
+    _write_task(folder, "gsm8k_new_shots", "gsm8k/gsm8k.yaml", files)
+    _write_task(folder, "gsm8k_same_shots", "gsm8k/gsm8k.yaml", files, fewshot_config={"sampler": "first_n"})
+
+
+def _write_subject(source: Path, stem: Path) -> dict[str, str]:
+    """A subject's first rows are its worked examples, and the rest are scored."""
+    with source.open(newline="", encoding="utf-8") as file:
+        rows = [
+            json.dumps({"question": question, "choices": choices, "answer": "ABCD".index(letter)}) + "\n"
+            for question, *choices, letter in csv.reader(file)
+        ]
+    paths = {split: stem.with_suffix(f".{split}.jsonl").resolve() for split in ("dev", "test")}
+    paths["dev"].write_text("".join(rows[:SHOTS]))
+    paths["test"].write_text("".join(rows[SHOTS:]))
+    return {split: str(path) for split, path in paths.items()}
+
+
+def _write_task(folder: Path, name: str, template: str, files: dict[str, str], **settings: Json) -> None:
+    package = importlib.util.find_spec("lm_eval")
+    if not (package and package.origin):
+        sys.exit("lm-eval is not installed. Install benchlake[lm-eval].")
+    task = {"include": str(Path(package.origin).parent / "tasks" / template), "task": name, "tag": []}
+    source = {"dataset_path": "json", "dataset_name": None, "dataset_kwargs": {"data_files": files}}
+    # JSON is YAML too.
+    (folder / f"{name}.yaml").write_text(json.dumps(task | source | settings, indent=2))
+
+
+if __name__ == "__main__":
+    write_tasks(Path(sys.argv[1]), Path(sys.argv[2]))
