@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from benchlake.errors import BenchlakeError
-from benchlake.formatting import number, p_value, percent, plural, points, ratio
+from benchlake.errors import BenchlakeError, first_few
+from benchlake.formatting import DASH, number, p_value, percent, plural, points, ratio
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.query.result import Result, Row
+from benchlake.warehouse.query.warehouse import Warehouse
 
+_ONLY_FOR_ACCURACY = """both baseline_only candidate_only neither baseline_correct candidate_correct net_cases
+    retained standard_error design_effect"""
 _KEY_FACTS = {
     "weights": ("weights_sha256",),
     "prompt": ("chat_template_sha256", "system_prompt_sha256"),
@@ -51,15 +54,14 @@ class Comparison:
                 "role": side,
                 "run": self.row[side],
                 "correct": ratio(self.row[f"{side}_correct"], self.row["n"]),
-                "rate": percent(self.row[f"{side}_rate"]),
+                self.row.get("metric", "rate"): percent(self.row[f"{side}_rate"]),
                 interval: _span(self.row[f"{side}_ci_low"], self.row[f"{side}_ci_high"]),
                 "marks": self.row[f"{side}_marks"],
             }
             for side in ("baseline", "candidate")
         ]
-        return Result(
-            [column for column in rows[0] if column != "marks" or any(r[column] for r in rows)], rows
-        )
+        shown = [column for column in rows[0] if any(row[column] not in (None, DASH) for row in rows)]
+        return Result(shown, rows)
 
     def outcomes(self) -> Result | None:
         """The four paired counts, where cases are simply right or wrong."""
@@ -74,18 +76,27 @@ class Comparison:
 
 
 def compare_runs(
-    context: Context, baseline: str, candidate: str, *, overlap: bool = False, margin: float | None = None
+    context: Context,
+    baseline: str,
+    candidate: str,
+    *,
+    overlap: bool = False,
+    margin: float | None = None,
+    metric: str | None = None,
 ) -> Comparison:
     """`margin` is the drop, in percentage points, that would still count as no worse."""
     if margin is not None and not 0 <= margin <= 100:
         raise BenchlakeError(f"--margin is a drop from 0 to 100 points, not {margin}.")
-    with context.warehouse() as warehouse:
+    # F1 needs the gold labels, which a suite that is not open keeps in the lake's private part.
+    with context.warehouse(private=metric is not None) as warehouse:
         runs = [warehouse.catalogue.find("run", reference) for reference in (baseline, candidate)]
         for run in runs:
             run.require_sound()
         ids = [run.id for run in runs]
         pair = warehouse.of_runs(ids)
         row = pair.select("comparison", *ids, overlap).one()
+        if metric is not None:
+            row |= _in_metric(pair, row, metric, overlap)
         facts = pair.select("provenance_diff", *ids)
         if margin is not None:
             row |= warehouse.select("margin_check", row["ci_low"], margin / 100).one()
@@ -94,6 +105,26 @@ def compare_runs(
     ]
     unshared = Result(facts.columns, [fact for fact in facts if fact["status"] != "same"])
     return Comparison(row, unshared.pick("fact", "baseline_value", "candidate_value"), unrecorded)
+
+
+def _in_metric(pair: Warehouse, accuracy: Row, metric: str, overlap: bool) -> Row:
+    """What takes the place of the figures on accuracy. Those that count right and wrong cases are NULL."""
+    if metric == "accuracy":
+        return {"metric": metric}
+    ids = {side: accuracy[f"{side}_id"] for side in ("baseline", "candidate")}
+    tested = {row["metric"]: row for row in pair.select("metric_comparisons", *ids.values(), overlap)}
+    if metric not in tested:
+        raise BenchlakeError(
+            f"These runs have no metric {metric!r}; they have {first_few(tested, 20)}. F1 over labels needs "
+            "the label or choice scorer and, for a suite that is not open, the lake's private part."
+        )
+    row = {**dict.fromkeys(_ONLY_FOR_ACCURACY.split()), **tested[metric]}
+    values = {row["run_id"]: row for row in pair.select("metrics", metric=metric)}
+    for side, run_id in ids.items():
+        row[f"{side}_rate"] = row.pop(f"{side}_value")
+        for end in ("ci_low", "ci_high"):
+            row[f"{side}_{end}"] = None if accuracy[f"{side}_unpaired"] else values[run_id][end]
+    return row
 
 
 def evidence(row: Row) -> str:
@@ -105,7 +136,8 @@ def evidence(row: Row) -> str:
 def _sentences(row: Row) -> Iterator[str | None]:
     baseline, candidate = row["baseline"], row["candidate"]
     families = f" in {plural(row['n_families'], 'family', 'families')}" if row["n_families"] else ""
-    gap = f"{points(row['difference'])} points on {plural(row['n'], 'case')}{families} ({evidence(row)})."
+    unit = f"points of {row['metric']}" if "metric" in row else "points"
+    gap = f"{points(row['difference'])} {unit} on {plural(row['n'], 'case')}{families} ({evidence(row)})."
     if row["verdict"] in ("better", "worse"):
         yield f"{candidate} is {row['verdict']} than {baseline}: {gap}"
     else:
@@ -125,5 +157,5 @@ def _sentences(row: Row) -> Iterator[str | None]:
         )
 
 
-def _span(low: float, high: float) -> str:
-    return f"{percent(low)} to {percent(high)}"
+def _span(low: float | None, high: float | None) -> str:
+    return DASH if low is None else f"{percent(low)} to {percent(high)}"

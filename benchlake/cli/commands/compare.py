@@ -17,6 +17,9 @@ def compare(
         bool,
         typer.Option("--overlap", help="Where coverage differs, compare only the cases both runs share."),
     ] = False,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Compare this metric, such as macro_f1 or token_f1.")
+    ] = None,
     margin: Annotated[
         float | None,
         typer.Option(metavar="POINTS", help="Also test whether the candidate is no worse, within this drop."),
@@ -32,7 +35,7 @@ def compare(
     from benchlake.warehouse.evidence.runs import find_run
 
     workspace = open_context(context)
-    found = compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin)
+    found = compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin, metric=metric)
     warn_of_format_losses(workspace, [find_run(workspace, name).id for name in (baseline, candidate)])
     if format in (Format.JSON, Format.CSV):
         print_object(found.as_object(), format)

@@ -8,6 +8,7 @@ MODULES = (
     "suites",
     "runs",
     "judges",
+    "metrics",
     "tool_calling",
     "tau",
     "speed",

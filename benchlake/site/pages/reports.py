@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from benchlake import console
 from benchlake.config.report import Report
 from benchlake.errors import BenchlakeError
+from benchlake.site.content.metric_evidence import gather_metrics
 from benchlake.site.content.report_evidence import ReportEvidence, gather
 from benchlake.site.page import Build, Page, Part, Piece
 from benchlake.site.pages.judges import checks_of
@@ -37,6 +38,7 @@ def pages(build: Build) -> Iterator[Piece]:
                 "report": report,
                 "evidence": evidence,
                 "format_losses": build.warehouse.of_runs(ids).select("format_losses", run_id=ids),
+                "metrics": gather_metrics(build.warehouse, runs[report.baseline], runs[report.candidate]),
                 "checks": checks_of(build, run_id=ids),
             }
             yield Page(path, report.title, "report.md", context, nav, has_contents=True)

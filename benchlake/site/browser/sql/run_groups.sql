@@ -1,5 +1,5 @@
--- One row per failure class, wrong field, flag and output tag of the run in scope, with the cases in which
--- a trial has it. As in `slices`, a case's tag wins over an output's tag of the same name.
+-- One row per failure class, wrong field, flag, output tag and confusion of the run in scope, with the cases
+-- in which a trial has it. As in `slices`, a case's tag wins over an output's tag of the same name.
 with memberships as (
     select case_id, 'failure' as facet, failure as name
     from stored_verdicts
@@ -37,5 +37,14 @@ where
     o.tag['value'] is not null
     and o.tag['name'] != 'scenario'
     and o.tag['name'] not in coalesce(list_transform(c.tags, lambda one: one['name']), [])
+group by all
+union all
+select
+    'slice' as facet,
+    'confusion' as name,
+    gold || ' → ' || coalesce(answer, 'no label') as value,
+    list(case_id) as case_ids
+from stored_verdicts
+where gold is not null and gold is distinct from answer
 group by all
 order by facet, name, value

@@ -11,7 +11,7 @@ with totals as (
         sum(value_fp)::bigint as value_fp,
         sum(value_fn)::bigint as value_fn,
         sum(
-            coalesce(f1_score(value_tp, value_fp, value_fn), is_valid::integer, 0)::decimal(18, 15)
+            output_value_f1(value_tp, value_fp, value_fn, is_valid)::decimal(18, 15)
         )::double / count(*) as value_macro_f1
     from stored_verdicts
     where key_tp is not null

@@ -37,6 +37,7 @@ create macro paired_cases(baseline, candidate, overlap) as table
 
     select
         a.case_id,
+        b.case_id as candidate_case_id,
         coalesce(a.family, b.family) as family,
         coalesce(a.scenario, b.scenario) as scenario,
         a.score as baseline_score,

@@ -1,0 +1,51 @@
+-- One row per run and label: precision and recall with 95% intervals, and F1. Precision is NULL for a label
+-- that the run never gave, and recall for one that is no case's gold. The counts are of outputs.
+create view label_scores as
+with sides as (
+    select
+        stored.run_id,
+        unnest([stored.gold, stored.answer]) as label,
+        unnest([true, false]) as is_gold,
+        stored.case_id || ' ' || stored.trial as case_id,
+        coalesce(stored.family, if(lake_runs.trials > 1, stored.case_id, null)) as family,
+        (stored.gold is not distinct from stored.answer)::integer as score
+    from stored_verdicts as stored
+    inner join lake_runs on stored.run_id = lake_runs.run_id and lake_runs.status = 'finished'
+    where stored.gold is not null
+),
+
+subjects as (
+    select { 'run_id': run_id, 'label': label, 'is_gold': is_gold } as subject, case_id, family, score
+    from sides
+    where label is not null
+),
+
+labels as (
+    select
+        subject['run_id'] as run_id,
+        subject['label'] as label,
+        coalesce(max(n) filter (where subject['is_gold']), 0) as n_gold,
+        coalesce(max(n) filter (where not subject['is_gold']), 0) as n_predicted,
+        max(total)::bigint as n_correct,
+        max([ci_low, ci_high]) filter (where not subject['is_gold']) as precision_ci,
+        max([ci_low, ci_high]) filter (where subject['is_gold']) as recall_ci
+    from rate_intervals('subjects')
+    group by subject['run_id'], subject['label']
+)
+
+select
+    lake_runs.run_name,
+    labels.label,
+    n_gold,
+    n_predicted,
+    n_correct / nullif(n_predicted, 0) as "precision", -- noqa: RF06
+    n_correct / nullif(n_gold, 0) as recall,
+    2 * n_correct / (n_gold + n_predicted) as f1,
+    precision_ci[1] as precision_ci_low,
+    precision_ci[2] as precision_ci_high,
+    recall_ci[1] as recall_ci_low,
+    recall_ci[2] as recall_ci_high,
+    labels.run_id
+from labels
+inner join lake_runs on labels.run_id = lake_runs.run_id
+order by lake_runs.run_name, labels.label;

@@ -1,0 +1,60 @@
+-- One row per metric of two runs: the candidate's value minus the baseline's, with its 95% interval and
+-- paired test. The runs are named, checked and paired as in `comparison`.
+create macro metric_comparisons(baseline, candidate, overlap := false) as table
+    with members as materialized (
+        select
+            unnest([sides.baseline_id, sides.candidate_id]) as run_id,
+            unnest([shared.case_id, shared.candidate_case_id]) as own_id,
+            unnest([false, true]) as is_candidate,
+            shared.case_id,
+            shared.family
+        from compared_runs(baseline, candidate, overlap) as sides
+        cross join paired_cases(baseline, candidate, overlap) as shared
+    ),
+
+    mean_pairs as (
+        select
+            scored.metric as pair,
+            members.case_id,
+            any_value(members.family) as family,
+            max(scored.score) filter (where not members.is_candidate) as baseline_score,
+            max(scored.score) filter (where members.is_candidate) as candidate_score
+        from members
+        inner join case_metrics as scored
+            on members.run_id = scored.run_id and members.own_id = scored.case_id
+        group by scored.metric, members.case_id
+    ),
+
+    f1_pairs as materialized (
+        select
+            f1_parts.* exclude (case_id, family),
+            f1_parts.metric as pair,
+            members.is_candidate,
+            members.case_id,
+            members.family
+        from members
+        inner join f1_parts on members.run_id = f1_parts.run_id and members.own_id = f1_parts.case_id
+    ),
+
+    tested as (
+        select * from paired_tests('mean_pairs')
+        union all by name
+        select * from f1_tests('f1_pairs')
+    )
+
+    select
+        pair as metric,
+        n,
+        baseline_rate as baseline_value,
+        candidate_rate as candidate_value,
+        difference,
+        ci_low,
+        ci_high,
+        p_value,
+        method,
+        verdict,
+        if(smallest_difference(planning_error) < 1, smallest_difference(planning_error), null)
+            as detectable_difference,
+        caution
+    from tested
+    order by pair;

@@ -1,0 +1,32 @@
+-- One row per finished run and metric that its task has, with a 95% interval that allows for families.
+-- `accuracy` is the rate of `run_scores`. F1 over labels needs the gold, so for a suite that is not open it
+-- needs `sql --private`.
+create view metrics as
+with means as (
+    select { 'run_id': run_id, 'metric': metric } as subject, case_id, family, score
+    from case_metrics
+    where metric <> 'accuracy'
+),
+
+counted_parts as (select * from f1_parts),
+
+measured as (
+    select run_id, 'accuracy' as metric, rate as value, ci_low, ci_high from run_scores
+    union all
+    select subject['run_id'] as run_id, subject['metric'] as metric, rate as value, ci_low, ci_high
+    from rate_intervals('means')
+    union all
+    select run_id, metric, value, ci_low, ci_high from f1_estimates('counted_parts')
+)
+
+select
+    lake_runs.run_name,
+    measured.metric,
+    measured.value,
+    coalesce(f1_bootstrap.ci_low, measured.ci_low) as ci_low,
+    coalesce(f1_bootstrap.ci_high, measured.ci_high) as ci_high,
+    measured.run_id
+from measured
+inner join lake_runs on measured.run_id = lake_runs.run_id and lake_runs.status = 'finished'
+left join f1_bootstrap on measured.run_id = f1_bootstrap.run_id and measured.metric = f1_bootstrap.metric
+order by lake_runs.run_name, measured.metric;
