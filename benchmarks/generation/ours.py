@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import torch
+from memory import peak_memory
 from workloads import WORKLOADS
 
 from benchlake.hashing import Json
@@ -24,11 +25,17 @@ FLOOR_ROWS = 512
 def render(runner: LocalRunner, requests: list[Request], job: Json) -> Json:
     """The very prompts and files that benchlake uses, for the peer."""
     prompts = [runner.preview(request).prompt for request in requests]
-    return {"prompts": prompts, "folder": str(runner.session.files.weights[0].parent)}
+    return {
+        "prompts": prompts,
+        "folder": str(runner.session.files.weights[0].parent),
+        "device": runner.session.device,
+    }
 
 
 def generate(runner: LocalRunner, requests: list[Request], job: Json) -> Json:
     runner.load()
+    # A GPU loads its kernels on first use. The peer warms up in the same way.
+    runner.generate([Request("warm-up", [{"role": "user", "content": "Hello"}])], Decoding(2), lambda _: None)
     decoding = Decoding(job["max_new_tokens"])
     started = time.perf_counter()
     shards = [requests[first : first + SHARD_SIZE] for first in range(0, len(requests), SHARD_SIZE)]
@@ -37,6 +44,7 @@ def generate(runner: LocalRunner, requests: list[Request], job: Json) -> Json:
     prompts = [tuple(output.prompt_token_ids or ()) for output in outputs]
     return {
         "seconds": seconds,
+        "engine": "plain" if runner.session.why_plain else "fast",
         "texts": [output.text for output in outputs],
         "prompt_lengths": sorted(map(len, prompts)),
         "shared_tokens": next(
@@ -71,15 +79,19 @@ def check(runner: LocalRunner, requests: list[Request], job: Json) -> Json:
 @torch.inference_mode()
 def seconds_per_token(layers: list[torch.nn.Linear]) -> float:
     """The best pass of a wide batch through these layers alone: three as they are, and three packed."""
-    inputs = {layer.in_features: torch.randn(FLOOR_ROWS, layer.in_features) for layer in layers}
+    device = layers[0].weight.device
+    inputs = {
+        layer.in_features: torch.randn(FLOOR_ROWS, layer.in_features, device=device) for layer in layers
+    }
     forms = [layers]
-    if torch.backends.mkldnn.is_available():
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
         forms.append([PackedLinear(layer, is_tied=True, keep_base=True) for layer in layers])
     timings = []
     for form in forms * 3:
         started = time.perf_counter()
         for layer, multiply in zip(layers, form, strict=True):
-            multiply(inputs[layer.in_features])
+            product = multiply(inputs[layer.in_features])
+        product[0, 0].item()  # Waits for a GPU to finish.
         timings.append(time.perf_counter() - started)
     return min(timings) / FLOOR_ROWS
 
@@ -89,7 +101,7 @@ def first_difference(
 ) -> float | None:
     """The gap between the top two logits where plain greedy decoding leaves `text`; None if it never does."""
     renderer = runner.session.renderer
-    ids = torch.tensor([renderer.render(request.messages).ids])
+    ids = torch.tensor([renderer.render(request.messages).ids], device=model.device)
     plain = model.generate(
         input_ids=ids,
         attention_mask=torch.ones_like(ids),
@@ -109,9 +121,9 @@ def first_difference(
 def main() -> None:
     task = {"render": render, "generate": generate, "check": check}[sys.argv[1]]
     job = json.loads(Path(sys.argv[2]).read_text())
-    runner = LocalRunner(LocalModel(job["model"], adapter=job["adapter"], device="cpu"))
+    runner = LocalRunner(LocalModel(job["model"], adapter=job["adapter"], device=job["device"]))
     result = task(runner, WORKLOADS[job["workload"]].requests(job["cases"]), job)
-    Path(sys.argv[3]).write_text(json.dumps(result))
+    Path(sys.argv[3]).write_text(json.dumps(result | peak_memory(runner.session.device)))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
+from memory import peak_memory
 
 
 def generate(
@@ -40,14 +41,14 @@ def search(model: HFLM, prompts: list[str], max_new_tokens: int) -> dict[int, fl
 
 def main() -> None:
     job = json.loads(Path(sys.argv[1]).read_text())
-    model = HFLM(job["folder"], peft=job["adapter"], dtype="float32", device="cpu")
+    model = HFLM(job["folder"], peft=job["adapter"], dtype="float32", device=job["device"])
     generate(model, ["Hello"], 1, 2)
     if job["batch_size"] is None:
         result = {"seconds_per_case": search(model, job["prompts"], job["max_new_tokens"])}
     else:
         texts, seconds = generate(model, job["prompts"], job["batch_size"], job["max_new_tokens"])
         result = {"texts": texts, "seconds": seconds}
-    Path(sys.argv[2]).write_text(json.dumps(result))
+    Path(sys.argv[2]).write_text(json.dumps(result | peak_memory(job["device"])))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ method. Exits 1 where a workload misses its required speed-up, memory or agreeme
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -28,17 +27,13 @@ CLOSE = 1.2
 
 
 def measure(command: list[str | Path], job: Json, *, reuse: bool = False) -> Json:
-    """Run one side in a process of its own, and add its peak resident memory to what it reports."""
+    """Run one side in a process of its own, so that its peak memory is its own."""
     key = sha256_json([list(map(str, command)), job])[:16]
     job_file, result_file = RESULTS / f"{key}.job.json", RESULTS / f"{key}.json"
     if not (reuse and result_file.exists()):
         job_file.write_text(json.dumps(job))
-        process = subprocess.Popen([*command, job_file, result_file], stdout=sys.stderr)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
+        if subprocess.run([*command, job_file, result_file], stdout=sys.stderr, check=False).returncode:
             sys.exit(f"{command[1]} failed.")
-        peak_mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        result_file.write_text(json.dumps(json.loads(result_file.read_text()) | {"peak_mib": peak_mib}))
     return json.loads(result_file.read_text())
 
 
@@ -79,7 +74,7 @@ def compare(name: str, options: argparse.Namespace) -> bool:
     workload = WORKLOADS[name]
     adapter = (options.adapter or train_adapter(options.model)) if name == "tuned-adapter" else None
     job = {"model": options.model, "adapter": adapter, "workload": name, "cases": options.cases}
-    job["max_new_tokens"] = workload.max_new_tokens
+    job |= {"max_new_tokens": workload.max_new_tokens, "device": options.device}
     peer_job = job | measure([*OURS, "render"], job) | {"batch_size": None, "peak_mib": None}
     size = options.batch_size or best_batch_size(name, peer_job, reuse=options.reuse_peer)
     rounds = [
@@ -96,7 +91,8 @@ def compare(name: str, options: argparse.Namespace) -> bool:
 
     speed_up, gaps, lengths = peer["seconds"] / ours["seconds"], checked["logit_gaps"], ours["prompt_lengths"]
     print(
-        f"{name}: {options.cases} prompts of {lengths[0]} to {lengths[-1]} tokens "
+        f"{name}, on {peer_job['device']} with the {ours['engine']} engine: "
+        f"{options.cases} prompts of {lengths[0]} to {lengths[-1]} tokens "
         f"({ours['shared_tokens']} shared), {ours['generated_tokens']:,} tokens generated\n"
         f"  lm-eval    {peer['seconds']:6.1f} s  {peer['peak_mib']:5.0f} MiB  batch size {size}\n"
         f"  benchlake  {ours['seconds']:6.1f} s  {ours['peak_mib']:5.0f} MiB  "
@@ -114,6 +110,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="By default all.")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--device", default="auto", help="cpu, cuda or mps. By default the best there is.")
     parser.add_argument("--cases", type=int, default=128)
     parser.add_argument("--repeats", type=int, default=1, help="Rounds, of which each side's median counts.")
     parser.add_argument("--adapter", help="A payments adapter. By default one is trained.")
