@@ -9,6 +9,7 @@ from benchlake.hashing import canonical_json, sha256_json
 from benchlake.runners.models import NamedModel, choose_model, open_runner, serving
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.extraction import extract
+from benchlake.scoring.formats.inline_reasoning import as_read
 from benchlake.scoring.judge import DEFAULT_RUBRIC, read_judgement
 from benchlake.scoring.outputs import unfinished
 from benchlake.scoring.verdict import Output
@@ -60,7 +61,8 @@ def judge_run(context: Context, run: StoredRun, runner: Runner, max_new_tokens: 
         return run
     requests = []
     for output in waiting:
-        answer = replace(output, text=extract(output.text or "", suite.facts.extract))
+        text = as_read(output, run.spec.scorer_options).text
+        answer = replace(output, text=extract(text or "", suite.facts.extract))
         requests.append(
             Request(output.case_id, ask(cases[output.case_id], answer, rubric), trial=output.trial)
         )

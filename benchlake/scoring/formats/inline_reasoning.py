@@ -21,6 +21,11 @@ _THOUGHT, _END_THOUGHT = "<|channel>thought", "<channel|>"
 _HARMONY = re.compile(r"\s*+(?:<\|start\|>assistant)?\s*+(?:to=[^\s<]++\s*+)?<\|channel\|>\w")
 
 
+def with_inline_reasoning(outputs: Sequence[Output], asked: Options) -> Options:
+    """Nothing is added for outputs that another tool has scored with their reasoning `kept`."""
+    return asked if asked.get("reasoning") == "kept" else {**detect_inline_reasoning(outputs), **asked}
+
+
 def detect_inline_reasoning(outputs: Sequence[Output]) -> Options:
     """Empty for a run that has no such reasoning."""
     inline = [output for output in outputs if output.text and not output.reasoning]

@@ -46,7 +46,7 @@ def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str
 
 def _score(context: Context, run: StoredRun, suite: Suite, task: Task) -> Scored:
     outputs = load_outputs(context, run, suite)
-    return score_outputs(task, suite, run.id, outputs, run.spec.scorer_options)
+    return score_outputs(task, suite, run.id, outputs, run.spec.scorer_options, is_stored=True)
 
 
 def _compare(context: Context, run: StoredRun, suite: Suite, scored: Scored) -> Differences:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.scoring.extraction import passes_with
+from benchlake.scoring.formats.inline_reasoning import as_read, with_inline_reasoning
 from benchlake.scoring.registry import scorer_facts
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output
@@ -26,7 +27,15 @@ class Scored(NamedTuple):
     """How the outputs were read, with what was detected."""
 
 
-def score_outputs(task: Task, suite: Suite, run_id: str, outputs: Sequence[Output], asked: Options) -> Scored:
+def score_outputs(
+    task: Task,
+    suite: Suite,
+    run_id: str,
+    outputs: Sequence[Output],
+    asked: Options,
+    *,
+    is_stored: bool = False,
+) -> Scored:
     from benchlake.warehouse.store import parquet
 
     cases, seal = {case.id: case for case in suite.cases}, Seal(suite)
@@ -34,6 +43,10 @@ def score_outputs(task: Task, suite: Suite, run_id: str, outputs: Sequence[Outpu
         # Another scorer reads the gold in its own way, but the slices stay the suite's.
         prepared = task.prepare_all(suite.cases)
         cases = {case.id: dataclasses.replace(case, scenario=cases[case.id].scenario) for case in prepared}
+    # A stored run is read as it was at first, so that its verdicts change only with the scorer's version.
+    if not is_stored and not task.is_imported:
+        asked = with_inline_reasoning(outputs, asked)
+    outputs = [as_read(output, asked) for output in outputs]
     options = dict(task.detect_options(outputs, asked))
     rows = (_row(run_id, seal, task, cases[output.case_id], output, options) for output in outputs)
     return Scored(

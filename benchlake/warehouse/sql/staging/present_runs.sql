@@ -12,6 +12,8 @@ select
         counted(run_totals.n_missing, 'missing output'),
         counted(run_totals.n_generation, 'failed generation'),
         counted(run_totals.n_truncated, 'truncated output'),
+        counted(named_value(run.scorer_options, 'unread_calls')::bigint, 'unread tool call'),
+        counted(named_value(run.scorer_options, 'calls_in_reasoning')::bigint, 'mid-reasoning call'),
         case when run_totals.n_imported > 0 then 'imported verdicts' end,
         case when run.runner = 'endpoint' and run.weights_sha256 is null then 'identity unverified' end,
         case when run.has_name_clash then 'name shared with another run' end,
