@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import sha256_text
 from benchlake.jobs.folders import new_folder, require_unused
@@ -12,7 +13,7 @@ from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.prompts import Prompting, Prompts, build_prompts
 from benchlake.runners.training.settings import Training
-from benchlake.scoring.formats.inline_reasoning import as_read, detect_inline_reasoning, left_open
+from benchlake.scoring.formats.inline_reasoning import as_read, left_open, with_inline_reasoning
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Output
 from benchlake.site.rendering.links import slug
@@ -22,6 +23,9 @@ from benchlake.warehouse.evidence.suites import load_suite
 
 if TYPE_CHECKING:
     from benchlake.runners.training.examples import Example
+
+MOST_LEFT_OUT = 0.05
+"""The share of targets that may fail their own scorer, as about 1% of BFCL's do. More is a wrong setting."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +57,15 @@ def train_model(
     folder = folder or _free_folder(ctx, task_of(stored), training)
     require_unused(folder)
     suite, runner = load_suite(ctx, stored), LocalRunner(model)
-    prompts = build_prompts(
-        ctx.task(stored.facts.scorer), suite, suite.cases, prompting or Prompting(), runner.takes_tools
-    )
-    examples = _examples(ctx.task(suite.facts.scorer), suite, prompts, runner)
+    task = ctx.task(suite.facts.scorer, suite.facts.extract)
+    prompts = build_prompts(task, suite, suite.cases, prompting or Prompting(), runner.takes_tools)
+    by_case = _examples(task, suite, prompts, runner)
+    examples = list(by_case.values())
     facts = {
         "train_suite": stored.name,
         "train_suite_sha256": stored.sha256,
-        "train_ids_sha256": sha256_text("\n".join(case.id for case in suite.cases)),
-        "train_cases": stored.n,
+        "train_ids_sha256": sha256_text("\n".join(by_case)),
+        "train_cases": len(examples),
         "system_prompt_sha256": sha256_text(prompts.system_prompt) if prompts.system_prompt else None,
     }
     from benchlake.runners.training import trainer
@@ -71,10 +75,10 @@ def train_model(
     with new_folder(folder) as draft:
         trainer.save(fitted, runner.session, training, facts, draft)
     checkpoint.unlink(missing_ok=True)
-    task = task_of(stored)
-    unseen = split_of(ctx, task, "validation") or split_of(ctx, task, "held-out")
-    next_suite = unseen.name if unseen else f"{task}/validation"
-    return Trained(folder, stored.n, len(losses), losses[0], losses[-1], next_suite)
+    stem = task_of(stored)
+    unseen = split_of(ctx, stem, "validation") or split_of(ctx, stem, "held-out")
+    next_suite = unseen.name if unseen else f"{stem}/validation"
+    return Trained(folder, len(examples), len(losses), losses[0], losses[-1], next_suite)
 
 
 def _free_folder(ctx: Context, task: str, training: Training) -> Path:
@@ -83,8 +87,8 @@ def _free_folder(ctx: Context, task: str, training: Training) -> Path:
     return next(parent / name for name in names if not (parent / name).exists())
 
 
-def _examples(task: Task, suite: Suite, prompts: Prompts, runner: LocalRunner) -> list["Example"]:
-    """What to learn for each case. The suite's own scorer must accept every one as a reply."""
+def _examples(task: Task, suite: Suite, prompts: Prompts, runner: LocalRunner) -> dict[str, "Example"]:
+    """What to learn, by case id. The suite's own scorer must accept each one as a reply."""
     renderer, gold_turn = runner.session.renderer, task.tools.gold_turn
     from benchlake.runners.training.examples import encode_example
 
@@ -98,23 +102,37 @@ def _examples(task: Task, suite: Suite, prompts: Prompts, runner: LocalRunner) -
         Output(case.id, renderer.decode(example.response[:-1]), prompt=renderer.decode(example.prompt[-32:]))
         for case, example in zip(suite.cases, examples, strict=True)
     ]
-    options = {**prompts.scorer_options, **detect_inline_reasoning(outputs)}
+    options = with_inline_reasoning(outputs, prompts.scorer_options)
     replies = [as_read(output, options) for output in outputs]
     reading = task.detect_options(replies, options)
     pairs = zip(suite.cases, replies, strict=True)
-    if refused := [case.id for case, reply in pairs if task.score(case, reply, reading).score < 1]:
-        if left_open(outputs[0].prompt or "") and not task.reads_calls:
-            remedy = (
-                "The chat template makes each reply start with reasoning: add the suite with --extract "
-                """think, or switch that off with --template-args '{"enable_thinking": false}'."""
-            )
-        elif len(refused) > len(outputs) / 2 and gold_turn and prompts.requests[0].tools:
-            remedy = "Use --tool-mode prompt, since benchlake cannot read this chat template's calls."
-        else:
-            remedy = "Train on a suite whose targets are the answers themselves."
-        named = f" ({first_few(refused, 3)})" if suite.facts.disclosure != "sealed" else ""
-        raise BenchlakeError(
-            f"The {task.name} scorer would not pass {len(refused):,} of the {len(outputs):,} targets in "
-            f"{suite.name}{named} if a model wrote them, so they cannot be learned. {remedy}"
+    if task.judge_messages:  # A judge has no rule to check, but its cases may lack a reference to learn.
+        refused = [case.id for case in suite.cases if case.target in (None, "")]
+    else:
+        refused = [case.id for case, reply in pairs if task.score(case, reply, reading).score < 1]
+    named = f" ({first_few(refused, 3)})" if refused and suite.facts.disclosure != "sealed" else ""
+    problem = (
+        f"The {task.name} scorer would not pass {len(refused):,} of the {len(outputs):,} targets in "
+        f"{suite.name}{named} if a model wrote them, so they cannot be learned."
+    )
+    if len(refused) > MOST_LEFT_OUT * len(outputs):
+        raise BenchlakeError(f"{problem} {_remedy(task, prompts, outputs[0])}")
+    if refused:
+        warn(f"{problem} They are left out.")
+    left_out = set(refused)
+    return {case.id: one for case, one in zip(suite.cases, examples, strict=True) if case.id not in left_out}
+
+
+def _remedy(task: Task, prompts: Prompts, first: Output) -> str:
+    if task.tools.gold_turn and prompts.requests[0].tools:
+        return (
+            "Use --tool-mode prompt, since this chat template writes calls that benchlake cannot read back."
         )
-    return examples
+    if left_open(first.prompt or "") and "think" not in task.extract:
+        return (
+            "The chat template makes each reply start with reasoning: add the suite with --extract think, or "
+            """switch that off with --template-args '{"enable_thinking": false}'."""
+        )
+    if task.extract:
+        return "Train on a split that was added without --extract, or whose rules find a bare target."
+    return "Train on a suite whose targets are the answers themselves."

@@ -63,6 +63,7 @@ def _answered(context: Context, stored: StoredSuite, runner: Runner, options: Ru
         details = {**provenance.details, "reused_from": twins[0].id}
         spec = dataclasses.replace(plan.spec, provenance=dataclasses.replace(provenance, details=details))
         spec = dataclasses.replace(spec, name=free_name(context, spec.name))
+        spec = dataclasses.replace(spec, caveats=twins[0].spec.caveats)
         return store_run(context, stored, spec, load_outputs(context, twins[0], suite), plan.case_ids)
     return _generate(context, stored, suite, runner, plan, options.fresh)
 
@@ -104,6 +105,9 @@ def _generate(
         cause = "" if stored.facts.disclosure == "sealed" else f" The first failed with: {outputs[0].error}"
         raise BenchlakeError(f"No case of {stored.name} was answered, so no run was stored.{cause}")
     spec = dataclasses.replace(with_deviations(plan.spec, outputs), name=free_name(context, plan.spec.name))
+    if smallest := min(filter(None, (output.shrunk_batch for output in outputs)), default=None):
+        shrunk = f"batch shrunk to {smallest} after running out of memory"
+        spec = dataclasses.replace(spec, caveats=[*spec.caveats, shrunk])
     run = store_run(context, stored, spec, outputs, plan.case_ids)
     shards.discard()
     # Outages in the earlier attempt's shards get the retry that running the command again promises.

@@ -235,14 +235,25 @@ def test_a_package_loads_with_plain_peft_and_is_verified_by_reproducing_it(cli, 
 
 
 def test_verify_fails_on_another_adapter_a_degraded_one_or_an_edited_manifest(
-    cli, evaluate, workspace, models
+    cli, evaluate, workspace, models, tmp_path
 ):
-    evaluate(models / "careless")
+    # This adapter has a template of its own, which is part of the patch and of no other arm.
+    adapter = shutil.copytree(models / "careless", tmp_path / "own")
+    template, usual = adapter / "chat_template.jinja", (models / "base" / "chat_template.jinja").read_text()
+    template.write_text(usual + "{# tuned #}")
+    evaluate(adapter)
+    arms = (find_run(workspace, f"task-v1-{arm}") for arm in ("base", "patched", "rollback"))
+    base, patched, rollback = (run.spec.provenance.chat_template_sha256 for run in arms)
+    assert base == rollback != patched == sha256_file(template)
+    template.write_text(usual + "{# edited #}")
+    assert "template have another hash" in cli("patch", "package", "task").err
+    template.write_text(usual + "{# tuned #}")
     assert cli("patch", "verify", "task", *CHECKS, "--adapter", models / "careful").code == 1
     reproduced = cli("patch", "verify", "task", *CHECKS)
     assert (reproduced.code, "Reproduced by QA desk" in reproduced.out) == (1, True)
     assert "DEGRADED" in cli("patch", "package", "task").err
     manifest = workspace.root / "packages" / "task-v1" / "manifest.json"
+    assert sha256_file(manifest.with_name(template.name)) == patched
     manifest.write_text(manifest.read_text().replace("DEGRADED", "VERIFIED_FOR_SCOPE"))
     refused = cli("patch", "verify", "task", *CHECKS)
     assert (refused.code, "not as it was packaged" in refused.err) == (1, True)

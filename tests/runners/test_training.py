@@ -1,15 +1,24 @@
 import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
+from benchlake.hashing import sha256_file
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.runner import Request
-from benchlake.runners.training import loss
+from benchlake.runners.training import loss, trainer
 from benchlake.runners.training.examples import Example, encode_example
+from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.evidence.suites import store_suite
+from tests.support.bfcl_files import bfcl_case, function
 from tests.support.builders import add_suite
+from tests.support.families import save_family
 from tests.support.tiny_models import EOS, save_tiny_model
 
 BATCH = [
@@ -39,6 +48,8 @@ def gradients(model):
         ("llama", False, 768),
         ("gpt2", True, 768),
         ("qwen3", True, 768),
+        ("gemma2", True, 768),
+        ("gemma3_text", True, 768),
     ],
 )
 def test_the_loss_and_gradient_are_those_of_a_padded_batch_with_masked_prompts(
@@ -106,3 +117,114 @@ def test_a_case_that_overflows_the_context_is_refused_and_never_trimmed(cli, wor
     refused = cli("train", save_tiny_model(tmp_path / "short", max_position_embeddings=32), "--suite", "quiz")
     assert "4 of 4 train cases overflow" in refused.err
     assert not list(workspace.root.glob("adapters/*"))
+
+
+KILLED_AT_STEP_4 = """
+import os, sys
+from benchlake.cli.main import run_command
+from benchlake.runners.training import trainer
+
+steps, accumulate = iter(range(1, 5)), trainer.accumulate_gradients
+trainer.accumulate_gradients = lambda *batch: accumulate(*batch) if next(steps) < 4 else os._exit(9)
+run_command(sys.argv[1:])
+"""
+
+
+@pytest.mark.slow
+def test_a_killed_training_resumes_to_the_adapter_of_an_unbroken_one(cli, workspace, base):
+    add_suite(workspace, "quiz/train", 6)
+    command = ["train", str(base), "--suite", "quiz", "--steps", "7", "--format", "json"]
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED_AT_STEP_4, *command], cwd=workspace.root, check=False
+    )
+    assert (killed.returncode, list(workspace.root.glob("adapters/*"))) == (9, [])
+    resumed, unbroken = cli(*command), cli(*command)
+    assert ("Resuming" in resumed.err, "Resuming" in unbroken.err) == (True, False)
+    assert digests(resumed.json["folder"]) == digests(unbroken.json["folder"])
+    assert resumed.json | {"folder": ""} == unbroken.json | {"folder": ""}
+
+
+def digests(folder):
+    return {path.name: sha256_file(path) for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize("change", ["nothing", "damage", "settings"])
+def test_only_a_sound_checkpoint_of_the_same_training_is_resumed(cli, workspace, base, monkeypatch, change):
+    add_suite(workspace, "quiz/train", 3)
+    command = ("train", base, "--suite", "quiz", "--steps", 2, "--full", "--format", "json")
+    expected = digests(cli(*command).json["folder"])
+    with monkeypatch.context() as failing:
+        failing.setattr(trainer, "_save_weights", lambda *_, **__: 1 / 0)
+        assert cli(*command, *(["--seed", 1] if change == "settings" else [])).code == 2
+    [checkpoint] = (workspace.cache / "training").iterdir()
+    if change == "damage":
+        checkpoint.write_bytes(checkpoint.read_bytes()[:100])
+    again = cli(*command)
+    assert ("Resuming" in again.err, digests(again.json["folder"])) == (change == "nothing", expected)
+
+
+TOOL = {"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}
+GOLDS = {
+    "exact": {"target": "yes"},
+    "judge": {"target": "A reference."},
+    "json": {"target": {"a": 1}},
+    "label": {"target": "billing"},
+    "number": {"target": "1,200"},
+    "choice": {"target": "Oban", "choices": ["Perth", "Oban"]},
+    "text": {"target": ["Oban", "the port"]},
+    "action-ir": {"target": {"decision": "ABSTAIN"}, "tools": [TOOL]},
+    "tool-calls": {"target": [{"name": "f", "arguments": {}}], "tools": [TOOL]},
+    "unhappy": {"target": {"intent": "clarify", "topic": ["recipient"]}},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scorer", [*GOLDS, "bfcl"])
+def test_every_task_kind_can_be_trained_on(cli, workspace, base, scorer):
+    if scorer == "bfcl":
+        case = bfcl_case([function(a="dict", b="integer")], [{"f": {"a": [{"k": ["v"]}], "b": ["", 1]}}])
+    else:
+        case = Case("c", [{"role": "user", "content": "Hi"}], **GOLDS[scorer])
+    store_suite(workspace, Suite("s/train", workspace.task(scorer).prepare_all([case]), SuiteFacts(scorer)))
+    listed = ["--tool-mode", "prompt"] if case.tools else []
+    trained = cli("train", base, "--suite", "s", "--steps", 1, *listed)
+    assert trained.code == 0, trained.err
+
+
+@pytest.mark.slow
+def test_a_multimodal_model_learns_its_own_call_syntax(cli, workspace, tmp_path_factory):
+    model = save_family(tmp_path_factory.getbasetemp(), "Gemma 4")
+    case = workspace.task("tool-calls").prepare(
+        Case("c", [{"role": "user", "content": "Hi"}], **GOLDS["tool-calls"])
+    )
+    store_suite(workspace, Suite("s/train", [case], SuiteFacts("tool-calls")))
+    settings = ("--steps", 60, "--batch-size", 1, "--learning-rate", 0.02, "--rank", 16)
+    assert cli("train", model, "--suite", "s", "--out", "a", *settings).code == 0
+    cli("run", model, "--adapter", "a", "--suite", "s/train", "--name", "tuned", "--max-new-tokens", 80)
+    assert find_run(workspace, "tuned").spec.scorer_options["call_format"] == "gemma4"
+    assert cli("sql", "select rate from run_scores", "--format", "json").json == [{"rate": 1}]
+
+
+def test_the_template_that_an_adapter_was_trained_with_is_saved_and_used(cli, workspace, base):
+    add_suite(workspace, "quiz/train", 1)
+    (workspace.root / "own.jinja").write_text("Own: {{ messages[0].content }}")
+    cli("train", base, "--suite", "quiz", "--out", "a", "--steps", 1, "--chat-template", "own.jinja")
+    assert "Own: Question" in cli("run", base, "--adapter", "a", "--suite", "quiz/train", "--dry-run").out
+
+
+def test_a_run_without_the_template_arguments_of_training_is_warned(cli, workspace, base):
+    add_suite(workspace, "quiz/train", 1)
+    flags = ("--template-args", '{"enable_thinking": false}')
+    assert flags[1] in cli("train", base, "--suite", "quiz", "--out", "a", "--steps", 1, *flags).err
+    command = ("run", base, "--adapter", "a", "--suite", "quiz/train", "--dry-run")
+    assert ["other prompts" in cli(*command, *given).err for given in ((), flags)] == [True, False]
+
+
+def test_a_few_targets_that_fail_their_own_scorer_are_left_out_with_a_warning(cli, workspace, base):
+    sound = bfcl_case([function(a="integer")], [{"f": {"a": [1]}}])
+    cases = [replace(sound, id=f"c{n}") for n in range(19)]
+    cases.append(replace(sound, id="open", target={"version": "v4", "category": "live_relevance"}))
+    store_suite(workspace, Suite("s/train", cases, SuiteFacts("bfcl")))
+    flags = ("--steps", 1, "--batch-size", 1, "--tool-mode", "prompt", "--format", "json")
+    trained = cli("train", base, "--suite", "s", *flags)
+    assert (trained.json["cases"], "open" in trained.err) == (19, True)

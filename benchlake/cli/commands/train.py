@@ -59,7 +59,8 @@ def train(
     trained = train_model(open_context(context), base, suite, out, training, prompt.prompting())
     print_object(dataclasses.asdict(trained), format)
     command = ["benchlake", "run"] if full else ["benchlake", "patch", "eval"]
-    note(f"Next: {shlex.join([*command, str(trained.folder), '--suite', trained.next_suite])}")
+    words = shlex.join([*command, str(trained.folder), "--suite", trained.next_suite])
+    note(f"Next: {words} {base.prompt_flags}".rstrip())
 
 
 def register(app: typer.Typer) -> None:

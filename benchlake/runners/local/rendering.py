@@ -92,12 +92,18 @@ class Renderer:
             text = self.tokenizer.apply_chat_template(
                 [_for_template(message) for message in messages],
                 tools=list(tools) or None,
-                chat_template=_TODAY.sub(lambda call: f"{call[1]}{_FIXED_DATE:{call[2]}}{call[1]}", template),
+                chat_template=_TODAY.sub(_fixed_date, template),
                 add_generation_prompt=ask,
                 tokenize=False,
                 **self._arguments,
             )
         return str(text)
+
+
+def _fixed_date(call: re.Match[str]) -> str:
+    """Windows has no `%-d` or `%-m`, which drop the leading zero. Both are 1 on the fixed date."""
+    quote, pattern = call[1], re.sub(r"%-[dm]", "1", call[2])
+    return f"{quote}{_FIXED_DATE:{pattern}}{quote}"
 
 
 def _plain_text(content: Json) -> str:

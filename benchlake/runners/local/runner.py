@@ -9,6 +9,7 @@ from benchlake.console import Advance
 from benchlake.errors import BenchlakeError, require_extra
 from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.runner import Decoding, Preview, Request
+from benchlake.scoring.outputs import CONTEXT_OVERFLOW
 from benchlake.scoring.verdict import Output
 from benchlake.warehouse.evidence.provenance import Provenance
 
@@ -114,6 +115,7 @@ class LocalRunner:
         context = context_length(self.session.config)
         limit = rules.decoding.max_new_tokens
         if context and len(ids) >= context:
+            output = replace(output, finish_reason=CONTEXT_OVERFLOW)
             problem = (
                 f"context overflow: the prompt has {len(ids):,} tokens and the context holds {context:,}"
             )

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import torch
 
-from benchlake.console import note
+from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.runners.host import describe_host
@@ -58,6 +58,9 @@ class Session:
             name = adapter.name if adapter and chosen.from_adapter else self.files.name
             if chosen.from_adapter:
                 note(f"Using the {' and '.join(chosen.from_adapter)} saved with the adapter {name}.")
+            trained = adapter or self.files
+            if (flags := trained.recipe.get("prompt_flags")) and flags != self.settings.prompt_flags:
+                warn(f"{trained.name} was trained on other prompts than these. Pass {flags}, as it was then.")
             self._renderers[adapter] = Renderer(name, chosen, self.settings.template_args)
         return self._renderers[adapter]
 

@@ -1,6 +1,8 @@
 """What a user chooses about a local model."""
 
+import json
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -46,6 +48,13 @@ class LocalModel:
             raise BenchlakeError("--raw uses no chat template. Drop it, or the template and its arguments.")
         if self.memory_mib is not None and self.memory_mib < 1:
             raise BenchlakeError(f"The memory budget must be at least 1 MiB, not {self.memory_mib}.")
+
+    @property
+    def prompt_flags(self) -> str:
+        """The flags that shape a prompt but cannot be saved with a model, as they would be typed."""
+        if self.template_args:
+            return f"--template-args {shlex.quote(json.dumps(dict(self.template_args), sort_keys=True))}"
+        return "--raw" if self.raw else ""
 
 
 def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:

@@ -149,4 +149,5 @@ def _recipe(session: Session, training: Training, steps: int) -> dict[str, Json]
         "base_model": session.files.name,
         "base_revision": session.files.revision,
         "base_weights_sha256": session.files.weights_sha256,
+        **({"prompt_flags": flags} if (flags := session.settings.prompt_flags) else {}),
     }

@@ -14,6 +14,7 @@ from benchlake.runners.local.engine import attention, loop, step
 from benchlake.runners.local.reply import Reply
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.runner import Decoding
+from tests.support.builders import add_suite
 from tests.support.reference_generation import ask, mixed_requests, one_at_a_time, run, texts
 from tests.support.tiny_models import save_tiny_adapter, save_tiny_model, tiny_tokenizer
 
@@ -183,7 +184,7 @@ def test_the_cache_stays_within_its_budget(llama, monkeypatch, steps):
     assert max(n_read([plan]) for plan in steps) <= 512
 
 
-def test_running_out_of_memory_shrinks_the_batch_and_says_so(llama, monkeypatch, capsys):
+def test_running_out_of_memory_shrinks_the_batch_and_says_so(llama, monkeypatch, capsys, cli, workspace):
     requests, store = mixed_requests(), attention.PagedCache.store
     expected = run(llama, requests, Decoding(8))
 
@@ -195,6 +196,10 @@ def test_running_out_of_memory_shrinks_the_batch_and_says_so(llama, monkeypatch,
     monkeypatch.setattr(attention.PagedCache, "store", store_little)
     assert texts(run(llama, requests, Decoding(8))) == texts(expected)
     assert "Out of memory" in capsys.readouterr().err
+    add_suite(workspace, "quiz", 30)
+    assert cli("run", llama, "--suite", "quiz", "--max-new-tokens", 2).code == 0
+    [row] = cli("sql", "select marks from runs", "--format", "json").json
+    assert "batch shrunk to 32 after running out of memory" in row["marks"]
 
 
 def test_no_memory_for_one_request_is_one_clear_error(llama, monkeypatch):

@@ -134,7 +134,7 @@ def test_each_prompt_is_checked_against_the_context_and_never_trimmed(tmp_path, 
     assert short.generated_tokens == 10
     assert (near.prompt_tokens + near.generated_tokens, near.finish_reason) == (64, "length")
     assert (over.fault, over.text, over.prompt_tokens) == ("generation", None, 119)
-    assert "context overflow" in over.error
+    assert ("context overflow" in over.error, over.finish_reason) == (True, "context_overflow")
     assert sum(done) == 3
 
 
