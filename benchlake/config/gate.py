@@ -18,7 +18,7 @@ class GateSuite:
     allowed_drop: float | None = None
     """Overrides the gate's allowed drop for this suite."""
     metric: str | None = None
-    """The `metric` to read from score files, where a task has several."""
+    """A metric of the runs, such as `macro_f1`, or the `metric` of a score file. By default accuracy."""
     direction: Literal["higher", "lower"] | None = None
     """Which way is better. Undeclared, the metric must be a rate from 0 to 1, and higher is better."""
     unit: Literal["points", "percent"] = "points"

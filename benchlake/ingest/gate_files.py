@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from benchlake.config.gate import Gate, GateSuite
 from benchlake.errors import BenchlakeError, first_few, suggest
@@ -73,6 +73,16 @@ class Setup:
     stop: Sequence[str] | None = None
 
 
+class F1Part(NamedTuple):
+    """What one case adds to one class's F1: a row of the view `f1_parts`."""
+
+    case_id: str
+    class_name: str
+    hits: float
+    size: float
+    support: float
+
+
 @dataclass(frozen=True, slots=True)
 class Passes:
     """One side's repeated passes over one suite. What is unknown is None."""
@@ -94,6 +104,20 @@ class Passes:
     setup: Setup = Setup()
     earlier_run_ids: Sequence[str] = ()
     """The runs behind a gate-result.json, which this lake may lack."""
+    n_pooled: int | None = None
+    """The number of passes, where `scores` is one value of a metric over them all."""
+    f1_parts: Sequence[F1Part] | None = None
+    """None unless the metric is an F1 over all cases, whose `case_scores` are those of accuracy."""
+    is_private: bool = False
+    """Whether the metric needs the private gold, so that nothing of it but its value may be written."""
+
+    @property
+    def n_passes(self) -> int:
+        return self.n_pooled or len(self.scores)
+
+    @property
+    def lacks_f1_parts(self) -> bool:
+        return self.f1_parts is not None and not self.f1_parts
 
 
 def exact_score(score: float, n_cases: int | None) -> Fraction:
@@ -190,7 +214,7 @@ def _passes(path: Path, suite: str, metric: str | None, rows: Sequence[Mapping[s
 def _earlier_result(path: Path, result: Mapping[str, Json]) -> list[Passes]:
     """Its candidate becomes this gate's side."""
     try:
-        return [
+        sides = [
             Passes(
                 suite=str(stats["suite"]),
                 scores=[Fraction(score).limit_denominator(10**7) for score in stats["trialScores"]],
@@ -204,11 +228,21 @@ def _earlier_result(path: Path, result: Mapping[str, Json]) -> list[Passes]:
                 case_scores={key: _rate(score) for key, score in (stats.get("caseScores") or {}).items()},
                 setup=Setup(**_checked(stats.get("setup", {}), _SETUP_TYPES, f"{path}, setup")),
                 earlier_run_ids=[str(run_id) for run_id in stats.get("runIds", ())],
+                n_pooled=int(stats["n"]) if stats["metric"] and stats["basis"] else None,
+                f1_parts=None if stats.get("f1Parts") is None else [_part(*row) for row in stats["f1Parts"]],
             )
             for stats in result["candidateStats"].values()
         ]
+        # Two checks of one suite and metric hold the same passes.
+        return list({(side.suite, side.metric): side for side in sides}.values())
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise BenchlakeError(f"{path} is not a gate-result.json as `benchlake gate` writes it.") from None
+
+
+def _part(case_id: str, class_name: str, hits: float, size: float, support: float) -> F1Part:
+    if not (0 <= hits <= size < math.inf and 0 <= support <= 1):
+        raise ValueError(case_id)
+    return F1Part(str(case_id), str(class_name), float(hits), float(size), float(support))
 
 
 def _rate(score: float) -> float:

@@ -49,6 +49,10 @@ class GateFlags:
             "worse, or unless the 95% interval rules out a drop over the allowance.",
         ),
     ] = None
+    metric: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Such as macro_f1 or token_f1, for suites with none of their own."),
+    ] = None
     spec: Annotated[
         Path | None, Option(metavar="FILE", help="An eval-gate.json, in place of [gate] in benchlake.toml.")
     ] = None

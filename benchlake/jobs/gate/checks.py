@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from benchlake.config.gate import GateSuite, Rule
-from benchlake.errors import BenchlakeError, first_few
+from benchlake.errors import BenchlakeError
 from benchlake.formatting import number, plural, points
 from benchlake.ingest.gate_files import Budget, Passes
+from benchlake.jobs.gate.metrics import ACCURACY
 from benchlake.jobs.gate.pairing import Pairing, pair
 from benchlake.jobs.gate.setup import differences
 from benchlake.warehouse.context import Context
@@ -62,12 +63,11 @@ def judge(
     context: Context,
     warehouse: Warehouse,
     check: GateSuite,
-    baseline: Sequence[Passes],
-    candidate: Sequence[Passes],
+    before: Passes | None,
+    after: Passes | None,
     rules: Rules,
 ) -> CheckResult:
     allowed = rules.allowed_drop if check.allowed_drop is None else check.allowed_drop
-    before, after = _pick(check, baseline), _pick(check, candidate)
     failures, drop, pairing = list(_unfit(before, after, rules)), None, None
     old, new = _side(warehouse, before), _side(warehouse, after)
     notes = list(_repeat_notes(new, rules.budget)) if new else []
@@ -94,23 +94,12 @@ def judge(
         if changed := list(differences(before.setup, after.setup)):
             notes.append(f"The candidate differs from the baseline in {', '.join(changed)}.")
         notes += _budget_notes(before, rules.budget)
+        notes += _metric_notes(check, before, after)
         if pairing:
             notes += pairing.notes(rules.rule)
         if check.unit == "points" and rules.rule != "significant":
             notes += _power_notes(warehouse, old, new, pairing, allowed)
     return CheckResult(check, rules.rule, allowed, old, new, drop, pairing, failures, notes)
-
-
-def _pick(check: GateSuite, side: Sequence[Passes]) -> Passes | None:
-    found = [
-        each
-        for each in side
-        if each.suite == check.name and (check.metric is None or each.metric in (check.metric, None))
-    ]
-    if len(found) > 1:
-        metrics = first_few([each.metric for each in found])
-        raise BenchlakeError(f"{check.name!r} has the metrics {metrics}. Give its check a `metric`.")
-    return found[0] if found else None
 
 
 def _side(warehouse: Warehouse, passes: Passes | None) -> Side | None:
@@ -130,8 +119,8 @@ def _unfit(before: Passes | None, after: Passes | None, rules: Rules) -> Iterato
             yield f"The {name} has {plural(passes.n_failures, 'infrastructure failure')}. Run it again."
     if after is None:
         return
-    if 0 < len(after.scores) < rules.least_passes:
-        yield f"--passes asks for {rules.least_passes}, and the candidate has {len(after.scores)}."
+    if 0 < after.n_passes < rules.least_passes:
+        yield f"--passes asks for {rules.least_passes}, and the candidate has {after.n_passes}."
     for key, value in rules.budget.items():
         if after.budget.get(key, value) != value:
             yield f"The candidate ran with {key} {after.budget[key]}, and the budget says {value}."
@@ -178,6 +167,15 @@ def _repeat_notes(side: Side, budget: Budget) -> Iterator[str]:
         yield "The passes are identical because decoding is greedy, which is no evidence of stability."
     else:
         yield "The passes all scored the same. If decoding was greedy, that is no evidence of stability."
+
+
+def _metric_notes(check: GateSuite, before: Passes, after: Passes) -> Iterator[str]:
+    metric = check.metric or before.metric or after.metric
+    for name, passes in (("baseline", before), ("candidate", after)):
+        if passes.lacks_f1_parts:
+            yield f"There is no paired test of {metric}: the {name}'s file holds no private gold label."
+        elif passes.basis and not passes.metric and metric not in (None, ACCURACY):
+            yield f"The {name}'s score is taken to be {metric}."
 
 
 def _budget_notes(before: Passes, budget: Budget) -> Iterator[str]:

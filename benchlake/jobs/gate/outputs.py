@@ -103,7 +103,7 @@ def write_outputs(result: GateResult, folder: Path) -> None:
 def _statistics(side: Side) -> dict[str, Json]:
     passes, statistics = side.passes, side.statistics
     return {
-        "n": statistics["n_passes"],
+        "n": passes.n_passes,
         "trialScores": [float(score) for score in passes.scores],
         "mean": statistics["mean"],
         "stdev": statistics["standard_deviation"],
@@ -123,7 +123,11 @@ def _statistics(side: Side) -> dict[str, Json]:
 def _for_the_next_gate(side: Side) -> dict[str, Json]:
     """What a gate needs to take this file as its baseline, in a lake that lacks the runs."""
     passes = side.passes
-    return {"suiteId": passes.suite_id, "setup": asdict(passes.setup), "caseScores": dict(passes.case_scores)}
+    kept = {"suiteId": passes.suite_id, "setup": asdict(passes.setup)}
+    if passes.f1_parts is None:
+        return {**kept, "caseScores": {} if passes.is_private else dict(passes.case_scores)}
+    parts = [] if passes.is_private else [list(part) for part in passes.f1_parts]
+    return {**kept, "caseScores": dict(passes.case_scores), "f1Parts": parts}
 
 
 def _line(verdict: CheckResult) -> Row:
@@ -140,7 +144,7 @@ def _line(verdict: CheckResult) -> Row:
         "verdict": "pass" if verdict.is_passed else "FAIL",
         "baseline": shown(verdict.baseline),
         "candidate": shown(verdict.candidate),
-        "passes": verdict.candidate and verdict.candidate.statistics["n_passes"],
+        "passes": verdict.candidate and verdict.candidate.passes.n_passes,
         "95% interval over passes": low and f"{low} to {shown(verdict.candidate, 'ci_high')}",
         "drop": None if verdict.drop is None else number(verdict.drop, 2),
         "allowed": {

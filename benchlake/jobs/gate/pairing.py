@@ -26,12 +26,13 @@ class Pairing:
     """It holds nothing that the suite's disclosure level keeps private."""
 
     whole: Row
-    """The row of `gate_slices` for the whole suite."""
+    """The row of `gate_slices` for the whole suite, with the test of the F1 where that is the metric."""
     slices: Sequence[Row]
     """Its rows for the public slices that fell, the clearest first."""
     is_private_slice_worse: bool
     lacks_private_slices: bool
     cases: Result
+    is_f1: bool
 
     def harm(self) -> str | None:
         """What is significantly worse after Holm's correction, as a clause."""
@@ -48,6 +49,8 @@ class Pairing:
         yield f"Case by case: {self.whole['verdict']} ({evidence(self.whole)})."
         if caution := self.whole["caution"]:
             yield caution
+        if self.is_f1 and self.whole["n_broken"]:
+            yield "No single case has an F1, so the slices and cases that broke go by accuracy."
         if self.lacks_private_slices and rule == "significant":
             yield "This copy of the lake lacks the suite's private part, so no private slice was tested."
 
@@ -79,15 +82,20 @@ def pair(context: Context, warehouse: Warehouse, before: Passes, after: Passes) 
     old, new = before.case_scores, after.case_scores
     if not old or not new or old.keys() != new.keys() or before.basis != after.basis:
         return None
+    if before.lacks_f1_parts or after.lacks_f1_parts or before.metric != after.metric:
+        return None
     suite = find_suite(context, str(after.suite_id))
+    f1 = _f1_test(warehouse, suite.id, before, after)
     scores = (suite.id, list(old), list(old.values()), [new[key] for key in old])
-    tested = public = warehouse.select("gate_slices", *scores).rows
+    tested = public = warehouse.select("gate_slices", *scores, f1.get("p_value")).rows
     if is_private := suite.facts.disclosure != "open":
         # Private slices are tested too, and only whether one of them is worse comes out.
         with context.warehouse(private=True) as private:
-            tested = private.select("gate_slices", *scores).rows
+            tested = private.select("gate_slices", *scores, f1.get("p_value")).rows
     names = {row["members"]: {key: row[key] for key in ("dimension", "value")} for row in public}
     whole, *slices = tested
+    if f1:
+        whole = {**whole, **f1, "is_worse": whole["p_holm"] < 0.05 and f1["difference"] < 0}
     fallen = [{**row, **names[row["members"]]} for row in slices if row["members"] in names]
     fallen = [row for row in fallen if row["difference"] < 0]
     cases = Result(["case", "request", "gold", "output"], [])
@@ -103,7 +111,18 @@ def pair(context: Context, warehouse: Warehouse, before: Passes, after: Passes) 
         is_private_slice_worse=any(row["is_worse"] and row["members"] not in names for row in slices),
         lacks_private_slices=is_private and not has_cases(context, suite),
         cases=cases,
+        is_f1=bool(f1),
     )
+
+
+def _f1_test(warehouse: Warehouse, suite_id: str, before: Passes, after: Passes) -> Row:
+    """Empty where the metric is a mean over cases. It names no label."""
+    if not before.f1_parts or not after.f1_parts:
+        return {}
+    parts = [(False, *part) for part in before.f1_parts] + [(True, *part) for part in after.f1_parts]
+    return warehouse.select(
+        "gate_f1_test", suite_id, after.metric, *map(list, zip(*parts, strict=True))
+    ).one()
 
 
 def _name(row: Row) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
@@ -10,6 +10,7 @@ from benchlake.config.gate import Gate, GateSuite, Rule
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.ingest.gate_files import Budget, Passes, read_budget, read_spec
 from benchlake.jobs.gate.checks import Rules, judge
+from benchlake.jobs.gate.metrics import sides_of
 from benchlake.jobs.gate.outputs import FILE_NAMES, GateResult, write_outputs
 from benchlake.jobs.gate.running import Candidate, default_label, enforced_keys, run_passes
 from benchlake.jobs.gate.sides import find_file, find_side
@@ -29,6 +30,7 @@ class GateOptions:
     suites: Sequence[str] = ()
     allowed_drop: float | None = None
     rule: Rule | None = None
+    metric: str | None = None
     budget: Path | None = None
     spec: Path | None = None
     out: Path | None = None
@@ -65,21 +67,25 @@ def run_gate(context: Context, options: GateOptions) -> GateResult:
         allowed_drop=gate.allowed_drop if options.allowed_drop is None else options.allowed_drop
     ).allowed_drop
     baseline = find_side(context, references, is_baseline=True)
-    checks = _checks(gate, options.suites, baseline)
+    checks = _checks(gate, options.suites, options.metric, baseline)
     rules = Rules(options.rule or configured.rule, allowed, budget, options.passes)
-    _require_cases(rules.rule, checks, baseline, "baseline")
     enforced: list[str] = []
     if options.run:
+        # A baseline that cannot serve is refused before the model runs.
+        for check in checks:
+            _require_cases(rules.rule, *sides_of(context, check, baseline, []))
         candidate = _run(context, options.run, references, checks, baseline, budget, options.passes)
         enforced = [key for key in enforced_keys(context, [check.name for check in checks]) if key in budget]
     passes = find_side(context, candidate, is_baseline=False)
     if not options.run:
         _refuse_shared_runs(baseline, passes)
-    if not (checks := checks or _checks(gate, (), passes)):
+    if not (checks := checks or _checks(gate, (), options.metric, passes)):
         raise BenchlakeError("Neither side has a score, so there is nothing to check.")
-    _require_cases(rules.rule, checks, passes, "candidate")
+    pairs = [sides_of(context, check, baseline, passes) for check in checks]
+    for sides in pairs:
+        _require_cases(rules.rule, *sides)
     with context.warehouse() as warehouse:
-        verdicts = [judge(context, warehouse, check, baseline, passes, rules) for check in checks]
+        verdicts = [judge(context, warehouse, *sides, rules) for sides in pairs]
     protocol = {
         "passes": options.passes,
         **budget,
@@ -107,17 +113,22 @@ def _check(options: GateOptions, candidate: Sequence[str]) -> None:
         )
 
 
-def _require_cases(rule: Rule, checks: Sequence[GateSuite], side: Sequence[Passes], role: str) -> None:
+def _require_cases(rule: Rule, check: GateSuite, before: Passes | None, after: Passes | None) -> None:
     if rule == "drop":
         return
-    if lower := [check.name for check in checks if check.direction == "lower"]:
-        raise BenchlakeError(f"--rule {rule} takes higher as better, unlike {lower[0]!r}. Use --rule drop.")
-    names = {check.name for check in checks}
-    for passes in side:
-        if passes.suite in names and not passes.case_scores:
+    if check.direction == "lower":
+        raise BenchlakeError(f"--rule {rule} takes higher as better, unlike {check.name!r}. Use --rule drop.")
+    for role, passes in (("baseline", before), ("candidate", after)):
+        if passes and not passes.case_scores:
             raise BenchlakeError(
                 f"--rule {rule} pairs cases, and the {role} has only totals for {passes.suite!r}. Give a "
                 "run or a gate-result.json with `caseScores` whose suite is here, or use --rule drop."
+            )
+        if passes and passes.lacks_f1_parts:
+            raise BenchlakeError(
+                f"--rule {rule} pairs cases, and the {role}'s file has only the total {passes.metric} for "
+                f"{passes.suite!r}, whose gold labels are private. Give its runs, with the lake's private "
+                "part, or use --rule drop."
             )
 
 
@@ -141,18 +152,21 @@ def _clear(context: Context, folder: Path, references: Sequence[str]) -> None:
         path.unlink(missing_ok=True)
 
 
-def _checks(gate: Gate, names: Sequence[str], side: Sequence[Passes]) -> list[GateSuite]:
+def _checks(gate: Gate, names: Sequence[str], metric: str | None, side: Sequence[Passes]) -> list[GateSuite]:
     """The declared checks, or one for all that a side has; `names` narrows either, and may add to them."""
     counts = Counter(passes.suite for passes in side)
-    found = (GateSuite(each.suite, metric=each.metric if counts[each.suite] > 1 else None) for each in side)
-    checks = list(gate.suites or found)
-    if not names:
-        return checks
-    return [
-        check
-        for name in dict.fromkeys(names)
-        for check in [c for c in checks if c.name == name] or [GateSuite(name)]
-    ]
+    found = (
+        GateSuite(each.suite, metric=metric or (each.metric if counts[each.suite] > 1 else None))
+        for each in side
+    )
+    checks = list(gate.suites or dict.fromkeys(found))
+    if names:
+        checks = [
+            check
+            for name in dict.fromkeys(names)
+            for check in [c for c in checks if c.name == name] or [GateSuite(name)]
+        ]
+    return [replace(check, metric=check.metric or metric) for check in checks]
 
 
 def _run(

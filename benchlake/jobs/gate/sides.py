@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import sha256_json
-from benchlake.ingest.gate_files import BUDGET_KEYS, Budget, Passes, read_scores
+from benchlake.ingest.gate_files import BUDGET_KEYS, Budget, F1Part, Passes, read_scores
 from benchlake.jobs.gate.setup import setup_of
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import find_run
@@ -89,12 +89,25 @@ def _with_lake(context: Context, warehouse: Warehouse, passes: Passes) -> Passes
     if passes.case_scores:
         has_suite = warehouse.select("lake_suites", suite_id=str(passes.suite_id), problem=None)
         return passes if has_suite else replace(passes, case_scores={})
-    ids = list(passes.earlier_run_ids)
-    if ids and (runs := warehouse.select("present_runs", run_id=ids, status="finished")):
-        again = _joined([_of_run(context, warehouse, run) for run in runs])
-        if (again.basis, sorted(again.scores)) == (passes.basis, sorted(passes.scores)):
-            return replace(passes, suite_id=again.suite_id, case_scores=again.case_scores, setup=again.setup)
+    if passes.metric is None and (again := runs_behind(context, passes)):
+        return replace(passes, suite_id=again.suite_id, case_scores=again.case_scores, setup=again.setup)
     return passes
+
+
+def runs_behind(context: Context, passes: Passes) -> Passes | None:
+    """The runs of a gate-result.json, if this lake holds them and they still score what the file says."""
+    if not (ids := list(passes.earlier_run_ids)):
+        return None
+    with context.warehouse() as warehouse:
+        runs = warehouse.select("present_runs", run_id=ids, status="finished")
+        if len(runs) != len(set(ids)):
+            return None
+        again = _joined([_of_run(context, warehouse, run) for run in runs])
+    if passes.metric:
+        is_same = again.case_scores == passes.case_scores
+    else:
+        is_same = sorted(again.scores) == sorted(passes.scores)
+    return again if is_same and again.basis == passes.basis else None
 
 
 def _joined(members: Sequence[Passes]) -> Passes:
@@ -119,8 +132,18 @@ def _joined(members: Sequence[Passes]) -> Passes:
         },
         n_failures=sum(member.n_failures for member in members),
         run_ids=[run_id for member in members for run_id in member.run_ids],
+        earlier_run_ids=[run_id for member in members for run_id in member.earlier_run_ids],
+        n_pooled=first.n_pooled and sum(member.n_passes for member in members),
+        f1_parts=None if first.f1_parts is None else _mean_parts(members),
         marks="; ".join(dict.fromkeys(member.marks for member in members if member.marks)) or None,
     )
+
+
+def _mean_parts(members: Sequence[Passes]) -> list[F1Part]:
+    if not all(member.f1_parts for member in members):
+        return []
+    parts = (part for member in members for part in member.f1_parts or ())
+    return [F1Part(case, name, *(count / len(members) for count in counts)) for case, name, *counts in parts]
 
 
 def _unseeded(budget: Budget) -> Budget:

@@ -1,7 +1,8 @@
 -- One row for all of `gate_cases`, with no dimension, then one per slice, the clearest change first: the
 -- paired test, and its p-value after Holm's correction over these rows. Slices with the same `members` count
 -- once. One with under five families or lone cases can never reach p < 0.05, so Holm's correction skips it.
-create macro gate_slices(suite, case_ids, baseline, candidate) as table
+-- `overall_p`, unless it is NULL, is the first row's p-value: that of a metric which is no mean over cases.
+create macro gate_slices(suite, case_ids, baseline, candidate, overall_p) as table
     with memberships as materialized (
         select
             checked.* exclude (slices, messages, target),
@@ -43,7 +44,8 @@ create macro gate_slices(suite, case_ids, baseline, candidate) as table
     tested as (
         select
             kept.* exclude (pair),
-            test.* exclude (pair),
+            test.* exclude (pair, p_value),
+            coalesce(if(kept.dimension is null, overall_p::double, null), test.p_value) as p_value,
             kept.dimension is null or coalesce(test.n_families, test.n) >= 5 as holm_group
         from paired_tests('scores') as test
         inner join kept on test.pair = kept.members
