@@ -15,7 +15,9 @@ from benchlake.suites.case import Case, Message
 
 _BARE = re.compile(r"[\s*_`\"'(\[]*([A-Za-z])[\s*_`\"')\].:]*")
 _STATED = re.compile(
-    r"(?i:\b(?:answer|option|choice)[*_]*(?: is\b|:)[*_:\s]*(?:option\s+)?)|\\boxed\{(?:\\text\{)?"
+    r"(?i:(?:\b(?:answer|option|choice)[*_\"]*(?: is\b| would be\b|:)|<answer>|^[#* ]*(?:final )?answer\**$)"
+    r"[*_:\s\"]*(?:option\s+)?|\A[\s*]*option (?=\w[\s*.]*\Z))|\\boxed\{(?:\\(?:text|textbf|mathrm)\{)?",
+    re.MULTILINE,
 )
 _LETTER = re.compile(r"[*_$(\[]*([A-Z])(?![\w'’]|\.\w)(?![*_)\]]*(?:,|/| or| and) ?[*_(\[]*[A-Z]\b)")
 _LISTED = re.compile(r"^[ *_]*\(?([A-Z])[*_]*(?:[.:)][*_]*(?:\s|$)|$)", re.MULTILINE)
@@ -46,8 +48,12 @@ def read_letter(text: str, case: Case) -> str | None:
 def _bare(text: str, case: Case) -> str | None:
     if (found := _BARE.fullmatch(text)) and found[1].upper() in letters_of(case):
         return found[1].upper()
-    option = find_label(text, tuple(case.choices))
-    return ascii_uppercase[case.choices.index(option)] if option else None
+    if option := find_label(text, tuple(case.choices)):
+        return ascii_uppercase[case.choices.index(option)]
+    # A letter with its own option's text, as in `B - Paris`.
+    letter, _, rest = text.strip().partition(" ")
+    option = find_label(rest.removeprefix("- "), tuple(case.choices))
+    return letter if option and letter == ascii_uppercase[case.choices.index(option)] else None
 
 
 def letters_of(case: Case) -> list[str]:

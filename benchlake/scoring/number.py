@@ -16,9 +16,15 @@ _NUMBER = re.compile(
     rf"(?P<sign>(?<![\w)\]}}%-])-)?[$€£¥]?(?<![A-Za-z\d])(?P<top>{_DIGITS}(?:[eE][-+]?\d{{1,3}}(?!\d))?)"
     rf"(?:/(?P<bottom>{_DIGITS}))?"
 )
-_LATEX = ((re.compile(r"\{,\}|,\\!"), ","), (re.compile(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}"), r"\1/\2"))
+_NOTATIONS = (
+    (re.compile(r"\{,\}|,\\!|(?<=\d)(?:\\,|[\u2009\u202f])(?=\d{3})"), ","),
+    (re.compile(r"(?<=\d)(?=\\[dt]?frac)"), " "),
+    (re.compile(r"\\[dt]?frac(?:\{(-?\d+)\}\{(\d+)\}|(\d)(\d))"), r"\1\3/\2\4"),
+    (re.compile(r"\b(?:[cmk]?m|ft|in|units?)\}?\^\{?[23]\b"), ""),
+)
+_MIXED = re.compile(r"(?<![\w.,/])(\d{1,9}) (\d{1,3})/(\d{1,3})(?![\d/]|[.,]\d)")
 _MARKED = re.compile(
-    r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}|(?<!#)####[ \t]*([-$€£¥]*[\d.][\d.,/]*)[ \t]*$", re.M
+    r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}|(?<!#)####[ \t*]*([-$€£¥]*[\d.][\d.,/]*)[ \t*]*$", re.M
 )
 _BARE_OR_MARKED = re.compile(
     rf"(?:\A|(?:####|\nA:|(?i:answer)(?: is|:)|\\boxed\{{)\s*)[-−+$€£¥]*{_NUMBER.pattern}[%}}$.\s]*\Z"
@@ -39,18 +45,26 @@ def score(case: Case, output: Output, options: Options) -> Verdict:
 def final_number(text: str) -> Fraction | None:
     """The number in the last `\\boxed{}` or after the last `####`, or else the last in the text."""
     text = text[-_LAST_CHARACTERS:].replace("−", "-").replace("\\$", "$")
-    for pattern, plain in _LATEX:
+    for pattern, plain in _NOTATIONS:
         text = pattern.sub(plain, text)
+    text = _MIXED.sub(_as_one_fraction, text)
     if marked := _MARKED.findall(text):
         text = "".join(marked[-1])
     if not (numbers := list(_NUMBER.finditer(text))):
         return None
     last = numbers[-1]
-    # The end of `2,5`, `1.2.5` or `10^5` is not a number of its own.
-    if re.search(r"(\d[,.]|\^\{?)\Z", text[max(last.start() - 2, 0) : last.start()]):
+    # The last digits of `2,5`, `1.2.5`, `10^5`, `\sqrt{3}` or `3\pi` are not a number of their own.
+    before, after = text[: last.start()][-6:], text[last.end() :]
+    if re.search(r"(\d[,.'_]|(\^|\\sqrt|√)\{?|\}\{)\Z", before) or re.match(r" ?(\\pi\b|π)", after):
         return None
     top, bottom = (Fraction((last[part] or "1").replace(",", "")) for part in ("top", "bottom"))
     return (-top if last["sign"] else top) / bottom if bottom else None
+
+
+def _as_one_fraction(mixed: re.Match[str]) -> str:
+    """`2 1/2` is 5/2."""
+    whole, top, bottom = map(int, mixed.groups())
+    return f"{whole * bottom + top}/{bottom}" if top < bottom else mixed[0]
 
 
 def is_numeric(gold: str) -> bool:
