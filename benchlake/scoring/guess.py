@@ -31,6 +31,8 @@ def guess_task(cases: Sequence[Case]) -> Guess:
         return Guess("tool-calls", "the cases have tools, and the targets are calls")
     if all(len(case.choices) > len(ascii_uppercase) for case in sample):
         return Guess("label", "each case has more choices than there are letters")
+    if len(sample) > 1 and len({tuple(case.choices) for case in sample}) == 1 and _are_labels(sample):
+        return Guess("label", "all cases have the same choices, and each target is one of them")
     if all(case.choices for case in sample):
         return Guess("choice", "each case has choices")
     prompts = ["\n".join(str(message.get("content")) for message in case.messages) for case in sample]
@@ -65,6 +67,10 @@ def _guess_from_text(golds: Sequence[str], prompts: Sequence[str]) -> Guess:
     if _most(map(_PLAIN_WORDS.fullmatch, distinct), 0.9) and _most("?" in prompt for prompt in prompts):
         return Guess("text", "the inputs are questions, and the targets are short answers")
     return Guess("exact", "the targets are free text, in which letter case and punctuation may matter")
+
+
+def _are_labels(cases: Sequence[Case]) -> bool:
+    return all(case.target in case.choices for case in cases)
 
 
 def _most(found: Iterable[object], share: float = 0.5) -> bool:

@@ -169,6 +169,20 @@ def test_cases_that_sql_exported_make_the_same_suite(cli, tmp_path, form):
     assert cli("suite", "add", "b", path, *flags).json[0]["sha256"] == first["sha256"]
 
 
+@pytest.mark.parametrize(
+    ("scorer", "cases"),
+    [
+        ("label", [{"text": f"Mail {n}", "label": ["spam", "ham"][n % 2]} for n in range(4)]),
+        ("choice", [{"question": f"Is it {n}?", "choices": ["no", str(n)], "answer": "B"} for n in range(4)]),
+    ],
+)
+def test_exported_cases_keep_their_choices_and_their_scorer(cli, tmp_path, scorer, cases):
+    (first,) = cli("suite", "add", "a", write_lines(tmp_path / "a.jsonl", cases), "--format", "json").json
+    (path := tmp_path / "b.csv").write_text(cli("sql", "from cases", "--format", "csv").out)
+    (again,) = cli("suite", "add", "b", path, "--format", "json").json
+    assert (again["scorer"], again["sha256"]) == (scorer, first["sha256"])
+
+
 def test_a_split_that_came_from_another_file_is_checked_for_overlap(cli, tmp_path):
     for name, texts in (("pets-dev", ["Cat?", "Dog?"]), ("pets-test", ["dog", "Hen?"])):
         path = write_lines(tmp_path / "a.jsonl", [{"text": text, "label": "x"} for text in texts])

@@ -6,7 +6,7 @@ from string import ascii_lowercase, ascii_uppercase
 from benchlake.hashing import Json
 from benchlake.ingest.columns import CellError, is_blank
 from benchlake.ingest.files.tables import Row
-from benchlake.ingest.shapes.literals import nested
+from benchlake.ingest.shapes.literals import json_value, nested
 
 _LISTS = ("choices", "options")
 _PREFIXES = ("", "option_", "choice_", "answer_", "option", "choice", "op")
@@ -25,7 +25,8 @@ def choice_columns(row: Row, gold: Json) -> list[str]:
             labels, texts = _labelled([row[name] for name in names], is_listed=names[0] in _LISTS)
         except CellError:
             continue
-        word = str(gold).strip()
+        # `benchlake sql` writes a gold as JSON text, in quotes.
+        word = str(text if isinstance(text := json_value(gold), str) else gold).strip()
         # Columns named a and b are more often a sum's terms than choices.
         is_named = re.fullmatch(r"[A-Za-z]" if names[0] == "a" else r"[A-Za-z]|\d\d?", word) is not None
         if len(texts) > 1 and (is_named or word in labels or (word in texts and names != ["a", "b"])):
