@@ -78,7 +78,7 @@ def ids_by_position(source: str, suite: Suite, own_ids: Sequence[str], trials: S
     if any(case.position is None for case in suite.cases):
         raise BenchlakeError(
             f"The suite {suite.name!r} does not record the order of its cases: it came from no file of "
-            "cases, or from an earlier release. Add its file under another name, and use that suite."
+            "cases, or from an earlier release. Add its file again under the same name, to record it."
         )
     ids = [case.id for case in sorted(suite.cases, key=lambda case: case.position or 0)]
     if wrong := [n for n in Counter(trials).values() if n != len(ids)]:

@@ -20,7 +20,13 @@ from benchlake.suites.case import Disclosure, Suite, SuiteFacts
 from benchlake.suites.slices import slices_of
 from benchlake.suites.splits import find_leakage
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.suites import StoredSuite, list_suites, load_suite, store_suite
+from benchlake.warehouse.evidence.suites import (
+    StoredSuite,
+    list_suites,
+    load_suite,
+    record_order,
+    store_suite,
+)
 
 NAMED_SOURCES = {
     "phone-actions": "benchlake.suites.builtin.phone_actions",
@@ -48,6 +54,7 @@ class SuiteOptions:
     """The columns that are public as slices at the level `outputs`."""
     extract: Sequence[str] = ()
     rubric: str | None = None
+    allows_overlap: bool = False
 
     def __post_init__(self) -> None:
         levels = typing.get_args(Disclosure)
@@ -70,7 +77,9 @@ def add_suites(context: Context, name: str, source: str, options: SuiteOptions) 
     _check_slices(source, suites)
     try:
         with context.lake.transaction():
-            stored = [store_suite(context, suite) for suite in suites]
+            stored = [store_suite(context, suite, allows_overlap=options.allows_overlap) for suite in suites]
+            for each, suite in zip(stored, suites, strict=True):
+                record_order(context, each, suite)
     except BenchlakeError as error:
         raise BenchlakeError(f"{source}: {error}") from None
     others = [load_suite(context, other) for other in related_splits(context, stored)]

@@ -12,6 +12,7 @@ from benchlake.lfs import LfsPointerError
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.leaks import find_gold_in_slices, find_leaks
+from benchlake.warehouse.evidence.private_cases import accepted_overlaps
 from benchlake.warehouse.evidence.rescoring import find_differences
 from benchlake.warehouse.evidence.runs import StoredRun, case_list_sha256, is_rescorable
 from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, has_cases, load_suite
@@ -26,6 +27,7 @@ NOT_CHECKABLE = "not checkable here"
 UNRECORDED = "unrecorded"
 OUTDATED = "outdated"
 LEAKED = "leaked"
+ACCEPTED = "accepted overlap"
 
 
 class Finding(NamedTuple):
@@ -37,7 +39,7 @@ class Finding(NamedTuple):
 
     @property
     def is_failure(self) -> bool:
-        return self.status not in (NOT_CHECKABLE, UNRECORDED, OUTDATED, LEAKED)
+        return self.status not in (NOT_CHECKABLE, UNRECORDED, OUTDATED, LEAKED, ACCEPTED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,7 @@ def verify_lake(context: Context) -> Verification:
             n_rescored += entry.kind == "run" and all(finding.is_failure for finding in differences)
             found += differences
         findings += found
+    findings += _overlaps(catalogue)
     # A damaged file, which was reported above, ends the search.
     with suppress(BenchlakeError):
         for entry, what, remedy in chain(
@@ -93,6 +96,15 @@ def verify_lake(context: Context) -> Verification:
         ):
             findings.append(Finding(LEAKED, entry.kind, entry.name, f"it {what}. {remedy}"))
     return Verification(sorted(findings, key=lambda finding: not finding.is_failure), n_files, n_rescored)
+
+
+def _overlaps(catalogue: Catalogue) -> Iterator[Finding]:
+    suites = {suite.id: suite for suite in catalogue.of_kind("suite") if suite.heads}
+    for suite in suites.values():
+        for other, n in accepted_overlaps(suite).items():
+            if other in suites:
+                detail = f"it shares {n:,} of the private cases with {suites[other].name!r}"
+                yield Finding(ACCEPTED, "suite", suite.name, detail)
 
 
 def _check_records_and_files(context: Context, entry: Entry) -> Iterator[Finding]:

@@ -94,6 +94,8 @@ def readings_of(suite: int, cases: Sequence[Case]) -> Iterator[tuple[str, Readin
         yield key(lines), Reading(suite, case.id, whole, gold, _size(whole) < SHORT_BYTES, is_long)
         if core != whole and _size(core) >= SHORT_BYTES:
             yield key(core), Reading(suite, case.id, core, gold, False, own >= LONG_BYTES, bool(choices))
+        elif choices and _size(lines) >= SHORT_BYTES:
+            yield key(lines), Reading(suite, case.id, lines, gold, False, own >= LONG_BYTES, True)
         for field in values:
             if field_counts[field] == 1 and (size := _size(field)) >= SHORT_BYTES:
                 yield key(field), Reading(suite, case.id, field, gold, False, size >= LONG_BYTES)

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from benchlake.ingest.cases import read_cases
+from benchlake.suites.case import Suite, SuiteFacts
 from benchlake.warehouse.evidence.runs import list_runs, load_outputs
-from benchlake.warehouse.evidence.suites import list_suites, load_suite
+from benchlake.warehouse.evidence.suites import list_suites, load_suite, store_suite
 from tests.support.builders import add_suite
 from tests.support.results import lake_files, write_lines
 
@@ -80,6 +84,16 @@ def test_rows_that_are_plainly_out_of_order_are_refused(bank, bring, rows, messa
 def test_a_suite_with_no_file_has_no_positions(workspace, bring):
     add_suite(workspace, n=1)
     assert "does not record the order" in bring([{"output": "x"}], "--by-position").err
+
+
+def test_adding_a_file_again_records_its_order_where_none_is_known(workspace, cli, bring, tmp_path):
+    path = write_lines(tmp_path / "cases.jsonl", CASES)
+    cases = [replace(case, position=None) for case in read_cases(path)]
+    store_suite(workspace, Suite("bank", cases, SuiteFacts("exact")))
+    assert cli("suite", "add", "bank", path).code == 0
+    assert "in another order" in cli("suite", "add", "bank", write_lines(path, CASES[::-1])).err
+    assert bring([{"output": gold} for gold in GOLDS], "--by-position").code == 0
+    assert (answers(workspace), cli("verify").code) == ({"p": GOLDS}, 0)
 
 
 def test_an_extra_column_is_left_out_with_a_note(workspace, bring):

@@ -51,6 +51,16 @@ def test_cases_that_are_public_cannot_be_called_sealed(add):
     assert "the suite 'smoke' already holds 1 of its 12 cases at the level 'open' (row 4" in refused.err
 
 
+def test_a_question_is_recognised_without_the_options_that_all_share(add):
+    add(
+        "held",
+        [{**case, "input": case["input"] + "\nA) one\nB) two"} for case in HELD],
+        "--disclosure",
+        "sealed",
+    )
+    assert "would publish 1 of the 12 cases" in add("smoke", HELD[:1]).err
+
+
 def test_a_removed_run_still_counts_as_public(workspace, cli, add):
     outputs = [Output(case_id(0), "no", prompt=f"Example: {HELD[0]['input']}")]
     store_run(workspace, add_suite(workspace, n=1), RunSpec("shots", Provenance("x")), outputs)
@@ -225,3 +235,33 @@ def test_no_sequence_of_commands_makes_private_text_public(workspace, cli, tmp_p
         public += text_under(workspace.root / "site") + text_under(tmp_path / "bundle")
     assert (set(codes), bool(secrets), "zzask" in public) == ({0, 2}, True, True)
     assert [mark for mark in secrets if mark in public] == []
+
+
+@pytest.mark.parametrize("order", [("train", "test"), ("test", "train")])
+def test_an_accepted_overlap_is_counted_and_guards_the_rest(workspace, cli, add, order):
+    train = [{"id": "t0", "input": "Where is the nearest open harbour?", "target": "Kiel"}, *HELD[:2]]
+    files = {"train": (train,), "test": (HELD, "--disclosure", "sealed")}
+    add(order[0], *files[order[0]])
+    assert "--allow-overlap" in add(order[1], *files[order[1]]).err
+    accepted = add(order[1], *files[order[1]], "--allow-overlap")
+    assert accepted.code == 0
+    assert "'train' shows 2 of the 12 cases of 'test'" in accepted.err
+    example = RunOptions(prompting=Prompting(f"Q: {HELD[0]['input']}\nA: 4"))
+    for name in order:
+        assert add(name, *files[name]).code == 0
+        execute(workspace, find_suite(workspace, name), CountingRunner(), example)
+    (finding,) = cli("verify", "--format", "json").json
+    assert (finding["status"], "shares 2 of" in finding["detail"]) == ("accepted overlap", True)
+    assert "1 of the 12 cases of 'test'" in add("smoke", HELD[1:3]).err
+
+
+def test_a_suite_that_already_overlaps_can_be_run_and_accepted_later(workspace, cli, add, tmp_path):
+    other = init_workspace(tmp_path / "other")
+    add("train", HELD[:2], folder=other.root)
+    add("test", HELD, "--disclosure", "sealed")
+    merge(other, workspace)
+    outputs = [Output("h0", "no", prompt=HELD[0]["input"])]
+    assert [finding["status"] for finding in cli("verify", "--format", "json").json] == ["leaked"]
+    add("train", HELD[:2], "--allow-overlap")
+    assert [finding["status"] for finding in cli("verify", "--format", "json").json] == ["accepted overlap"]
+    store_run(workspace, find_suite(workspace, "train"), RunSpec("a", Provenance("x")), outputs)

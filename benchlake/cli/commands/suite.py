@@ -48,6 +48,10 @@ def add(
         list[str] | None,
         Option("--slice", metavar="COLUMN", help="Publish this tag at the level outputs. Repeatable."),
     ] = None,
+    allow_overlap: Annotated[
+        bool,
+        Option("--allow-overlap", help="Accept that a more public suite repeats some private requests."),
+    ] = False,
     split: Annotated[
         list[str] | None,
         Option(
@@ -88,6 +92,7 @@ def add(
         slices=slices or (),
         extract=extract or (),
         rubric=read_text(rubric).strip() if rubric else None,
+        allows_overlap=allow_overlap,
     )
     added = add_suites(workspace, name, source, options)
     print_rows(describe_suites(workspace, [suite.id for suite in added]), format, _COLUMNS)

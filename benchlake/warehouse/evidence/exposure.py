@@ -1,6 +1,6 @@
 """Refusing to store what would make a private case public. A level protects content, whatever its name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from benchlake.console import warn
@@ -12,7 +12,10 @@ from benchlake.warehouse.evidence.private_cases import (
     Found,
     PrivateCases,
     PrivateSuite,
+    accepted_overlaps,
     cases_above,
+    cases_of,
+    level_of,
     published,
     suites_above,
 )
@@ -22,6 +25,8 @@ from benchlake.warehouse.store.tables import OUTPUTS
 
 if TYPE_CHECKING:
     import polars as pl
+
+_OR_ACCEPT = " To keep both suites and let the repeated requests be public, give `suite add` --allow-overlap."
 
 
 def refuse_private_text(lake: Lake, texts: Iterable[Json], level: Disclosure, subject: str) -> None:
@@ -38,28 +43,62 @@ def refuse_private_text(lake: Lake, texts: Iterable[Json], level: Disclosure, su
         )
 
 
-def refuse_private_cases(lake: Lake, suite: Suite) -> None:
-    """Refuse a new suite that holds more private cases, or whose own cases are already more public."""
+def accept_overlaps(lake: Lake, suite: Suite, suite_id: str) -> dict[str, int]:
+    """For each stored suite of another level that shares requests with this one: how many private cases."""
+    accepted = {}
+    for entry, found in _overlaps(lake, suite):
+        if suite_id in accepted_overlaps(entry):
+            continue
+        public = entry.name if found.suite.cases is suite.cases else suite.name
+        warn(f"{public!r} shows {describe(found)}. Those are not private, and stay in both suites' scores.")
+        accepted[entry.id] = len(found.case_ids)
+    return accepted
+
+
+def _overlaps(lake: Lake, suite: Suite) -> Iterator[tuple[Entry, Found]]:
     level = suite.facts.disclosure
-    if (private := cases_above(lake, level)) and (found := private.in_cases(suite.cases)):
+    own = PrivateCases([PrivateSuite(suite.name, level, suite.cases)])
+    for entry in lake.catalogue().of_kind("suite", removed=None):
+        if entry.heads and not entry.problem and (its_level := level_of(entry)) != level:
+            cases = cases_of(lake, entry)
+            if privacy(its_level) < privacy(level):
+                found = own.in_cases(cases)
+            else:
+                found = PrivateCases([PrivateSuite(entry.name, its_level, cases)]).in_cases(suite.cases)
+            if found:
+                yield entry, found
+
+
+def refuse_private_cases(lake: Lake, suite: Suite, accepted: Collection[str] = ()) -> None:
+    """Refuse a new suite that holds more private cases, or whose own cases are already more public.
+
+    `accepted` holds the ids of the suites with which the user lets it overlap.
+    """
+    level = suite.facts.disclosure
+    if not accepted and (private := cases_above(lake, level)) and (found := private.in_cases(suite.cases)):
         name = found.suite.name
         raise BenchlakeError(
             f"The suite {suite.name!r} would publish {describe(found)}"
             f"{_rows([suite.cases[place] for place in found.places])}. Use that suite itself with --suite "
             f"{name} (`run --limit N` takes a sample), add these cases with --disclosure "
             f"{found.suite.level}, or leave them out. If they need not be private, "
-            f"`benchlake purge --suite {name}` deletes that suite."
+            f"`benchlake purge --suite {name}` deletes that suite.{_OR_ACCEPT}"
         )
     own = PrivateCases([PrivateSuite(suite.name, level, suite.cases)])
     for each in published(lake) if level != "open" else ():
         entry, its_level = each.entry, each.level
-        if privacy(its_level) < privacy(level) and (found := own.in_published(lake, each)):
+        if privacy(its_level) >= privacy(level):
+            continue
+        if entry.id in accepted and not each.is_record:
+            own = own.beside(cases_of(lake, entry))
+        elif found := own.in_published(lake, each):
             raise BenchlakeError(
                 f"The suite {suite.name!r} cannot be {level!r}: the {entry.kind} {entry.name!r} already "
                 f"holds {len(found.case_ids):,} of its {len(suite.cases):,} cases at the level {its_level!r}"
                 f"{_rows([case for case in suite.cases if case.id in found.case_ids])}. Leave those cases "
                 f"out, or give --disclosure {its_level}. If nothing was pushed or published yet, "
                 f"`{purge_command(entry)}` deletes that {entry.kind}."
+                f"{_OR_ACCEPT if entry.kind == 'suite' and not each.is_record else ''}"
             )
     if unchecked := [held.name for held in suites_above(lake, level) if not whole_file(lake, held)]:
         warn(
@@ -68,11 +107,12 @@ def refuse_private_cases(lake: Lake, suite: Suite) -> None:
         )
 
 
-def refuse_private_outputs(lake: Lake, outputs: "pl.DataFrame", level: Disclosure) -> None:
+def refuse_private_outputs(lake: Lake, outputs: "pl.DataFrame", suite: Suite) -> None:
     from benchlake.warehouse.store.parquet import public_form
 
+    level = suite.facts.disclosure
     if (private := cases_above(lake, level)) and (
-        found := private.in_outputs(public_form(outputs, OUTPUTS, level))
+        found := private.in_outputs(public_form(outputs, OUTPUTS, level), lambda: suite.cases)
     ):
         raise BenchlakeError(
             f"The prompts or outputs of this run would publish {describe(found)}. If the run answers those "

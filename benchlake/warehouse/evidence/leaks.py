@@ -30,7 +30,10 @@ def find_leaks(private: Lake, public: Lake) -> Iterator[Leak]:
         is_searched = leaking.isdisjoint((entry.id, entry.facts.get("suite_id")))
         if is_searched and (cases := above.get(each.level)) and (found := cases.in_published(public, each)):
             leaking.add(entry.id)
-            yield Leak(entry, f"holds {describe(found)}", f"Delete it with `{purge_command(entry)}`")
+            remedy = f"Delete it with `{purge_command(entry)}`"
+            if entry.kind == "suite" and not each.is_record:
+                remedy += ", or accept that by adding it again with --allow-overlap"
+            yield Leak(entry, f"holds {describe(found)}", remedy)
 
 
 def find_gold_in_slices(context: Context) -> Iterator[Leak]:

@@ -1,8 +1,9 @@
 """The private cases that this copy of the lake holds, and the search for them in what is public."""
 
+import copy
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,13 +56,31 @@ class Published(NamedTuple):
     """True for text in the entry's records, such as a rubric or a patch's system prompt, not its files."""
 
 
+class _Held(NamedTuple):
+    name: str
+    level: Disclosure
+    file: StoredFile
+    overlapping: tuple[StoredFile, ...]
+    """The cases of the more public suites with which the user let this one overlap."""
+
+
 class PrivateCases:
     def __init__(self, suites: Sequence[PrivateSuite]) -> None:
         self.suites = suites
+        self._shown: frozenset[tuple[int, str]] = frozenset()
+        """Cases that are public already and no longer searched for, each with the place of its suite."""
 
     @functools.cached_property
     def _index(self) -> RequestIndex:
         return RequestIndex(suite.cases for suite in self.suites)
+
+    def beside(self, public: Sequence[Case], only_suite: int | None = None) -> "PrivateCases":
+        """These cases, without those whose requests `public` shows."""
+        strong, weak, _ = self._index.graded(map(case_text, public))
+        quotes = (*strong, *weak, *self._same_golds(public))
+        rest = copy.copy(self)
+        rest._shown |= {(each.suite, each.case_id) for each in quotes if only_suite in (None, each.suite)}
+        return rest
 
     def in_texts(self, texts: Iterable[Json]) -> Found | None:
         return self._found(self._index.search(texts))
@@ -69,11 +88,16 @@ class PrivateCases:
     def in_cases(self, cases: Sequence[Case]) -> Found | None:
         return self._found([*self._index.search(map(case_text, cases)), *self._same_golds(cases)])
 
-    def in_outputs(self, public: "pl.DataFrame") -> Found | None:
+    def in_outputs(self, public: "pl.DataFrame", asked: Callable[[], Sequence[Case]]) -> Found | None:
+        """`asked` gives the cases of the run's suite. Repeating what they show publishes nothing more."""
+        return self._in_columns(public) and self.beside(asked())._in_columns(public)
+
+    def _in_columns(self, public: "pl.DataFrame") -> Found | None:
         for column in (*_GIVEN_TO_A_MODEL, *_WRITTEN_BY_A_MODEL):
             texts = public[column].drop_nulls().unique().to_list()
-            if texts and (quotes := self._index.search(texts, only_long=column in _WRITTEN_BY_A_MODEL)):
-                return self._found(quotes)
+            quotes = self._index.search(texts, only_long=column in _WRITTEN_BY_A_MODEL) if texts else ()
+            if found := self._found(quotes):
+                return found
         return None
 
     def in_published(self, lake: Lake, published: Published) -> Found | None:
@@ -81,11 +105,11 @@ class PrivateCases:
         if published.is_record:
             return self.in_texts(record.facts for record in entry.history)
         if entry.kind == "suite":
-            file = whole_file(lake, entry)
-            return self.in_cases(cases_in(lake, file)) if file else None
+            return self.in_cases(cases_of(lake, entry))
         files = {file for record in entry.history for file in record.files if file.table == OUTPUTS.name}
         public = (lake.read_table(file) for file in sorted(files) if not file.is_private and lake.holds(file))
-        return next(filter(None, map(self.in_outputs, public)), None)
+        asked = functools.partial(_asked_by, lake, entry)
+        return next(filter(None, (self.in_outputs(frame, asked) for frame in public)), None)
 
     def _same_golds(self, cases: Sequence[Case]) -> Iterator[Quote]:
         """A table with no requests still gives away gold: under the same ids, or in the same rows."""
@@ -103,7 +127,7 @@ class PrivateCases:
                     yield from (Quote(place, number, held.id) for place, _, held in pairs)
 
     def _found(self, quotes: Sequence[Quote]) -> Found | None:
-        if not quotes:
+        if not (quotes := [each for each in quotes if (each.suite, each.case_id) not in self._shown]):
             return None
         number, _ = Counter(quote.suite for quote in quotes).most_common(1)[0]
         own = [quote for quote in quotes if quote.suite == number]
@@ -116,6 +140,18 @@ def level_of(suite: Entry) -> Disclosure:
     return level
 
 
+def cases_of(lake: Lake, suite: Entry) -> list[Case]:
+    """No cases where this copy of the lake lacks them."""
+    file = whole_file(lake, suite)
+    return cases_in(lake, file) if file else []
+
+
+def accepted_overlaps(suite: Entry) -> Mapping[str, int]:
+    """The suites with which the user let this one overlap, by id, with the number of private cases shown."""
+    accepted: Mapping[str, int] = suite.facts.get("overlaps", {})
+    return accepted
+
+
 def suites_above(lake: Lake, level: Disclosure) -> list[Entry]:
     """The suites that are more private than `level`, removed ones too."""
     suites = lake.catalogue().of_kind("suite", removed=None)
@@ -123,9 +159,14 @@ def suites_above(lake: Lake, level: Disclosure) -> list[Entry]:
 
 
 def cases_above(lake: Lake, level: Disclosure) -> PrivateCases | None:
-    """None where there is nothing to search for, as in a clone, which lacks the private files."""
-    files = ((suite.name, level_of(suite), whole_file(lake, suite)) for suite in suites_above(lake, level))
-    held = tuple((name, its_level, file) for name, its_level, file in files if file)
+    """Without the overlaps that the user accepted. None where there are no cases, as in a clone."""
+    suites = (suite for suite in lake.catalogue().of_kind("suite", removed=None) if suite.heads)
+    below = [suite for suite in suites if privacy(level_of(suite)) <= privacy(level)]
+    held = tuple(
+        _Held(suite.name, level_of(suite), file, tuple(_overlapping(lake, suite, below)))
+        for suite in suites_above(lake, level)
+        if (file := whole_file(lake, suite))
+    )
     return _load(lake, held) if held else None
 
 
@@ -140,7 +181,23 @@ def published(lake: Lake) -> Iterator[Published]:
             yield Published(entry, "open", is_record=True)
 
 
+def _asked_by(lake: Lake, run: Entry) -> list[Case]:
+    suites = lake.catalogue().of_kind("suite", removed=None)
+    return cases_of(lake, next(suite for suite in suites if suite.id == run.facts["suite_id"]))
+
+
+def _overlapping(lake: Lake, suite: Entry, others: Sequence[Entry]) -> Iterator[StoredFile]:
+    for other in others:
+        is_accepted = other.id in accepted_overlaps(suite) or suite.id in accepted_overlaps(other)
+        if is_accepted and (file := whole_file(lake, other)):
+            yield file
+
+
 @functools.lru_cache(maxsize=2)
-def _load(lake: Lake, files: tuple[tuple[str, Disclosure, StoredFile], ...]) -> PrivateCases:
+def _load(lake: Lake, held: tuple[_Held, ...]) -> PrivateCases:
     """Cached, because an import can store hundreds of runs."""
-    return PrivateCases([PrivateSuite(name, level, cases_in(lake, file)) for name, level, file in files])
+    private = PrivateCases([PrivateSuite(each.name, each.level, cases_in(lake, each.file)) for each in held])
+    for number, each in enumerate(held):
+        for file in each.overlapping:
+            private = private.beside(cases_in(lake, file), only_suite=number)
+    return private

@@ -179,7 +179,7 @@ def _write(
 
     lake, disclosure = context.lake, suite.facts.disclosure
     outputs = to_frame(OUTPUTS, output_rows(run_id, Seal(suite), grid))
-    refuse_private_outputs(lake, outputs, disclosure)
+    refuse_private_outputs(lake, outputs, suite)
     return [
         *lake.write_frame(VERDICTS, run_id, scored.verdicts, disclosure, suite.facts.slices),
         *lake.write_frame(OUTPUTS, run_id, outputs, disclosure),

@@ -12,8 +12,9 @@ from benchlake.suites.case import Suite, SuiteFacts
 from benchlake.suites.slices import public_slices
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.case_rows import case_rows, cases_in, whole_file
-from benchlake.warehouse.evidence.exposure import refuse_private_cases, refuse_private_text
+from benchlake.warehouse.evidence.exposure import accept_overlaps, refuse_private_cases, refuse_private_text
 from benchlake.warehouse.evidence.names import check_name
+from benchlake.warehouse.evidence.private_cases import accepted_overlaps
 from benchlake.warehouse.store.catalogue import Stored
 from benchlake.warehouse.store.record import StoredFile
 from benchlake.warehouse.store.tables import CASES
@@ -62,7 +63,7 @@ def prepare_suite(context: Context, suite: Suite) -> Suite:
     )
 
 
-def store_suite(context: Context, given: Suite) -> StoredSuite:
+def store_suite(context: Context, given: Suite, *, allows_overlap: bool = False) -> StoredSuite:
     """Add a suite. Adding it again changes nothing, except to put back a private file that a clone lacks."""
     suite, lake = prepare_suite(context, given), context.lake
     facts = suite.facts
@@ -71,11 +72,16 @@ def store_suite(context: Context, given: Suite) -> StoredSuite:
     # A suite that was renamed after a merge keeps the id that its first name gave it.
     existing = next((other for other in stored if suite_id in (other.id, _id_by_present_name(other))), None)
     suite_id = existing.id if existing else suite_id
-    if existing and not existing.entry.problem and has_cases(context, existing):
-        return _with_new_facts(context, existing, facts)
     if existing is None:
         _refuse_conflicts(suite, stored)
-        refuse_private_cases(lake, suite)
+    overlaps = dict(accepted_overlaps(existing.entry)) if existing else {}
+    overlaps |= accept_overlaps(lake, suite, suite_id) if allows_overlap else {}
+    if existing and not existing.entry.problem and has_cases(context, existing):
+        if overlaps != accepted_overlaps(existing.entry):
+            existing = StoredSuite(lake.amend(existing.entry, "describe", facts={"overlaps": overlaps}))
+        return _with_new_facts(context, existing, facts)
+    if existing is None:
+        refuse_private_cases(lake, suite, overlaps)
     facts = dataclasses.replace(
         facts, slices=existing.facts.slices if existing else public_slices(given, suite)
     )
@@ -84,9 +90,24 @@ def store_suite(context: Context, given: Suite) -> StoredSuite:
         if existing and set(files) == set(existing.entry.files):
             return find_suite(context, suite_id)
         record = {"name": suite.name, "sha256": suite.sha256, "n": len(suite.cases)}
+        record |= {"overlaps": overlaps} if overlaps else {}
         return StoredSuite(
             lake.create("suite", {**record, "suite": dataclasses.asdict(facts)}, files, suite_id)
         )
+
+
+def record_order(context: Context, stored: StoredSuite, given: Suite) -> None:
+    """Give a suite from an earlier release the order of its file, which `import --by-position` needs."""
+    order = [case.position for case in given.cases]
+    known = context.lake.read_table(_require_cases(context, stored), ["position"])["position"].to_list()
+    if None in order or order == known:
+        return
+    if None not in known:
+        warn(f"{stored.name!r} first had its cases in another order, which `import --by-position` keeps to.")
+        return
+    with context.lake.transaction():
+        files = _write_cases(context, stored.id, prepare_suite(context, given), stored.facts)
+        context.lake.amend(stored.entry, "describe", files=files)
 
 
 def declare_rules(context: Context, stored: StoredSuite, extract: Sequence[str]) -> None:
