@@ -9,12 +9,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from benchlake.api import Comparison, Run, Workspace
     from benchlake.errors import BenchlakeError
+    from benchlake.runners.local.lm_eval_model import LMEvalModel
     from benchlake.scoring.verdict import Verdict
     from benchlake.suites.case import Case
 
-__all__ = ["BenchlakeError", "Case", "Comparison", "Run", "Verdict", "Workspace"]
+__all__ = ["BenchlakeError", "Case", "Comparison", "LMEvalModel", "Run", "Verdict", "Workspace"]
 
-_HOMES = {"BenchlakeError": "errors", "Case": "suites.case", "Verdict": "scoring.verdict"}
+_HOMES = {
+    "BenchlakeError": "errors",
+    "Case": "suites.case",
+    "Verdict": "scoring.verdict",
+    "LMEvalModel": "runners.local.lm_eval_model",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -49,7 +49,7 @@ def check_fit(adapter: ModelFiles, session: "Session") -> None:
     from benchlake.runners.local.adapter_layout import read_adapter
 
     check_base(adapter, session.files)
-    session.renderer_for(adapter)
+    session.renderer_for(adapter).require_template()
     skeleton = loading.build_skeleton(session.files, session.settings)
     with explained(f"Cannot load the adapter {adapter.name}"), warnings.catch_warnings(action="ignore"):
         settings, saved = read_adapter(adapter, skeleton)

@@ -5,13 +5,17 @@ import gc
 import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.runners.host import total_memory
+from benchlake.runners.local.passage import Passage
 from benchlake.runners.local.reply import Reply
+
+Work = TypeVar("Work", Reply, Passage)
 
 MIB = 2**20
 # What the allocators of Linux, Windows, macOS, CUDA and MPS say.
@@ -68,13 +72,13 @@ def trim_heap() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def generate_within(
-    budget: Budget, replies: Sequence[Reply], generate: Callable[[list[Reply], Budget], None]
+def finish_within(
+    budget: Budget, work: Sequence[Work], attempt: Callable[[list[Work], Budget], None]
 ) -> None:
-    """Finish every reply, halving the batch each time that memory runs out."""
-    while unfinished := [reply for reply in replies if reply.finish_reason is None]:
+    """Finish every reply or passage, halving the batch each time that memory runs out."""
+    while unfinished := [item for item in work if item.finish_reason is None]:
         try:
-            generate(unfinished, budget)
+            attempt(unfinished, budget)
             return
         except (MemoryError, RuntimeError) as error:
             if not isinstance(error, MemoryError) and not any(
@@ -90,7 +94,7 @@ def generate_within(
         release_memory()
         budget = budget.halved()
         warn(f"Out of memory. The rest of this shard goes on with at most {budget.rows} requests at a time.")
-        for reply in unfinished:
-            if reply.finish_reason is None:
-                reply.tokens.clear()
-                reply.shrunk_batch = budget.rows
+        for item in unfinished:
+            if item.finish_reason is None:
+                item.restart()
+                item.shrunk_batch = budget.rows

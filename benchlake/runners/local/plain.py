@@ -1,12 +1,14 @@
-"""The plain path: transformers' own `generate`, on batches of similar length."""
+"""The plain path: transformers' own `generate` and `forward`, on batches of similar length."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 
 import torch
 from transformers import GenerationConfig
 
 from benchlake.runners.local.budget import Budget
-from benchlake.runners.local.loading import Model
+from benchlake.runners.local.loading import Model, without_wrapper
+from benchlake.runners.local.passage import Passage, Target, add_logprobs
 from benchlake.runners.local.reply import Reply
 
 # A batch runs until its last reply ends, so a wider one spends most of its time on finished rows.
@@ -63,3 +65,43 @@ def _generate_batch(model: Model, batch: Sequence[Reply]) -> None:
         logits_processor=[choose],
         stopping_criteria=[is_finished],
     )
+
+
+def score(model: Model, passages: Sequence[Passage], budget: Budget, *, can_pad: bool) -> None:
+    """Passages that differ only in their last token, as the letters of one question do, share a row."""
+    rows: dict[tuple[int, ...], list[Passage]] = {}
+    for passage in sorted(passages, key=lambda passage: -len(passage.inputs)):
+        rows.setdefault(tuple(passage.inputs), []).append(passage)
+    batch: list[list[Passage]] = []
+    for inputs, readers in rows.items():
+        width = len(batch[0][0].inputs) if batch else len(inputs)
+        if batch and (
+            (len(batch) + 1) * width > budget.step_tokens or (len(inputs) != width and not can_pad)
+        ):
+            _score_batch(model, batch)
+            batch = []
+        batch.append(readers)
+    _score_batch(model, batch)
+
+
+def _score_batch(model: Model, batch: Sequence[Sequence[Passage]]) -> None:
+    """Rows are padded on the right, where a causal model never looks."""
+    width = len(batch[0][0].inputs)
+    ids = [row[0].inputs + [0] * (width - len(row[0].inputs)) for row in batch]
+    first = min(len(passage.context) - 1 for row in batch for passage in row)
+    can_skip = "logits_to_keep" in inspect.signature(without_wrapper(model).forward).parameters
+    with torch.inference_mode():
+        inputs = torch.tensor(ids, device=model.device)
+        logits = model(
+            input_ids=inputs,
+            attention_mask=torch.ones_like(inputs),
+            use_cache=False,
+            **({"logits_to_keep": width - first} if can_skip else {}),
+        ).logits
+        for row, readers in zip(logits[:, first - width :], batch, strict=True):
+            targets = [
+                Target(place, token, passage)
+                for passage in readers
+                for place, token in enumerate(passage.scored, len(passage.context) - 1 - first)
+            ]
+            add_logprobs(row, targets)

@@ -17,10 +17,6 @@ Template: TypeAlias = str | dict[str, str] | None
 """A few models name several templates, such as one for tools."""
 
 
-class NoChatTemplate(BenchlakeError):
-    pass
-
-
 class PromptFormat(NamedTuple):
     tokenizer: Any
     tokenizer_sha256: str
@@ -29,6 +25,8 @@ class PromptFormat(NamedTuple):
     eos_ids: frozenset[int]
     from_adapter: tuple[str, ...] = ()
     """Which of `tokenizer` and `chat template` are the adapter's, and differ from the model's."""
+    lacks_template: bool = False
+    """Such a model can take raw prompts, but no messages."""
 
     @property
     def template_sha256(self) -> str | None:
@@ -59,14 +57,10 @@ def choose_format(
     elif adapter and (saved := _saved_template(adapter)) and saved != template:
         template = saved
         from_adapter.append("chat template")
-    elif not template:
-        raise NoChatTemplate(
-            f"{model.name} has no chat template. Give one with --chat-template FILE, "
-            "or pass --raw to send the text as it is."
-        )
     if template:
         tokenizer.chat_template = template
-    return PromptFormat(tokenizer, digest, template, eos_ids, tuple(from_adapter))
+    lacks_template = not (template or settings.raw)
+    return PromptFormat(tokenizer, digest, template or None, eos_ids, tuple(from_adapter), lacks_template)
 
 
 def _load_tokenizer(files: ModelFiles, config: Config, settings: LocalModel) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from benchlake.console import warn
@@ -58,35 +59,69 @@ class Renderer:
                 )
         return False
 
+    def require_template(self) -> None:
+        """Refuse messages for a model that has no way to show them."""
+        if self.format.lacks_template:
+            raise BenchlakeError(
+                f"{self._name} has no chat template. Give one with --chat-template FILE, "
+                "or pass --raw to send the text as it is."
+            )
+
     def render(self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, ask: bool = True) -> Prompt:
         """With `ask` the prompt ends by opening the assistant's turn; without, it is a whole conversation."""
+        text = self.text_of(messages, tools, ask=ask)
+        ids = self.encode_raw([text])[0] if self.template is None else self._encode([text], False)[0]
+        if ids[:2] == [self.tokenizer.bos_token_id] * 2:
+            raise BenchlakeError(
+                f"The prompt starts with {self.tokenizer.bos_token} twice. "
+                "Remove one from the template or the case."
+            )
+        return Prompt(text, ids)
+
+    def text_of(
+        self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, ask: bool = True, **more: Json
+    ) -> str:
+        self.require_template()
         if tools and not self.takes_tools:
             raise BenchlakeError(
                 f"This prompt format of {self._name} cannot show tools. List them in the prompt."
             )
-        bos = self.tokenizer.bos_token
         if self.template is None:
-            text = "\n\n".join(_plain_text(message.get("content")) for message in messages)
-            add_special_tokens = not (bos and text.startswith(bos))
-        else:
-            text = self._apply(messages, tools, ask)
-            add_special_tokens = False
-        with explained("Cannot tokenize the prompt"):
-            ids = self.tokenizer.encode(text, add_special_tokens=add_special_tokens, verbose=False)
-        if self.template is None and ids[-1:] == [self.tokenizer.eos_token_id]:
-            # A tokenizer saved for training appends an end token, which would close the prompt.
-            ids = ids if text.endswith(self.tokenizer.eos_token) or len(ids) == 1 else ids[:-1]
-        if ids[:2] == [self.tokenizer.bos_token_id] * 2:
-            raise BenchlakeError(
-                f"The prompt starts with {bos} twice. Remove one from the template or the case."
-            )
-        return Prompt(text, ids)
+            return "\n\n".join(_plain_text(message.get("content")) for message in messages)
+        return self._apply(messages, tools, ask, **more)
+
+    def encode_raw(self, texts: Sequence[str]) -> list[list[int]]:
+        """With the tokenizer's own start token, unless a text already has it."""
+        bos, eos = self.tokenizer.bos_token, self.tokenizer.eos_token
+        encoded = {}
+        for has_bos, group in groupby(texts, key=lambda text: bool(bos and text.startswith(bos))):
+            alike = list(group)
+            for text, ids in zip(alike, self._encode(alike, not has_bos), strict=True):
+                # A tokenizer saved for training appends an end token, which would close the prompt.
+                is_closed = len(ids) > 1 and ids[-1] == self.tokenizer.eos_token_id and not text.endswith(eos)
+                encoded[text] = ids[:-1] if is_closed else ids
+        return [encoded[text] for text in texts]
+
+    def encode_hint(self, text: str) -> list[int]:
+        """A hint may never fail its case, so what UTF-8 cannot hold is dropped from it."""
+        return self._encode([text.encode(errors="ignore").decode()], False)[0]
 
     def decode(self, ids: Sequence[int]) -> str:
         """Special tokens are kept: tool calls are often marked with them."""
         return str(self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
 
-    def _apply(self, messages: Sequence[Message], tools: Sequence[Tool], ask: bool) -> str:
+    def decode_raw(self, ids: Sequence[int]) -> str:
+        """As lm-eval reads a reply."""
+        return str(self.tokenizer.decode(ids, skip_special_tokens=True))
+
+    def _encode(self, texts: list[str], add_special_tokens: bool) -> list[list[int]]:
+        with explained("Cannot tokenize the prompt"):
+            found = self.tokenizer(
+                texts, add_special_tokens=add_special_tokens, return_attention_mask=False, verbose=False
+            )
+        return list(found["input_ids"])
+
+    def _apply(self, messages: Sequence[Message], tools: Sequence[Tool], ask: bool, **more: Json) -> str:
         with explained(f"The chat template of {self._name} cannot render the messages"):
             template = self.tokenizer.get_chat_template(tools=list(tools) or None)
             text = self.tokenizer.apply_chat_template(
@@ -95,7 +130,7 @@ class Renderer:
                 chat_template=_TODAY.sub(_fixed_date, template),
                 add_generation_prompt=ask,
                 tokenize=False,
-                **self._arguments,
+                **self._arguments | more,
             )
         return str(text)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 import torch
@@ -12,12 +13,14 @@ from benchlake.runners.runner import Decoding
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """What every reply in a shard shares."""
+    """How a reply is chosen, ended and read."""
 
     decoding: Decoding
     eos_ids: frozenset[int]
     decode: Callable[[Sequence[int]], str]
     on_token: Callable[["Reply"], None]
+    decode_raw: Callable[[Sequence[int]], str] | None = None
+    """For the reply to a raw prompt, which is read without its special tokens."""
 
 
 @dataclass(slots=True, eq=False)
@@ -27,6 +30,8 @@ class Reply:
     """The most new tokens: the user's limit, or less where the context ends first."""
     seed: int
     rules: Rules
+    hint: Sequence[int] = ()
+    """A likely reply, which is only ever a source of drafts."""
     tokens: list[int] = field(default_factory=list)
     finish_reason: str | None = None
     """`stop`, `length`, or `error` where the logits were not finite."""
@@ -46,17 +51,31 @@ class Reply:
                 self.finish_reason = "length"
         self.rules.on_token(self)
 
+    def restart(self) -> None:
+        self.tokens.clear()
+
     def text(self) -> str:
         """Everything generated, but for the final end token or the stop string."""
         has_eos = bool(self.tokens) and self.tokens[-1] in self.rules.eos_ids
-        text = self.rules.decode(self.tokens[:-1] if has_eos else self.tokens)
+        tokens = self.tokens[:-1] if has_eos else self.tokens
+        if self.rules.decode_raw:
+            # lm-eval cuts at each stop string in turn.
+            text = self.rules.decode_raw(tokens)
+            return reduce(lambda kept, stop: kept.partition(stop)[0], self.rules.decoding.stop, text)
+        text = self.rules.decode(tokens)
         return text.partition(self.stop_string)[0] if self.stop_string else text
 
     def _meets_stop_string(self) -> bool:
         if not (stops := self.rules.decoding.stop):
             return False
-        text = self.rules.decode(self.tokens)
-        self.stop_string = min((stop for stop in stops if stop in text), key=text.index, default=None)
+        # A token has at least one byte, so a new stop string lies within this many. A few more come before
+        # them, since a tokenizer may decode the start of a text differently.
+        tail = self.rules.decode(
+            self.tokens[-max(len(stop.encode(errors="replace")) for stop in stops) - 4 :]
+        )
+        if any(stop in tail for stop in stops):
+            text = self.rules.decode(self.tokens)
+            self.stop_string = min((stop for stop in stops if stop in text), key=text.index, default=None)
         return self.stop_string is not None
 
     def _sample(self, logits: torch.Tensor) -> int:

@@ -9,11 +9,11 @@ from benchlake.console import Advance
 from benchlake.errors import BenchlakeError, require_extra
 from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.runner import Decoding, Preview, Request
-from benchlake.scoring.outputs import CONTEXT_OVERFLOW
 from benchlake.scoring.verdict import Output
 from benchlake.warehouse.evidence.provenance import Provenance
 
 if TYPE_CHECKING:
+    from benchlake.runners.local.answers import Answer
     from benchlake.runners.local.reply import Reply, Rules
     from benchlake.runners.local.session import Session
 
@@ -39,7 +39,10 @@ class LocalRunner:
         return self.session.describe()
 
     def preview(self, request: Request) -> Preview:
-        prompt = self.session.renderer.render(request.messages, request.tools)
+        session = self.session
+        from benchlake.runners.local.answers import prompt_of
+
+        prompt = prompt_of(session, request)
         return Preview(prompt.text, len(prompt.ids))
 
     def load(self) -> None:
@@ -64,15 +67,15 @@ class LocalRunner:
                 advance(1)
 
         rules = self._rules(decoding, on_token)
-        started = [self._start(request, rules) for request in requests]
-        if started and all(output.prompt is None for output, _ in started):
+        answers = [self._start(request, rules, advance) for request in requests]
+        if answers and all(answer.output.prompt is None for answer in answers):
             # A template that renders nothing is a wrong setting, not a model that fails every case.
-            raise BenchlakeError(f"Case {requests[0].case_id!r}: {started[0][0].error}")
-        replies = [reply for _, reply in started if reply]
-        if refused := len(started) - len(replies):
-            advance(refused)
-        self.session.generate(replies)
-        return [_finish(output, reply) if reply else output for output, reply in started]
+            raise BenchlakeError(f"Case {requests[0].case_id!r}: {answers[0].output.error}")
+        if n_done := sum(not (answer.reply or answer.passages) for answer in answers):
+            advance(n_done)
+        self.session.score([passage for answer in answers for passage in answer.passages])
+        self.session.generate([answer.reply for answer in answers if answer.reply])
+        return [answer.finish() for answer in answers]
 
     def stream(
         self,
@@ -89,11 +92,10 @@ class LocalRunner:
                 on_token(reply.tokens[-1])
 
         rules = self._rules(decoding, report)
-        output, reply = self._start(request, replace(rules, eos_ids=frozenset()) if ignore_eos else rules)
-        if reply is None:
-            return output
-        self.session.generate([reply], use_drafts=False)
-        return _finish(output, reply)
+        rules = replace(rules, eos_ids=frozenset()) if ignore_eos else rules
+        answer = self._start(request, rules, lambda _: None)
+        self.session.generate([answer.reply] if answer.reply else [], use_drafts=False)
+        return answer.finish()
 
     def _rules(self, decoding: Decoding, on_token: Callable[["Reply"], None]) -> "Rules":
         renderer = self.session.renderer
@@ -101,43 +103,7 @@ class LocalRunner:
 
         return Rules(decoding, renderer.eos_ids, renderer.decode, on_token)
 
-    def _start(self, request: Request, rules: "Rules") -> tuple[Output, "Reply | None"]:
-        """An output with its prompt and the reply to generate, or a failed output and no reply."""
-        from benchlake.runners.local.architecture import context_length
-        from benchlake.runners.local.reply import Reply
+    def _start(self, request: Request, rules: "Rules", advance: Advance) -> "Answer":
+        from benchlake.runners.local.answers import start
 
-        output = Output(request.case_id, None, request.trial)
-        try:
-            text, ids = self.session.renderer.render(request.messages, request.tools)
-        except BenchlakeError as error:
-            return replace(output, fault="generation", error=str(error)), None
-        output = replace(output, prompt=text, prompt_token_ids=ids, prompt_tokens=len(ids))
-        context = context_length(self.session.config)
-        limit = rules.decoding.max_new_tokens
-        if context and len(ids) >= context:
-            output = replace(output, finish_reason=CONTEXT_OVERFLOW)
-            problem = (
-                f"context overflow: the prompt has {len(ids):,} tokens and the context holds {context:,}"
-            )
-        elif not ids:
-            problem = "the prompt is empty"
-        elif max(ids) >= self.session.n_embeddings:
-            problem = f"the prompt has token {max(ids)}, for which the model has no embedding"
-        else:
-            return output, Reply(
-                ids, min(limit, context - len(ids)) if context else limit, request.seed, rules
-            )
-        return replace(output, fault="generation", error=problem), None
-
-
-def _finish(output: Output, reply: "Reply") -> Output:
-    if reply.finish_reason == "error":
-        output = replace(output, fault="generation", error="the model's logits were not finite")
-    return replace(
-        output,
-        text=reply.text(),
-        shrunk_batch=reply.shrunk_batch,
-        finish_reason=reply.finish_reason,
-        stop_string=reply.stop_string,
-        generated_tokens=len(reply.tokens),
-    )
+        return start(self.session, request, rules, advance)

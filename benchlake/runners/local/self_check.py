@@ -14,8 +14,9 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from benchlake.console import warn
 from benchlake.runners.local import plain
 from benchlake.runners.local.budget import Budget
-from benchlake.runners.local.engine import loop, packing
+from benchlake.runners.local.engine import loop, packing, scoring
 from benchlake.runners.local.loading import Model, forget_generation_defaults
+from benchlake.runners.local.passage import Passage
 from benchlake.runners.local.reply import Reply, Rules
 from benchlake.runners.runner import Decoding
 
@@ -69,15 +70,25 @@ def _compare(model_type: str, device: str, dtype: str) -> str | None:
     model = _random_model(model_type).to(device, getattr(torch, dtype))
     expected, found = _replies(), _replies()
     plain.generate(model, expected, _BUDGET, can_pad=False)
+    plainly, on_tree = _passages(expected), _passages(expected)
+    plain.score(model, plainly, _BUDGET, can_pad=False)
     packing.pack(model)
     loop.generate(model, found, _BUDGET)
+    scoring.score(model, on_tree, _BUDGET)
     for ours, theirs in zip(found, expected, strict=True):
         for place, (row, wanted) in enumerate(zip(ours.logits, theirs.logits, strict=False)):
             if not (gap := (row - wanted).abs().max() / wanted.abs().max()) <= _TOLERANCE[dtype]:
                 return f"its {dtype} logits differ from the plain path's by {gap:.1%}"
             if ours.tokens[place] != theirs.tokens[place]:
                 break  # The logits agree, so this is a near-tie, after which the replies part.
+    for scored, right in zip(on_tree, plainly, strict=True):
+        if not (error := abs(scored.logprob / right.logprob - 1)) <= _TOLERANCE[dtype]:
+            return f"its {dtype} log-likelihoods differ from the plain path's by {error:.1%}"
     return None
+
+
+def _passages(replies: list[_Recorded]) -> list[Passage]:
+    return [Passage(reply.prompt, reply.tokens, lambda: None) for reply in replies]
 
 
 def _random_model(model_type: str) -> Model:

@@ -2,9 +2,9 @@
 
 import importlib.metadata
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 
 import torch
 
@@ -14,9 +14,10 @@ from benchlake.hashing import Json
 from benchlake.runners.host import describe_host
 from benchlake.runners.local import adapters, architecture, budget, loading, plain, precision, self_check
 from benchlake.runners.local.adapter_base import check_base, copy_trained_on
-from benchlake.runners.local.engine import loop, packing
+from benchlake.runners.local.engine import loop, packing, scoring
 from benchlake.runners.local.files import ModelFiles, explained, find_files
-from benchlake.runners.local.prompt_format import NoChatTemplate, choose_format
+from benchlake.runners.local.passage import Passage
+from benchlake.runners.local.prompt_format import choose_format
 from benchlake.runners.local.rendering import Renderer
 from benchlake.runners.local.reply import Reply
 from benchlake.runners.local.settings import LocalModel
@@ -49,12 +50,11 @@ class Session:
 
     def renderer_for(self, adapter: ModelFiles | None) -> Renderer:
         if adapter not in self._renderers:
-            try:
-                chosen = choose_format(self.files, self.config, adapter, self.settings)
-            except NoChatTemplate:
-                if adapter or not self.expected_adapter:
-                    raise
-                return self._renderers.setdefault(None, self.renderer_for(self.expected_adapter))
+            chosen = choose_format(self.files, self.config, adapter, self.settings)
+            if chosen.lacks_template and not adapter and self.expected_adapter:
+                borrowed = self.renderer_for(self.expected_adapter)
+                if not borrowed.format.lacks_template:
+                    return self._renderers.setdefault(None, borrowed)
             name = adapter.name if adapter and chosen.from_adapter else self.files.name
             if chosen.from_adapter:
                 note(f"Using the {' and '.join(chosen.from_adapter)} saved with the adapter {name}.")
@@ -147,20 +147,24 @@ class Session:
         self._model, self.adapter = adapters.attach(model, adapter), adapter
 
     def generate(self, replies: Sequence[Reply], *, use_drafts: bool = True) -> None:
-        if not replies:
+        self._finish(replies, partial(loop.generate, use_drafts=use_drafts), plain.generate)
+
+    def score(self, passages: Sequence[Passage]) -> None:
+        self._finish(passages, scoring.score, plain.score)
+
+    def _finish(
+        self, work: Sequence[budget.Work], on_fast: Callable[..., None], on_plain: Callable[..., None]
+    ) -> None:
+        if not work:
             return
-        model = self.load()
-
-        def attempt(unfinished: list[Reply], allowed: budget.Budget) -> None:
-            if self.why_plain:
-                can_pad = architecture.can_pad(self.config, self._adapter_config)
-                plain.generate(model, unfinished, allowed, can_pad=can_pad)
-            else:
-                loop.generate(loading.without_wrapper(model), unfinished, allowed, use_drafts=use_drafts)
-
+        if self.why_plain:
+            can_pad = architecture.can_pad(self.config, self._adapter_config)
+            attempt = partial(on_plain, self.load(), can_pad=can_pad)
+        else:
+            attempt = partial(on_fast, loading.without_wrapper(self.load()))
         on = "the plain path" if self.why_plain else "the fast engine (--engine plain avoids it)"
         with explained(f"{self.files.name} failed on {on}"):
-            budget.generate_within(self._budget, replies, attempt)
+            budget.finish_within(self._budget, work, attempt)
 
     def _weights(self) -> loading.Model:
         if self._model is None:

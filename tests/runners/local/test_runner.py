@@ -66,7 +66,7 @@ def test_a_template_that_doubles_the_bos_is_refused(copy):
 def test_a_model_with_no_template_never_falls_back_silently(copy):
     (copy / "chat_template.jinja").unlink()
     with pytest.raises(BenchlakeError, match=r"no chat template.*--raw"):
-        runner_for(copy).describe()
+        run(copy, [ask("hi")], Decoding(1))
     assert runner_for(copy, raw=True).describe().chat_template_sha256 is None
 
 

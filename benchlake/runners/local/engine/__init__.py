@@ -6,7 +6,8 @@ Read it in this order:
 - `scheduler` decides which tokens go into each step, within the memory budget.
 - `drafts` guesses the next few tokens of a reply, for the same step to verify.
 - `step` lays a step out as tensors, and `attention` computes over that layout.
-- `loop` ties them together, and `packing` speeds up the linear layers on a CPU.
+- `loop` ties them together, `forward` runs the model, and `packing` speeds up its linear layers on a CPU.
+- `scoring` gives log-likelihoods. All their tokens are known at the start, so it needs no scheduler or pages.
 
-All state but the weights lives for one call of `loop.generate`, and no choice depends on the clock.
+All state but the weights lives for one call, and no choice depends on the clock.
 """

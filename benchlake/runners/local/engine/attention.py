@@ -75,9 +75,7 @@ def packed_attention(
 ) -> tuple[torch.Tensor, None]:
     cache = paged_cache.store(layer, key[0], value[0], packed_step)
     layout = packed_step.layout(Heads(query.shape[1], key.shape[1], query.shape[-1]), sliding_window)
-    scale = query.shape[-1] ** -0.5 if scaling is None else scaling
-    # [token, head of keys, query head of its group, width]
-    queries = query[0].transpose(0, 1).unflatten(1, (key.shape[1], -1)).float().contiguous() * scale
+    queries = grouped(query, key.shape[1], scaling)
     output, log_total = torch.empty_like(queries), queries.new_empty(queries.shape[:-1])
 
     if visits := layout.visits:
@@ -94,15 +92,33 @@ def packed_attention(
     return output.flatten(1, 2)[None].to(query.dtype), None
 
 
-def _attend_to_block(queries: torch.Tensor, cache: Stored, block: Block, softcap: float | None) -> Partial:
-    """The query heads that share a head of keys are treated as more queries."""
-    asking = queries[block.tokens].transpose(0, 1)
-    keys = _take(cache.keys, block.pages).permute(1, 0, 3, 2).contiguous().flatten(1, 2)
-    values = _take(cache.values, block.pages).flatten(0, 1).transpose(0, 1)
+def grouped(query: torch.Tensor, n_key_heads: int, scaling: float | None) -> torch.Tensor:
+    """Scaled queries as [token, head of keys, query head of its group, width]."""
+    scale = query.shape[-1] ** -0.5 if scaling is None else scaling
+    return query[0].transpose(0, 1).unflatten(1, (n_key_heads, -1)).float().contiguous() * scale
+
+
+def attend_in_groups(
+    queries: torch.Tensor,
+    keys: torch.Tensor,
+    values: torch.Tensor,
+    mask: torch.Tensor | None,
+    softcap: float | None,
+) -> Partial:
+    """The query heads that share a head of keys count as more queries. Keys are [head, token, width]."""
+    asking = queries.transpose(0, 1)
     parts = (partial(attend_on_any_device, softcap=softcap) if softcap else attend)(
-        asking.flatten(1, 2)[None], keys[None, :, : block.n_keys], values[None, :, : block.n_keys], block.mask
+        asking.flatten(1, 2)[None], keys[None], values[None], mask
     )
     return Partial(*(part[0].unflatten(1, asking.shape[1:3]).transpose(0, 1) for part in parts))
+
+
+def _attend_to_block(queries: torch.Tensor, cache: Stored, block: Block, softcap: float | None) -> Partial:
+    keys = _take(cache.keys, block.pages).permute(1, 0, 3, 2).contiguous().flatten(1, 2)
+    values = _take(cache.values, block.pages).flatten(0, 1).transpose(0, 1)
+    return attend_in_groups(
+        queries[block.tokens], keys[:, : block.n_keys], values[:, : block.n_keys], block.mask, softcap
+    )
 
 
 def _visit(asking: torch.Tensor, cache: Stored, visits: Visits, softcap: float | None) -> Partial:
