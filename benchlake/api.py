@@ -1,29 +1,46 @@
 """The Python API: a thin layer over the jobs that the commands run."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import polars as pl
 
+from benchlake.errors import BenchlakeError
+from benchlake.ingest.files.tables import Table
 from benchlake.ingest.importer import ImportOptions
+from benchlake.ingest.in_memory import table_in_memory
 from benchlake.jobs.add_suite import EVERY_SPLIT, SuiteOptions, add_suites
+from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.jobs.compare import compare_runs
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
-from benchlake.jobs.run import Sweep, run_sweep, scores_of
+from benchlake.jobs.run import Sweep, run_function, run_sweep, scores_of
+from benchlake.jobs.run_frame import run_frame
 from benchlake.runners.models import choose_model
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.prompts import Prompting
 from benchlake.site.build import build_site
 from benchlake.suites.selection import Selection
+from benchlake.text import read_text
 from benchlake.warehouse.context import Context
+
+Source: TypeAlias = str | Path | pl.DataFrame | pl.LazyFrame | Iterable[Any]
+"""A path, a Polars or pandas frame, a Hugging Face dataset, a list of dicts, or a dict of those by split."""
+
+
+class _InWorkspace:
+    """Holds a run's workspace outside its fields, so that it does not count in equality or `asdict`."""
+
+    __slots__ = ("_workspace",)
+    _workspace: "Workspace"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Run:
+class Run(_InWorkspace):
     """A run's score, as in the `run_scores` view. `marks` says what qualifies it."""
 
     run_id: str
@@ -35,6 +52,12 @@ class Run:
     ci_low: float | None
     ci_high: float | None
     marks: str | None
+
+    def frame(self) -> pl.DataFrame:
+        """The run's cases, outputs and verdicts: one row for each case and trial."""
+        if not hasattr(self, "_workspace"):
+            raise BenchlakeError("A copy of a Run does not know its workspace. Use workspace.frame(run).")
+        return self._workspace.frame(self)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,7 +102,7 @@ class Workspace:
     def add_suite(
         self,
         name: str,
-        source: str | Path,
+        source: Source,
         *,
         scorer: str | None = None,
         disclosure: str | Mapping[str, str] | None = None,
@@ -87,15 +110,29 @@ class Workspace:
         seed: str | None = None,
         columns: Mapping[str, str] | None = None,
         licence: str | None = None,
+        extract: str | Sequence[str] = (),
+        rubric: str | Path | None = None,
     ) -> list[str]:
-        """Add a source's cases, and return the name of each suite: one for each split."""
+        """Add a source's cases, and return the name of each suite: one for each split.
+
+        `rubric` is the rubric's text, or the `Path` of a file that holds it.
+        """
         levels = {EVERY_SPLIT: disclosure} if isinstance(disclosure, str) else disclosure
-        options = SuiteOptions(scorer, levels or {}, split or {}, seed, columns or {}, licence)
-        return [suite.name for suite in add_suites(self._open(), name, str(source), options)]
+        options = SuiteOptions(
+            scorer,
+            levels or {},
+            split or {},
+            seed,
+            columns or {},
+            licence,
+            extract=[extract] if isinstance(extract, str) else list(extract),
+            rubric=_rubric_text(rubric),
+        )
+        return [suite.name for suite in add_suites(self._open(), name, _opened(source, "cases"), options)]
 
     def run(
         self,
-        model: str | Path,
+        model: str | Path | Callable[[Any], object],
         suite: str,
         *,
         name: str | None = None,
@@ -113,26 +150,38 @@ class Workspace:
         limit: int | None = None,
         fresh: bool = False,
     ) -> Run:
-        """Have a model answer a suite."""
+        """Have a model answer a suite.
+
+        A function gets each case's text, or its chat messages if its parameter is named `messages`, and
+        returns the reply.
+        """
         settings = {"revision": revision, "device": device, "dtype": dtype, "template_args": template_args}
-        choice = choose_model(str(model), {**settings, "adapter": adapter and str(adapter), "url": endpoint})
+        settings["adapter"] = str(adapter) if adapter else None
         options = RunOptions(
             name, trials=trials, selection=Selection(limit=limit), prompting=Prompting(system), fresh=fresh
         )
-        decoding = {"max_new_tokens": max_new_tokens, "temperature": temperature, "seed": seed}
+        decoding = {"max_new_tokens": max_new_tokens, "temperature": temperature}
         context = self._open()
-        (run,) = run_sweep(context, Sweep([choice], [suite], options, decoding))
-        return _record(Run, scores_of(context, [run]).one())
+        if callable(model):
+            for key, value in {**settings, **decoding, "endpoint": endpoint}.items():
+                if value is not None:
+                    raise BenchlakeError(f"`{key}` does not apply to a function. Leave it out.")
+            run = run_function(context, model, suite, options, seed)
+        else:
+            choice = choose_model(str(model), {**settings, "url": endpoint})
+            (run,) = run_sweep(context, Sweep([choice], [suite], options, {**decoding, "seed": seed}))
+        return self._run(scores_of(context, [run]).one())
 
     def import_runs(
         self,
-        *paths: str | Path,
+        *paths: Source,
         suite: str | None = None,
         name: str | None = None,
         source_format: str | None = None,
         columns: Mapping[str, str] | None = None,
         missing_as_wrong: bool = False,
         extra_as_tags: bool = False,
+        by_position: bool = False,
     ) -> list[Run]:
         """Import predictions or other tools' logs, and return the runs that they hold."""
         options = ImportOptions(
@@ -142,22 +191,35 @@ class Workspace:
             columns or {},
             missing_as_wrong=missing_as_wrong,
             extra_as_tags=extra_as_tags,
+            by_position=by_position,
         )
         context = self._open()
-        run_ids = [found.run_id for found in import_paths(context, paths, options)]
-        with context.warehouse() as warehouse:
-            return [_record(Run, row) for row in warehouse.select("run_scores", run_id=run_ids)]
-
-    def compare(self, baseline: str, candidate: str, *, overlap: bool = False) -> Comparison:
-        """Compare two runs of the same cases, named or given by id."""
-        return _record(
-            Comparison, compare_runs(self._open(), baseline, candidate, overlap=overlap).as_object()
+        sources = [_opened(path, "predictions") for path in paths]
+        imported = sorted(
+            import_paths(context, sources, options), key=lambda run: _place(run.source, sources)
         )
+        run_ids = [found.run_id for found in imported if found.run_id]
+        warn_of_format_losses(context, run_ids)
+        with context.warehouse() as warehouse:
+            rows = {row["run_id"]: row for row in warehouse.select("run_scores", run_id=run_ids)}
+        return [self._run(rows[run_id]) for run_id in dict.fromkeys(run_ids) if run_id in rows]
+
+    def compare(
+        self, baseline: Run | str, candidate: Run | str, *, overlap: bool = False, metric: str | None = None
+    ) -> Comparison:
+        """Compare two runs of the same cases, on accuracy or on a `metric` such as `macro_f1`."""
+        sides = _reference(baseline), _reference(candidate)
+        found = compare_runs(self._open(), *sides, overlap=overlap, metric=metric)
+        return _record(Comparison, found.as_object())
+
+    def frame(self, run: Run | str) -> pl.DataFrame:
+        """A run's cases, outputs and verdicts: one row for each case and trial."""
+        return run_frame(self._open(), _reference(run))
 
     def query(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> pl.DataFrame:
-        """Run SQL over the public views. Give values as `?` or `$name` parameters."""
+        """Run SQL over the public views. Give values as `?` or `$name` parameters. A Run gives its name."""
         with self._open().warehouse() as warehouse:
-            return warehouse.frame(sql, parameters)
+            return warehouse.frame(sql, _with_run_names(parameters))
 
     def build(self) -> Path:
         """Build the site, and return its folder."""
@@ -166,6 +228,44 @@ class Workspace:
     def _open(self) -> Context:
         """Each call sees `benchlake.toml` as it is now."""
         return Context.open(self._root)
+
+    def _run(self, score: Mapping[str, Any]) -> Run:
+        run = _record(Run, score)
+        object.__setattr__(run, "_workspace", self)
+        return run
+
+
+def _opened(source: Source, name: str) -> str | Table:
+    return (
+        os.fspath(source)
+        if isinstance(source, str | os.PathLike)
+        else table_in_memory(f"the {name} in memory", source)
+    )
+
+
+def _place(found: Path, sources: Sequence[str | Table]) -> int:
+    """Which of the sources a run came from, so that `old, new = import_runs(a, b)` holds."""
+    matches = (found is s.path if isinstance(s, Table) else found.is_relative_to(s) for s in sources)
+    return next((place for place, is_match in enumerate(matches) if is_match), len(sources))
+
+
+def _rubric_text(rubric: str | Path | None) -> str | None:
+    # The flag takes a file, so a file's name here is a likely slip, and would judge by a useless rubric.
+    if isinstance(rubric, Path) or (rubric and os.path.isfile(rubric)):  # noqa: PTH113 (Path raises on a long text)
+        rubric = read_text(Path(rubric))
+    return rubric and rubric.strip()
+
+
+def _reference(run: Run | str) -> str:
+    return run.run_id if isinstance(run, Run) else run
+
+
+def _with_run_names(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_run_names(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_run_names(item) for item in value]
+    return value.run_name if isinstance(value, Run) else value
 
 
 def _record(kind: type[Record], row: Mapping[str, Any]) -> Record:

@@ -63,11 +63,14 @@ class SuiteOptions:
                 raise BenchlakeError(f"{level!r} is not a disclosure level.{suggest(level, levels)}")
 
 
-def add_suites(context: Context, name: str, source: str, options: SuiteOptions) -> list[StoredSuite]:
+def add_suites(context: Context, name: str, source: str | Table, options: SuiteOptions) -> list[StoredSuite]:
     """Each split becomes a suite of its own. All are added, or none."""
     if options.scorer:
         context.task(options.scorer, options.extract)
-    suites = _read(context, name, source, options)
+    if isinstance(source, Table):
+        suites, source = suites_from(context, name, source, options, SuiteFacts("")), str(source.path)
+    else:
+        suites = _read(context, name, source, options)
     splits = {suite.facts.split or EVERY_SPLIT for suite in suites}
     if unknown := sorted(options.disclosure.keys() - splits - {EVERY_SPLIT}):
         raise BenchlakeError(

@@ -9,6 +9,7 @@ from pathlib import Path
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import identity_fields
+from benchlake.ingest.files.tables import Table
 from benchlake.ingest.hub import Source, resolve
 from benchlake.ingest.importer import (
     ImportedFigures,
@@ -18,6 +19,7 @@ from benchlake.ingest.importer import (
     free_suite_name,
     is_named_after,
 )
+from benchlake.ingest.predictions import runs_from
 from benchlake.ingest.sidecar import find_sidecar, read_sidecar, with_facts
 from benchlake.ingest.sources import sort_by_format
 from benchlake.jobs.bundle.manifest import is_bundle
@@ -53,11 +55,11 @@ class Imported:
 
 
 def import_paths(
-    context: Context, paths: Sequence[str | Path], options: ImportOptions | None = None
+    context: Context, paths: Sequence[str | Path | Table], options: ImportOptions | None = None
 ) -> list[Imported]:
-    """Import files, folders and hub dataset files: all of them or, on any refusal, none."""
+    """Import files, folders, hub dataset files and tables in memory: all or, on any refusal, none."""
     options = options or ImportOptions()
-    sources = [resolve(str(path)) for path in paths]
+    sources = [resolve(str(path)) for path in paths if not isinstance(path, Table)]
     local, from_hub = [s.path for s in sources], {s.path: s for s in sources if s.revision}
     bundles = [path for path in local if options.format == BUNDLE or is_bundle(path)]
     others = [path for path in local if path not in bundles]
@@ -71,12 +73,18 @@ def import_paths(
                     imported.append(_store_run(context, _credited(found, from_hub), name, options, imported))
                 elif found.figures:
                     imported.append(_store_figures(context, found, name, options))
+        for table in (path for path in paths if isinstance(path, Table)):
+            for run in runs_from(context, table, options, "predictions", "cases"):
+                # The user did not choose this name, so a taken one is varied.
+                imported.append(
+                    _store_run(context, replace(run, is_named=False), "predictions", options, imported)
+                )
         if not imported:
             raise BenchlakeError(f"{', '.join(map(str, paths))} holds neither outputs nor scores to import.")
     run_ids = {item.run_id for item in imported if item.format != BUNDLE}
-    for run in list_runs(context):
-        if run.id in run_ids:
-            judge_as_configured(context, run)
+    for stored in list_runs(context):
+        if stored.id in run_ids:
+            judge_as_configured(context, stored)
     return imported
 
 

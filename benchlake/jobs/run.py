@@ -1,9 +1,10 @@
 """Run models on suites: one run, or a sweep of each model on each suite."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 from benchlake.benchmarks import player_of
 from benchlake.console import warn
@@ -12,6 +13,7 @@ from benchlake.hashing import Json
 from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.runners.cluster import Cluster, open_cluster
 from benchlake.runners.execute import execute
+from benchlake.runners.function import FunctionRunner
 from benchlake.runners.models import NamedModel, open_runner, serving
 from benchlake.runners.plan import RunOptions, default_decoding, plan_run
 from benchlake.warehouse.context import Context
@@ -66,6 +68,28 @@ def run_sweep(context: Context, sweep: Sweep, cluster: Cluster | None = None) ->
                         execute(context, suite, runner, dataclasses.replace(chosen, invocation=invocation))
                     )
     return runs
+
+
+def run_function(
+    context: Context, function: Callable[[Any], object], suite_name: str, options: RunOptions, seed: int
+) -> StoredRun:
+    """Always generates anew, since nothing shows whether the function is the one that ran before."""
+    if options.name is not None:
+        check_name("run", options.name)
+    suite, runner, prompting = (
+        _runnable_suite(context, suite_name),
+        FunctionRunner(function),
+        options.prompting,
+    )
+    is_pinned = context.task(suite.facts.scorer).has_pinned_prompt
+    if prompting.system is None and not runner.takes_messages and not is_pinned:
+        # A function of text is often no language model, and would take the instruction for the input.
+        prompting = dataclasses.replace(prompting, system="")
+    decoding = default_decoding(suite, seed=seed)
+    chosen = dataclasses.replace(
+        options, prompting=prompting, decoding=decoding, fresh=True, label=options.name
+    )
+    return execute(context, suite, runner, chosen)
 
 
 def preview_sweep(context: Context, sweep: Sweep) -> Result:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, canonical_json, compact_json, identity_fields, sha256_json, sha256_text
+from benchlake.runners import function
 from benchlake.runners.endpoint.identity import without_server_facts
 from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Decoding, Request, Runner
@@ -104,9 +105,11 @@ def _provenance(model: Provenance, decoding: Decoding, system: str | None, optio
     details = {**model.details, **options.details, "shard_size": options.shard_size}
     if options.prompting.system is not None or options.prompting.append:
         details["own_prompt"] = True
+    settings = {**model.decoding, **identity_fields(decoding), "stop": list(decoding.stop)}
     return dataclasses.replace(
         model,
-        decoding={**model.decoding, **identity_fields(decoding), "stop": list(decoding.stop)},
+        # How a Python function decodes is its own affair, and unknown here.
+        decoding={} if model.runner == function.RUNNER else settings,
         system_prompt_sha256=None if system is None else sha256_text(system),
         details=details,
     )

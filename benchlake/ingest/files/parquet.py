@@ -24,14 +24,19 @@ def read_parquet(path: Path, *, warns_of_nulls: bool = True) -> Iterator[tuple[i
             batch = table.slice(offset, _BATCH_ROWS).collect()
             for number, row in enumerate(batch.iter_rows(named=True), offset + 1):
                 for name in typed:
-                    row[name] = _as_json(row[name], name, dropped)
+                    row[name] = as_json(row[name], name, dropped)
                 yield number, row
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise BenchlakeError(f"{path} is a damaged or incomplete Parquet file. Copy it again.") from error
-    if dropped and warns_of_nulls:
+    if warns_of_nulls:
+        warn_of_null_keys(str(path), "Parquet", dropped)
+
+
+def warn_of_null_keys(source: str, format: str, columns: set[str]) -> None:
+    if columns:
         warn(
-            f"{path}: Parquet cannot tell a null key from an absent one, so null keys in "
-            f"{', '.join(sorted(dropped))} are read as absent. To keep them, store the column as JSON text."
+            f"{source}: {format} cannot tell a null key from an absent one, so null keys in "
+            f"{', '.join(sorted(columns))} are read as absent. To keep them, store the column as JSON text."
         )
 
 
@@ -39,13 +44,13 @@ def _is_json_scalar(kind: pl.DataType) -> bool:
     return kind in (pl.String, pl.Boolean) or kind.is_integer() or kind.is_float()
 
 
-def _as_json(value: object, column: str, dropped: set[str]) -> Json:
+def as_json(value: object, column: str, dropped: set[str]) -> Json:
     if isinstance(value, dict):
         if None in value.values():
             dropped.add(column)
-        return {key: _as_json(item, column, dropped) for key, item in value.items() if item is not None}
+        return {key: as_json(item, column, dropped) for key, item in value.items() if item is not None}
     if isinstance(value, list):
-        return [_as_json(item, column, dropped) for item in value]
+        return [as_json(item, column, dropped) for item in value]
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, Decimal | datetime.timedelta):
