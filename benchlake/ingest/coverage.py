@@ -47,7 +47,7 @@ def check_coverage(
         hint = None if level == "sealed" else _lost_zeros(unknown, known)
         problems.append(
             f"{plural(len(unknown), 'unknown id')}, not in the suite {suite!r}"
-            f"{quoted_ids(unknown, level)}. {hint or 'Check --suite, or remove such rows.'}"
+            f"{quoted_ids(unknown, level)}. {hint or 'Check the suite, or remove such rows.'}"
         )
     if missing and not allow_missing:
         absent = sorted(case_id for case_id in known if not all(case_id in trial for trial in seen))

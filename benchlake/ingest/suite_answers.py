@@ -58,8 +58,8 @@ def _ids_by_input(given: Predictions, suite: Suite) -> list[str]:
     if lost := [number for number, key in zip(given.numbers, ids, strict=True) if key is None]:
         raise BenchlakeError(
             f"{table.place(lost[0])}: {len(lost):,} of {len(ids):,} rows match no case of the suite "
-            f"{suite.name!r}, by id or by input. Check --suite, remove such rows or, if the rows are in the "
-            "order of the suite's file, use --by-position."
+            f"{suite.name!r}, by id or by input. Check that these are its predictions, remove such rows "
+            "or, if the rows are in the order of the suite's file, use --by-position."
         )
     note(f"{table.path.name}: matched {len(ids):,} rows to {suite.name!r} by their input.")
     return [key for key in ids if key is not None]

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from benchlake.console import printable, warn
 from benchlake.formatting import percent
@@ -27,7 +27,11 @@ _CAUSES = {
 }
 
 
-def warn_of_format_losses(context: Context, run_ids: Sequence[str]) -> None:
+Rescoring = Callable[[Sequence[str]], str]
+"""Gives the command that scores the outputs again with these flags, where that is not `rescore`."""
+
+
+def warn_of_format_losses(context: Context, run_ids: Sequence[str], again: Rescoring | None = None) -> None:
     """Warn where format alone costs cases, and explain a score of nearly zero."""
     run_ids = list(dict.fromkeys(run_ids))[:_MOST_RUNS]
     # The private part is read for counts alone. An example is shown only from an open suite.
@@ -35,7 +39,9 @@ def warn_of_format_losses(context: Context, run_ids: Sequence[str]) -> None:
         warehouse = whole.of_runs(run_ids)
         losses = warehouse.select("format_losses").rows
         for row in losses:
-            warn(f"{row['run_name']}: {row['statement']} To score them so, with no model: {row['command']}")
+            # The flags follow `benchlake rescore --suite NAME`.
+            command = again(shlex.split(row["command"])[4:]) if again else row["command"]
+            warn(f"{row['run_name']}: {row['statement']} To score them so, with no model: {command}")
         for score in warehouse.select("run_scores", run_id=run_ids):
             if score["rate"] is not None and score["rate"] <= NEARLY_ZERO:
                 failures = warehouse.select("wrong_examples", run_id=score["run_id"]).rows
@@ -43,12 +49,14 @@ def warn_of_format_losses(context: Context, run_ids: Sequence[str]) -> None:
                     r["run_id"] == score["run_id"] and 2 * r["n"] > r["n_failures"] for r in losses
                 )
                 commonest = max(failures, key=lambda row: (row["n"], row["failure"]))
-                warn("\n".join(_near_zero(context, score, commonest, is_explained)))
+                warn("\n".join(_near_zero(context, score, commonest, is_explained, again)))
 
 
-def _near_zero(context: Context, score: Row, failure: Row, is_explained: bool) -> Iterator[str]:
+def _near_zero(
+    context: Context, score: Row, failure: Row, is_explained: bool, again: Rescoring | None
+) -> Iterator[str]:
     suite = find_suite(context, find_run(context, score["run_id"]).suite_id)
-    cause = "their format, as said above" if is_explained else _cause(failure, suite.name)
+    cause = "their format, as said above" if is_explained else _cause(failure, suite.name, again)
     yield (
         f"{score['run_name']} scores {percent(score['rate'])}. Its commonest failure is {failure['failure']} "
         f"({failure['n']:,} of {score['n_outputs']:,} outputs). The likely cause: {cause}."
@@ -60,17 +68,20 @@ def _near_zero(context: Context, score: Row, failure: Row, is_explained: bool) -
         yield f"  output: {_excerpt(example['output'])}"
 
 
-def _cause(failure: Row, suite: str) -> str:
+def _cause(failure: Row, suite: str, again: Rescoring | None) -> str:
     is_faulted = failure["failure"] in ("truncated", "missing", "infrastructure", "generation", "unscored")
     if not is_faulted and 2 * failure["n_empty"] > failure["n"]:
         return "they are empty. Check the chat template, and that the right column was read as the output"
     if not is_faulted and 2 * failure["n_holding_gold"] > failure["n"]:
-        command = f"benchlake rescore --suite {shlex.quote(suite)} --extract regex:PATTERN"
+        flags = ["--extract", "regex:PATTERN"]
+        command = again(flags) if again else shlex.join(["benchlake", "rescore", "--suite", suite, *flags])
         return f"they hold the gold among other words. Take the answer out with `{command}`"
-    return _CAUSES.get(
+    cause = _CAUSES.get(
         failure["failure"],
         "the model cannot do the task, or the scorer or the order of the rows does not fit",
     )
+    # Files that are compared with no workspace have no `run` to give flags to, and no views.
+    return cause.partition(". ")[0] if again else cause
 
 
 def _excerpt(value: object) -> str:

@@ -1,17 +1,50 @@
 """`benchlake compare`."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from benchlake.cli.groups import with_groups
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_object, print_rows
 from benchlake.cli.prose import print_paragraph
+from benchlake.errors import BenchlakeError
 
 
+@dataclass(frozen=True, slots=True)
+class FileFlags:
+    cases: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Compare two files of predictions on these cases. Nothing is kept."
+        ),
+    ] = None
+    scorer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --cases: the scorer. By default, from the gold.")
+    ] = None
+    extract: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RULE", help="With --cases: think, fence or regex:PATTERN. Repeatable."),
+    ] = None
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=COLUMN", help="With --cases: a field's column. Repeatable."),
+    ] = None
+    by_position: Annotated[
+        bool, typer.Option("--by-position", help="With --cases: match rows to cases by their order.")
+    ] = False
+    missing_as_wrong: Annotated[
+        bool,
+        typer.Option("--missing-as-wrong", help="With --cases: a case with no prediction is wrong."),
+    ] = False
+
+
+@with_groups
 def compare(
     context: typer.Context,
-    baseline: Annotated[str, typer.Argument(help="The run to compare against: a name or an id prefix.")],
+    baseline: Annotated[str, typer.Argument(help="The run to compare against: a name, id prefix or file.")],
     candidate: Annotated[str, typer.Argument(help="The run in question.")],
     overlap: Annotated[
         bool,
@@ -24,19 +57,36 @@ def compare(
         float | None,
         typer.Option(metavar="POINTS", help="Also test whether the candidate is no worse, within this drop."),
     ] = None,
+    *,
+    files: FileFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Test whether two runs differ, case by case, and show what else differed between them.
 
     Example: benchlake compare base tuned --margin 2
     """
+    from benchlake.ingest.columns import parse_mapping
     from benchlake.jobs.advice import warn_of_format_losses
     from benchlake.jobs.compare import compare_runs
+    from benchlake.warehouse.context import find_root
     from benchlake.warehouse.evidence.runs import find_run
 
-    workspace = open_context(context)
-    found = compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin, metric=metric)
-    warn_of_format_losses(workspace, [find_run(workspace, name).id for name in (baseline, candidate)])
+    if files.cases is not None:
+        from benchlake.jobs.compare_files import FileComparison, compare_files
+
+        if overlap:
+            raise BenchlakeError("With --cases every case counts. Leave out --overlap, or give fewer cases.")
+        reading = (files.scorer, files.extract or (), parse_mapping(files.mapping or ()))
+        matching = (files.by_position, files.missing_as_wrong)
+        found = compare_files(
+            FileComparison(baseline, candidate, files.cases, *reading, *matching, margin, metric)
+        )
+    elif files != FileFlags() or (Path(baseline).is_file() and find_root(context.obj) is None):
+        raise BenchlakeError("To compare two files of predictions, name the file of cases with --cases FILE.")
+    else:
+        workspace = open_context(context)
+        found = compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin, metric=metric)
+        warn_of_format_losses(workspace, [find_run(workspace, name).id for name in (baseline, candidate)])
     if format in (Format.JSON, Format.CSV):
         print_object(found.as_object(), format)
         return
