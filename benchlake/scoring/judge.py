@@ -22,7 +22,12 @@ MOST_UNJUDGED = 0.05
 _STATED = re.compile(
     r"\bverdict\b(?: is)?[\s:*_\"'`]*(pass|fail)(?:e[sd]|s)?\b(?![\"'*]* or\b)", re.IGNORECASE
 )
-_BARE = re.compile(r"[\s*_\"'`]*(pass|fail)[*_\"'`]*(?:[.:,!\n]| - |\s*\Z)", re.IGNORECASE)
+_BARE = re.compile(
+    r"[\s#*_\"'`]*(pass|fail)[*_\"'`]*"
+    # The word ends at a mark, or where its reason starts.
+    r"(?:[.:,;!]| ?[-\u2013\u2014] | ?\u2014|\s*$| +(?:because\b|(?-i:\(|[A-Z][a-z ])))",
+    re.IGNORECASE | re.MULTILINE,
+)
 _DEFINITION = (
     "A case is correct when generation finished and the judge passed the reply. An output with no readable "
     "judgement counts as wrong and is marked, and every case counts."

@@ -10,6 +10,7 @@ from benchlake.cli.groups import with_groups
 from benchlake.cli.model_flags import ModelFlags
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
+from benchlake.console import warn
 from benchlake.errors import BenchlakeError
 
 _CHECK_COLUMNS = ("run_name", "n_labelled", "agreement", "judged_rate", "corrected_rate", "ci_low", "ci_high")
@@ -58,7 +59,10 @@ def judge(
     elif labels:
         run = job.store_labels(workspace, job.judged_run(workspace, runs[0]), labels)
         with workspace.warehouse() as warehouse:
-            print_rows(warehouse.of_runs([run.id]).select("judge_checks"), format, _CHECK_COLUMNS)
+            checks = warehouse.of_runs([run.id]).select("judge_checks")
+        if not checks.rows:
+            warn(f"The labels are stored, but {run.name} has no score to correct yet. Run `benchlake judge`.")
+        print_rows(checks, format, _CHECK_COLUMNS)
     else:
         print_rows(job.sample_to_label(workspace, job.judged_run(workspace, runs[0]), sample or 0), format)
 
