@@ -171,9 +171,10 @@ def _run(
     spec: RunSpec,
     options: ImportOptions,
 ) -> ImportedRun:
-    if options.scorer not in (None, suite.facts.scorer):
+    scorer = suite.facts.scorer if isinstance(suite, Suite) else suite.scorer
+    if options.scorer not in (None, scorer):
         raise BenchlakeError(
-            f"The suite {suite.name!r} is scored with {suite.facts.scorer!r}. Leave out --scorer, "
+            f"The suite {suite.name!r} is scored with {scorer!r}. Leave out --scorer, "
             "or add its cases under another name with the scorer that you want."
         )
     level = max(suite.facts.disclosure, options.disclosure or "open", key=privacy)

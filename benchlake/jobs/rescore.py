@@ -9,7 +9,7 @@ from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.rescoring import rescore_run
 from benchlake.warehouse.evidence.runs import find_run, list_runs
-from benchlake.warehouse.evidence.suites import declare_rules, find_suite, load_suite
+from benchlake.warehouse.evidence.suites import declare_rules, declare_scorer, find_suite, load_suite
 from benchlake.warehouse.query.result import Result
 
 COLUMNS = ("run_name", "scorer", "result", "n_changed")
@@ -24,7 +24,7 @@ def rescore(
 ) -> Result:
     """Rescore the named runs, a suite's, or all that can be.
 
-    `n_changed` counts the cases whose score changed. `extract` becomes the suite's rules, for later runs too.
+    `n_changed` counts the cases whose score changed. A suite keeps `scorer` and `extract` for its later runs.
     """
     if references and suite_name:
         raise BenchlakeError("Name either runs or a --suite, not both.")
@@ -42,6 +42,8 @@ def rescore(
     with context.lake.transaction():
         if stored and extract:
             declare_rules(context, stored, extract)
+        if stored and scorer:
+            declare_scorer(context, find_suite(context, stored.id), scorer)
         for run in sorted(runs.values(), key=lambda run: run.suite_id):
             try:
                 run.entry.require_sound()
@@ -54,4 +56,6 @@ def rescore(
             else:
                 result = "rescored" if is_changed else "unchanged"
                 rows.append((run.name, new.scorer, result, len(differences.in_score)))
+    if extract and any(run.is_judged for run in runs.values()):
+        warn("The judge read these outputs by the earlier rules. `benchlake judge` has it read them again.")
     return Result(COLUMNS, [dict(zip(COLUMNS, row, strict=True)) for row in rows])

@@ -109,6 +109,10 @@ def test_a_score_of_zero_shows_a_gold_beside_an_output_and_the_cause(workspace, 
     assert "#### 18" in warning and "So it is 18." in warning
     follow(cli, warning)
     assert correct(workspace) == {"model": 2}
+    add(solutions, later=["18", "It is 3", "70.0"])
+    assert correct(workspace) == {"model": 2, "later": 3}
+    assert rows(workspace, "select scorer from suites") == [("number",)]
+    assert cli("compare", "model", "later").code == cli("verify").code == 0
 
 
 def test_a_gold_among_other_words_points_to_a_pattern(add):

@@ -15,7 +15,7 @@ def rescore(
     context: typer.Context,
     runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By default, every run.")] = None,
     scorer: Annotated[
-        str | None, Option(metavar="NAME", help="Use this scorer instead of each run's own.")
+        str | None, Option(metavar="NAME", help="Use this scorer instead; with --suite, for later runs too.")
     ] = None,
     suite: Annotated[str | None, Option(metavar="NAME", help="Rescore every run of this suite.")] = None,
     extract: Annotated[

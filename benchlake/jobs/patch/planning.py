@@ -172,7 +172,7 @@ def find_declared(ctx: Context, draft: PatchPlan) -> Evaluation | None:
 
 
 def planned_suite(ctx: Context, stored: StoredSuite) -> PlannedSuite:
-    scorer = ctx.task(stored.facts.scorer, stored.facts.extract)
+    scorer = ctx.task(stored.scorer, stored.facts.extract)
     return PlannedSuite(stored.id, stored.name, stored.sha256, f"{scorer.name} {scorer.version}")
 
 

@@ -97,7 +97,7 @@ def store_run(
         spec = dataclasses.replace(spec, selection=f"{len(declared):,} of {suite.n:,} cases")
     grid = _full_grid(outputs, declared, spec.trials)
     seal, run_id = Seal(cases), new_id()
-    task = context.task(suite.facts.scorer, suite.facts.extract)
+    task = context.task(suite.scorer, suite.facts.extract)
     scored = score_outputs(task, cases, run_id, grid, spec.scorer_options)
     label = spec.label or spec.provenance.label or spec.name
     run = dataclasses.asdict(dataclasses.replace(spec, scorer_options=scored.options, label=label))

@@ -31,6 +31,11 @@ class StoredSuite(Stored):
         return int(self.entry.facts["n"])
 
     @property
+    def scorer(self) -> str:
+        """What scores a new run. Prompts follow `facts.scorer`, with which the suite was added."""
+        return str(self.entry.facts.get("rescored_with") or self.facts.scorer)
+
+    @property
     def facts(self) -> SuiteFacts:
         return from_fields(SuiteFacts, self.entry.facts["suite"])
 
@@ -117,6 +122,16 @@ def declare_rules(context: Context, stored: StoredSuite, extract: Sequence[str])
         context.lake.amend(
             stored.entry, "describe", facts={"suite": {**stored.entry.facts["suite"], "extract": rules}}
         )
+
+
+def declare_scorer(context: Context, stored: StoredSuite, scorer: str) -> None:
+    """Have this scorer score the suite's later runs. The caller rescores the present ones."""
+    task = context.task(scorer, stored.facts.extract)
+    if task.name != stored.facts.scorer:
+        task.require_runnable(stored.name)
+        task.prepare_all(load_suite(context, stored).cases)
+    if task.name != stored.scorer:
+        context.lake.amend(stored.entry, "describe", facts={"rescored_with": task.name})
 
 
 def load_suite(context: Context, stored: StoredSuite) -> Suite:

@@ -35,6 +35,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             **facts,
             "suite_id": entry.id,
             "suite": entry.name,
+            "scorer": entry.facts.get("rescored_with") or facts.get("scorer"),
             "details": tag_rows(facts.get("details", {})),
             "extract_rules": facts.get("extract") or None,
             "problem": entry.problem.reason if entry.problem else None,
