@@ -154,4 +154,6 @@ def _without_export_columns(row: Row) -> Row:
     pairs = [tag for tag in listed if isinstance(tag, dict)] if isinstance(listed, list) else []
     tags = {str(tag.get("name")): tag.get("value") for tag in pairs}
     real_id = {} if is_blank(row.get("source_id")) else {"id": row["source_id"]}
-    return {**tags, **{name: cell for name, cell in row.items() if name not in _EXPORTED}, **real_id}
+    no_gold = {"target": None} if row.get("target") == "null" else {}
+    kept = {name: cell for name, cell in row.items() if name not in _EXPORTED}
+    return {**tags, **kept, **real_id, **no_gold}

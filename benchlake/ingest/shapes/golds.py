@@ -31,8 +31,8 @@ def with_plain_golds(cases: Sequence[Case], source: str, task: Task | None) -> S
 
 
 def _are_quoted(cases: Sequence[Case]) -> bool:
-    is_json = all(json_value(case.target) is not None for case in cases)
-    return is_json and any(case.target.startswith('"') for case in cases)
+    golds = [case.target for case in cases if case.target is not None]
+    return all(json_value(gold) is not None for gold in golds) and any(gold.startswith('"') for gold in golds)
 
 
 def _are_python_values(cases: Sequence[Case]) -> bool:
