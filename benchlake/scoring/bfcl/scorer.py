@@ -108,7 +108,9 @@ def detect_options(outputs: Sequence[Output], options: Options) -> Options:
         return found
     n_thought = sum(_is_read_from_reasoning(output, name) for output in outputs)
     thought = {"calls_in_reasoning": str(n_thought)} if n_thought else {}
-    return {**found, **note_unread_calls(outputs, name, decode), **thought}
+    # In the makers' result files their handler chose the syntax, so a few strays are the model's mistakes.
+    tolerated = len(outputs) // 100 if options.get("reasoning") == "kept" else 0
+    return {**found, **note_unread_calls(outputs, name, decode, tolerated), **thought}
 
 
 def _is_read_from_reasoning(output: Output, call_format: str) -> bool:

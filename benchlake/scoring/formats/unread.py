@@ -31,10 +31,12 @@ _BARE_CALL = re.compile(
 )
 
 
-def note_unread_calls(outputs: Sequence[Output], call_format: str, read: Reader) -> Options:
+def note_unread_calls(
+    outputs: Sequence[Output], call_format: str, read: Reader, tolerated: int = 0
+) -> Options:
     """The count that marks the run. Such a reply passes as plain words where no call is expected."""
     unread = [output for output in outputs if _is_unread(output, call_format, read)]
-    if not unread:
+    if len(unread) <= tolerated:
         return {}
     warn(
         f"{len(unread):,} of {len(outputs):,} replies look like tool calls in another syntax than "

@@ -116,6 +116,12 @@ def test_calls_in_another_syntax_are_told_from_words_and_broken_calls(task, call
     assert ("unread_calls" in options) == is_unread
 
 
+@pytest.mark.parametrize(("n_strays", "is_marked"), [(1, False), (2, True)])
+def test_a_stray_reply_does_not_mark_bfcls_own_result_files(n_strays, is_marked):
+    outputs = [Output(str(n), "<invoke f>" if n < n_strays else "[f()]") for n in range(100)]
+    assert ("unread_calls" in bfcl.TASK.detect_options(outputs, {"reasoning": "kept"})) == is_marked
+
+
 def test_minicpm5_values_take_their_types_from_the_schema():
     kinds = {"a": "string", "b": "integer", "c": "array", "d": "boolean"}
     tool = {
