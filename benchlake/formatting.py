@@ -32,6 +32,16 @@ def points(difference: float | None, digits: int = 2) -> str:
     return DASH if difference is None else number(difference * 100, digits, signed=True)
 
 
+def figure(value: float | None, is_rate: bool = True) -> str:
+    """A metric's value: a rate as a percentage, and any other as it is."""
+    return percent(value) if is_rate else number(value, 4)
+
+
+def change(difference: float | None, is_rate: bool = True) -> str:
+    """A difference between two values of a metric."""
+    return points(difference) if is_rate else number(difference, 4, signed=True)
+
+
 def ratio(count: int | None, total: int | None) -> str:
     """`602/756`."""
     return DASH if count is None or total is None else f"{count:,}/{total:,}"
@@ -92,5 +102,5 @@ def cell(value: Any) -> str:
 
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
-    for function in (number, percent, points, ratio, p_value, compact, plural, day, cell)
+    for function in (number, percent, points, figure, change, ratio, p_value, compact, plural, day, cell)
 }

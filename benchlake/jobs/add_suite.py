@@ -15,6 +15,7 @@ from benchlake.ingest.cases import cases_from, literal_cases, open_cases
 from benchlake.ingest.files.grid import column_name
 from benchlake.ingest.files.tables import Table
 from benchlake.ingest.hub import is_hub_address, resolve
+from benchlake.ingest.lm_eval import PREFIX, TaskChoice
 from benchlake.jobs.split_roles import related_splits
 from benchlake.suites.case import Disclosure, Suite, SuiteFacts
 from benchlake.suites.slices import slices_of
@@ -55,6 +56,7 @@ class SuiteOptions:
     extract: Sequence[str] = ()
     rubric: str | None = None
     allows_overlap: bool = False
+    lm_eval: TaskChoice = field(default_factory=TaskChoice)
 
     def __post_init__(self) -> None:
         levels = typing.get_args(Disclosure)
@@ -93,6 +95,10 @@ def add_suites(context: Context, name: str, source: str | Table, options: SuiteO
 
 
 def _read(context: Context, name: str, source: str, options: SuiteOptions) -> list[Suite]:
+    if source.startswith(PREFIX):
+        return [_from_lm_eval(context, name, source.removeprefix(PREFIX), options)]
+    if options.lm_eval != TaskChoice():
+        raise BenchlakeError(f"--shots, --task-path and --allow-unsafe-code are for a source {PREFIX}TASK.")
     module = _source_module(source, options)
     if module is None:
         origin = resolve(source)
@@ -103,6 +109,17 @@ def _read(context: Context, name: str, source: str, options: SuiteOptions) -> li
             f"{source} has its own splits and columns, so it takes neither --split nor --map."
         )
     return list(importlib.import_module(module).load(name, source, options.seed))
+
+
+def _from_lm_eval(context: Context, name: str, task: str, options: SuiteOptions) -> Suite:
+    from benchlake.ingest.lm_eval.suites import freeze
+
+    if options.fractions or options.columns or options.scorer or options.extract or options.seed:
+        raise BenchlakeError(
+            "An lm-eval task has its own documents, filters and metrics, so it takes none of --split, "
+            "--seed, --map, --scorer and --extract. Change them in a task file."
+        )
+    return freeze(name, task, options.lm_eval, context.root, options.disclosure.get(EVERY_SPLIT, "open"))
 
 
 def _source_module(source: str, options: SuiteOptions) -> str | None:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.formatting import DASH, number, p_value, percent, plural, points, ratio
+from benchlake.formatting import DASH, change, figure, number, p_value, plural, ratio
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.suites import find_suite
 from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
@@ -49,13 +50,14 @@ class Comparison:
     def scores(self) -> Result:
         """The two runs side by side, as text."""
         interval = "95% interval, allowing for families" if self.row["n_families"] else "95% interval"
+        is_rate = self.row.get("is_rate", True)
         rows = [
             {
                 "role": side,
                 "run": self.row[side],
                 "correct": ratio(self.row[f"{side}_correct"], self.row["n"]),
-                self.row.get("metric", "rate"): percent(self.row[f"{side}_rate"]),
-                interval: _span(self.row[f"{side}_ci_low"], self.row[f"{side}_ci_high"]),
+                self.row.get("metric", "rate"): figure(self.row[f"{side}_rate"], is_rate),
+                interval: _span(self.row[f"{side}_ci_low"], self.row[f"{side}_ci_high"], is_rate),
                 "marks": self.row[f"{side}_marks"],
             }
             for side in ("baseline", "candidate")
@@ -94,10 +96,16 @@ def compare_runs(
             run.require_sound()
         ids = [run.id for run in runs]
         pair = warehouse.of_runs(ids)
-        row = pair.select("comparison", *ids, overlap).one()
+        suite = find_suite(context, runs[0].facts["suite_id"]).facts
+        metric = metric or suite.headline_metric
+        row = (
+            pair.select("comparison", *ids, overlap).one() if suite.has_rate else _unrated(pair, ids, overlap)
+        )
         if metric is not None:
             row |= _in_metric(pair, row, metric, overlap)
         facts = pair.select("provenance_diff", *ids)
+        if margin is not None and not row.get("is_rate", True):
+            raise BenchlakeError(f"--margin is in percentage points, and {metric} is not a rate.")
         if margin is not None:
             row |= warehouse.select("margin_check", row["ci_low"], margin / 100).one()
     unrecorded = [
@@ -107,9 +115,22 @@ def compare_runs(
     return Comparison(row, unshared.pick("fact", "baseline_value", "candidate_value"), unrecorded)
 
 
+def _unrated(pair: Warehouse, ids: Sequence[str], overlap: bool) -> Row:
+    """What `comparison` says of two runs besides their rates, for a suite that has none."""
+    sides, n = (
+        pair.select("compared_runs", *ids, overlap).one(),
+        len(pair.select("paired_cases", *ids, overlap)),
+    )
+    row = {name: sides[name] for name in ("suite", "size_ratio")} | {"n": n, "n_families": None}
+    for side in ("baseline", "candidate"):
+        row |= {side: sides[f"{side}_name"], f"{side}_unpaired": sides[f"{side}_n"] - n}
+        row |= {key: sides[key] for key in (f"{side}_id", f"{side}_marks")}
+    return row
+
+
 def _in_metric(pair: Warehouse, accuracy: Row, metric: str, overlap: bool) -> Row:
     """What takes the place of the figures on accuracy. Those that count right and wrong cases are NULL."""
-    if metric == "accuracy":
+    if metric == "accuracy" and "difference" in accuracy:
         return {"metric": metric}
     ids = {side: accuracy[f"{side}_id"] for side in ("baseline", "candidate")}
     tested = {row["metric"]: row for row in pair.select("metric_comparisons", *ids.values(), overlap)}
@@ -119,6 +140,7 @@ def _in_metric(pair: Warehouse, accuracy: Row, metric: str, overlap: bool) -> Ro
             "the label or choice scorer and, for a suite that is not open, the lake's private part."
         )
     row = {**dict.fromkeys(_ONLY_FOR_ACCURACY.split()), **tested[metric]}
+    row["n"] = row["n"] or accuracy["n"]
     values = {row["run_id"]: row for row in pair.select("metrics", metric=metric)}
     for side, run_id in ids.items():
         row[f"{side}_rate"] = row.pop(f"{side}_value")
@@ -129,15 +151,21 @@ def _in_metric(pair: Warehouse, accuracy: Row, metric: str, overlap: bool) -> Ro
 
 def evidence(row: Row) -> str:
     """The interval, p-value and method of a row of `comparison`."""
-    bounds, p = f"{points(row['ci_low'])} to {points(row['ci_high'])}", p_value(row["p_value"])
+    low, high = (change(row[end], row.get("is_rate", True)) for end in ("ci_low", "ci_high"))
+    bounds, p = f"{low} to {high}", p_value(row["p_value"])
     return f"95% interval {bounds}, p {p if p.startswith('<') else f'= {p}'}; {row['method']}"
 
 
 def _sentences(row: Row) -> Iterator[str | None]:
     baseline, candidate = row["baseline"], row["candidate"]
     families = f" in {plural(row['n_families'], 'family', 'families')}" if row["n_families"] else ""
-    unit = f"points of {row['metric']}" if "metric" in row else "points"
-    gap = f"{points(row['difference'])} {unit} on {plural(row['n'], 'case')}{families} ({evidence(row)})."
+    is_rate = row.get("is_rate", True)
+    unit = f"{'points of' if is_rate else 'in'} {row['metric']}" if "metric" in row else "points"
+    size = f"{change(row['difference'], is_rate)} {unit}"
+    if row["p_value"] is None:
+        yield f"{candidate} differs from {baseline} by {size}. A figure over a whole corpus is not tested."
+        return
+    gap = f"{size} on {plural(row['n'], 'case')}{families} ({evidence(row)})."
     if row["verdict"] in ("better", "worse"):
         yield f"{candidate} is {row['verdict']} than {baseline}: {gap}"
     else:
@@ -157,5 +185,5 @@ def _sentences(row: Row) -> Iterator[str | None]:
         )
 
 
-def _span(low: float | None, high: float | None) -> str:
-    return DASH if low is None else f"{percent(low)} to {percent(high)}"
+def _span(low: float | None, high: float | None, is_rate: bool) -> str:
+    return DASH if low is None else f"{figure(low, is_rate)} to {figure(high, is_rate)}"

@@ -109,7 +109,7 @@ def _examples(task: Task, suite: Suite, prompts: Prompts, runner: LocalRunner) -
     if task.judge_messages:  # A judge has no rule to check, but its cases may lack a reference to learn.
         refused = [case.id for case in suite.cases if case.target in (None, "")]
     else:
-        refused = [case.id for case, reply in pairs if task.score(case, reply, reading).score < 1]
+        refused = [case.id for case, reply in pairs if task.score(case, reply, reading).score != 1]
     named = f" ({first_few(refused, 3)})" if refused and suite.facts.disclosure != "sealed" else ""
     problem = (
         f"The {task.name} scorer would not pass {len(refused):,} of the {len(outputs):,} targets in "

@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from benchlake.console import Advance, note, progress
 from benchlake.errors import BenchlakeError
+from benchlake.formatting import plural
 from benchlake.runners.endpoint.deviations import with_deviations
 from benchlake.runners.judging import judge_as_configured
 from benchlake.runners.plan import RunOptions, RunPlan, plan_run
@@ -108,6 +109,9 @@ def _generate(
     if smallest := min(filter(None, (output.shrunk_batch for output in outputs)), default=None):
         shrunk = f"batch shrunk to {smallest} after running out of memory"
         spec = dataclasses.replace(spec, caveats=[*spec.caveats, shrunk])
+    if n_trimmed := sum(bool(output.trimmed_tokens) for output in outputs):
+        trimmed = f"{plural(n_trimmed, 'prompt')} cut to fit the context"
+        spec = dataclasses.replace(spec, caveats=[*spec.caveats, trimmed])
     run = store_run(context, stored, spec, outputs, plan.case_ids)
     shards.discard()
     # Outages in the earlier attempt's shards get the retry that running the command again promises.

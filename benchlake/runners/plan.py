@@ -19,6 +19,7 @@ from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
 from benchlake.warehouse.evidence.suites import StoredSuite
 
 SHARD_SIZE = 128
+_SAMPLING = ("temperature", "top_p")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class RunOptions:
     arm: str | None = None
     details: Mapping[str, Json] = field(default_factory=dict)
     """Further facts to record, such as a gate's budget."""
+    likelihood: str | None = None
+    """Score each option's `letter` or `text` in place of generating a reply."""
 
     def __post_init__(self) -> None:
         for flag, value in (("--trials", self.trials), ("--shard-size", self.shard_size)):
@@ -65,6 +68,7 @@ def default_decoding(suite: StoredSuite, **chosen: Json) -> Decoding:
     """The suite's protocol, then whatever settings are given and not None."""
     settings = {
         "max_new_tokens": suite.facts.max_new_tokens,
+        **{key: float(value) for key, value in suite.facts.details.items() if key in _SAMPLING},
         **{k: v for k, v in chosen.items() if v is not None},
     }
     return Decoding(**{key: value for key, value in settings.items() if value is not None})
@@ -73,7 +77,17 @@ def default_decoding(suite: StoredSuite, **chosen: Json) -> Decoding:
 def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, options: RunOptions) -> RunPlan:
     decoding = options.decoding or default_decoding(stored)
     cases, selection = select_cases(suite, options.selection, decoding.seed)
+    task.require_scorable(suite)
+    task = _by_likelihood(task, stored, options.likelihood) if options.likelihood else task
     prompts = build_prompts(task, suite, cases, options.prompting, runner.takes_tools)
+    if decoding.max_new_tokens != stored.facts.max_new_tokens:
+        # The user's limit replaces those of a group's tasks.
+        unlimited = [dataclasses.replace(request, max_new_tokens=None) for request in prompts.requests]
+        prompts = prompts._replace(requests=unlimited)
+    how = f"likelihood of the {options.likelihood}" if options.likelihood else None
+    if how:
+        # Runs compare only under the same `metric`.
+        prompts = prompts._replace(scorer_options={**prompts.scorer_options, "metric": how})
     # Trial by trial, so that a repeated pass meets the same batches wherever the shards allow it.
     requests = [
         dataclasses.replace(request, trial=trial, seed=_seed(decoding.seed, request.case_id, trial))
@@ -86,7 +100,8 @@ def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, opti
     if provenance.weights_sha256 is None and (bare := without_server_facts(provenance)) != provenance:
         former = _identity(stored, bare, prompts.requests, options.trials, prompts.scorer_options)
     spec = RunSpec(
-        name=options.name or _default_name(provenance, stored.name),
+        name=options.name
+        or _default_name(provenance, ".".join(filter(None, [stored.name, options.likelihood]))),
         provenance=provenance,
         trials=options.trials,
         selection=selection,
@@ -95,10 +110,22 @@ def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, opti
         label=options.label or provenance.label,
         invocation=options.invocation,
         arm=options.arm,
+        caveats=[f"scored by {how}"] if how else (),
     )
     return RunPlan(
         spec, [case.id for case in cases], requests, decoding, options.shard_size, identity, former
     )
+
+
+def _by_likelihood(task: Task, suite: StoredSuite, part: str) -> Task:
+    if not task.by_likelihood:
+        raise BenchlakeError(
+            f"--likelihood is for choice and label suites, and {suite.name} is scored by {task.name}. "
+            "Leave it out."
+        )
+    if part not in task.by_likelihood:
+        raise BenchlakeError(f"For {suite.name}, --likelihood takes {' or '.join(task.by_likelihood)}.")
+    return task.by_likelihood[part](task)
 
 
 def _provenance(model: Provenance, decoding: Decoding, system: str | None, options: RunOptions) -> Provenance:

@@ -5,11 +5,11 @@ can reuse its prefix: the instruction, appended text, the case's tools, the case
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError, suggest
-from benchlake.runners.runner import Request
+from benchlake.runners.runner import Continuation, Request
 from benchlake.scoring.prompt_texts import CALL_EXAMPLES, call_instruction
 from benchlake.scoring.task import Task
 from benchlake.suites.case import Case, Message, Suite
@@ -65,7 +65,10 @@ def build_prompts(
         template = _join(instruction, how, prompting.append, f"Functions:\n{TOOLS}")
     else:
         template = _join(instruction, prompting.append, f"Tools:\n{TOOLS}")
-    requests = [_request(task, case, template, mode, keeps_system=pinned is None) for case in cases]
+    requests = [
+        _posed(task, case, _request(task, case, template, mode, keeps_system=pinned is None), template)
+        for case in cases
+    ]
     return Prompts(requests, template or None, options)
 
 
@@ -115,6 +118,28 @@ def _request(task: Task, case: Case, template: str, mode: str, keeps_system: boo
     system = _join(template, own if keeps_system else None)
     messages = [{"role": "system", "content": system}, *rest] if system else list(rest)
     return Request(case.id, messages, tools if mode == "native" else ())
+
+
+def _posed(task: Task, case: Case, chat: Request, system: str) -> Request:
+    """Add what the task asks beyond a chat. A raw prompt has no roles, so a system prompt goes before it."""
+    question = task.pose(case)
+    if question.scored_text is not None and system:
+        raise BenchlakeError("A perplexity suite scores each text with no prompt, so it takes no --system.")
+    is_raw = question.prompt is not None or question.scored_text is not None
+    continuations = [
+        Continuation(text, context and _join(system, context)) for text, context in question.continuations
+    ]
+    return replace(
+        chat,
+        messages=() if is_raw else chat.messages,
+        prompt=None if question.prompt is None else _join(system, question.prompt),
+        stop=question.stop,
+        max_new_tokens=question.max_new_tokens,
+        continuations=continuations or (),
+        scored_text=question.scored_text,
+        # Each model writes calls in its own syntax, which the gold text would seldom match.
+        hint=None if continuations or task.reads_calls or case.target is None else task.gold_text(case),
+    )
 
 
 def _split_system(messages: Sequence[Message]) -> tuple[str | None, Sequence[Message]]:

@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.scoring.label import find_label
+from benchlake.scoring.likelihood import likeliest, require_choices, scoring_of, was_scored
 from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
@@ -24,6 +25,9 @@ _LISTED = re.compile(r"^[ *_]*\(?([A-Z])[*_]*(?:[.:)][*_]*(?:\s|$)|$)", re.MULTI
 
 
 def score(case: Case, output: Output, options: Options) -> Verdict:
+    if was_scored(options):
+        texts = letters_of(case) if options.get("metric", "").endswith("letter") else case.choices
+        return likeliest(case, output, letters_of(case), texts)
     answer = read_letter(answer_text(output), case)
     if failure := unfinished(output):
         return Verdict(0.0, failure, is_parsed=answer is not None, gold=case.target)
@@ -106,6 +110,20 @@ def ask(case: Case) -> Sequence[Message]:
     return [*earlier, {**last, "content": content + added}]
 
 
+def by_letter(task: Task) -> Task:
+    return replace(task, pose=lambda case: scoring_of(letters_of(require_choices(case))))
+
+
+def by_text(task: Task) -> Task:
+    """The prompt lists no options, so each is scored as an answer in the model's own words."""
+    return replace(
+        task,
+        ask=lambda case: case.messages,
+        instruction=lambda suite: None,
+        pose=lambda case: scoring_of(require_choices(case).choices),
+    )
+
+
 TASK = Task(
     name="choice",
     version="1",
@@ -118,6 +136,7 @@ TASK = Task(
     complete=complete,
     prepare=prepare,
     ask=ask,
+    by_likelihood={"letter": by_letter, "text": by_text},
     instruction=lambda suite: (
         "Answer the multiple-choice question. Reply with the letter of the right option."
     ),

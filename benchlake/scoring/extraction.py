@@ -54,8 +54,8 @@ def with_rules(task: Task, rules: Sequence[str]) -> Task:
     """The task with these rules in front. They join its version, so only runs read alike are compared."""
     if not (rules := check_rules(rules)):
         return task
-    if task.is_imported:
-        raise BenchlakeError("Another tool gave these verdicts, so --extract cannot change them.")
+    if task.is_imported or task.score_together:
+        raise BenchlakeError("Another tool's rules give these verdicts, so --extract cannot change them.")
     names = (rule if rule in _IN_WORDS else f"regex-{sha256_text(rule)[:8]}" for rule in rules)
     words = (_IN_WORDS.get(rule, f"the last match of {rule.removeprefix(_REGEX)} is taken") for rule in rules)
     return replace(
@@ -80,7 +80,8 @@ def _score(task: Task, rules: Sequence[str], case: Case, output: Output, options
 def passes_with(task: Task, case: Case, output: Output, options: Options) -> str | None:
     """For a wrong output: the further rules, joined by `+`, or else the scorer under which it would pass."""
     # A user's own function may be slow or cost money, so it is never called to try things out.
-    if task.source_sha256 or task.is_imported or task.judge_messages or unfinished(output) or not output.text:
+    is_foreign = task.source_sha256 or task.is_imported or task.judge_messages or task.score_together
+    if is_foreign or unfinished(output) or not output.text:
         return None
     plain, tried = task.unextracted or task, [extract(output.text, task.extract)]
     for added in (["think"], ["fence"], ["think", "fence"]):

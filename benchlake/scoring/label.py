@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
+from benchlake.scoring.likelihood import likeliest, scoring_of, was_scored
 from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
@@ -21,6 +22,8 @@ _WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0+$")
 
 
 def score(case: Case, output: Output, options: Options) -> Verdict:
+    if was_scored(options):
+        return likeliest(case, output, case.choices, case.choices)
     answer = find_label(answer_text(output), tuple(case.choices))
     failure = unfinished(output)
     # An unfinished reply predicts no label, so that precision and accuracy count the same cases as right.
@@ -97,4 +100,5 @@ TASK = Task(
     complete=complete,
     prepare=prepare,
     instruction=instruction,
+    by_likelihood={"text": lambda task: replace(task, pose=lambda case: scoring_of(case.choices))},
 )

@@ -18,6 +18,7 @@ BUILT_IN = {
     "json": "benchlake.scoring.json_object",
     "judge": "benchlake.scoring.judge",
     "label": "benchlake.scoring.label",
+    "lm-eval": "benchlake.scoring.lm_eval",
     "number": "benchlake.scoring.number",
     "text": "benchlake.scoring.short_text",
     "tool-calls": "benchlake.scoring.tool_calls",
@@ -40,7 +41,8 @@ def find_task(name: str, custom: Mapping[str, str], root: Path) -> Task:
     if name in BUILT_IN:
         if name in custom:
             raise BenchlakeError(f"{name!r} is a built-in scorer. Rename yours in benchlake.toml.")
-        task: Task = importlib.import_module(BUILT_IN[name]).TASK
+        module = importlib.import_module(BUILT_IN[name])
+        task: Task = module.task_in(root) if hasattr(module, "task_in") else module.TASK
         return task
     if name in custom:
         return load_custom(name, custom[name], root)

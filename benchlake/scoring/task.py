@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
@@ -13,6 +14,16 @@ from benchlake.suites.case import Case, Message, Suite, Tool
 
 def plain_gold(case: Case) -> str:
     return case.target if isinstance(case.target, str) else json.dumps(case.target, ensure_ascii=False)
+
+
+class Question(NamedTuple):
+    """What a task puts to a model beside, or in place of, chat messages. See `Request` for each field."""
+
+    prompt: str | None = None
+    stop: tuple[str, ...] = ()
+    max_new_tokens: int | None = None
+    continuations: Sequence[tuple[str, str | None]] = ()
+    scored_text: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +57,19 @@ class Task:
     prepare: Callable[[Case], Case] = lambda case: case
     """Run when a suite is added: refuses a bad gold or schema, normalises the target, fills the scenario."""
     ask: Callable[[Case], Sequence[Message]] = lambda case: case.messages
+    pose: Callable[[Case], Question] = lambda case: Question()
+    by_likelihood: "Mapping[str, Callable[[Task], Task]]" = field(default_factory=dict)
+    """For each value of `--likelihood` that it takes: the task as it is then put to a model."""
+    score_together: Callable[[Sequence[tuple[Case, Output]]], Sequence[Verdict]] | None = None
+    """Used in place of `score` where a verdict's metrics depend on the run's other outputs."""
+    require_scorable: Callable[[Suite], None] = lambda suite: None
+    """Run before a model is asked: refuses a suite whose outputs could not be scored here."""
     instruction: Callable[[Suite], str | None] = lambda suite: None
     """The default system prompt."""
     has_pinned_prompt: bool = False
     """A system message that all cases share is the instruction, so `--system` replaces it."""
+    has_own_protocol: bool = False
+    """Its cases fix their whole prompt and their decoding, as those of a standard benchmark do."""
     tools: ToolUse = ToolUse()
     detect_options: Callable[[Sequence[Output], Options], Options] = lambda outputs, options: options
     """Run once over a run's outputs: fills in how they are read, where the user left that open."""

@@ -69,6 +69,16 @@ class SuiteFacts:
     rubric: str | None = None
     """What a judge passes, where a model scores the outputs."""
 
+    @property
+    def headline_metric(self) -> str | None:
+        """The suite's figure, where that is not its rate: a perplexity, or a mean that weighs tasks alike."""
+        return self.details.get("headline_metric")
+
+    @property
+    def has_rate(self) -> bool:
+        """False where a case is neither right nor wrong."""
+        return self.details.get("rate_metric") != "none"
+
     def publishes_slice(self, name: str) -> bool:
         is_chosen = self.slices is None or name in self.slices
         return self.disclosure == "open" or (self.disclosure == "outputs" and is_chosen)

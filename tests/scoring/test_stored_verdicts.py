@@ -16,7 +16,8 @@ from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case
 
 STORED = Path(__file__).parent.parent / "fixtures" / "verdicts"
-TASKS = [find_task(name, {}, Path()) for name in BUILT_IN]
+# The verdicts of lm-eval suites are held to lm-eval's own, in tests/jobs/test_lm_eval_agreement.py.
+TASKS = [find_task(name, {}, Path()) for name in BUILT_IN if name != "lm-eval"]
 
 
 def read(path):

@@ -48,6 +48,12 @@ class RunFlags:
         list[str] | None, Option(metavar="NAME", help="Run only this scenario or BFCL category. Repeatable.")
     ] = None
     trials: Annotated[int, Option(metavar="N", help="Outputs for each case.")] = 1
+    likelihood: Annotated[
+        str | None,
+        Option(
+            metavar="PART", help="Pick the likeliest option, by its letter or text, and generate nothing."
+        ),
+    ] = None
     call_format: Annotated[str, Option(metavar="FORMAT", help="How the model writes tool calls.")] = "auto"
     fresh: Annotated[bool, Option("--fresh", help="Generate anew: neither reuse nor resume.")] = False
     shard_size: Annotated[int, Option(metavar="N", help="Outputs that are saved, and resumed, together.")] = (
@@ -65,6 +71,7 @@ class RunFlags:
             selection=Selection(self.scenario or (), self.limit),
             prompting=prompt.prompting(self.call_format),
             fresh=self.fresh,
+            likelihood=self.likelihood,
             shard_size=self.shard_size,
         )
 

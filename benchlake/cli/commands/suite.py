@@ -21,8 +21,8 @@ def add(
         str,
         Argument(
             metavar="SOURCE",
-            help="A file of cases, hf://datasets/OWNER/NAME/FILE, or one of phone-actions, payments, "
-            "general-regression, unhappy, bfcl and google/mobile-actions.",
+            help="A file of cases, hf://datasets/OWNER/NAME/FILE, lm-eval:TASK, or one of phone-actions, "
+            "payments, general-regression, unhappy, bfcl and google/mobile-actions.",
         ),
     ],
     scorer: Annotated[
@@ -69,6 +69,15 @@ def add(
     synthetic: Annotated[
         bool, Option("--synthetic", help="Have reports say that templates or a model wrote the cases.")
     ] = False,
+    shots: Annotated[
+        int | None, Option(metavar="N", help="Worked examples in an lm-eval task. By default the task's own.")
+    ] = None,
+    task_path: Annotated[
+        Path | None, Option(metavar="DIR", help="A folder of your own lm-eval task files.")
+    ] = None,
+    allow_unsafe_code: Annotated[
+        bool, Option("--allow-unsafe-code", help="Accept an lm-eval task that runs the code a model writes.")
+    ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Add cases with their gold answers. Adding the same again changes nothing.
@@ -76,6 +85,7 @@ def add(
     Example: benchlake suite add support cases.jsonl --scorer json --disclosure held-out=sealed
     """
     from benchlake.ingest.columns import parse_mapping
+    from benchlake.ingest.lm_eval import TaskChoice
     from benchlake.jobs.add_suite import SuiteOptions, add_suites
     from benchlake.jobs.describe import describe_suites
     from benchlake.text import read_text
@@ -93,6 +103,7 @@ def add(
         extract=extract or (),
         rubric=read_text(rubric).strip() if rubric else None,
         allows_overlap=allow_overlap,
+        lm_eval=TaskChoice(shots, task_path, allow_unsafe_code),
     )
     added = add_suites(workspace, name, source, options)
     print_rows(describe_suites(workspace, [suite.id for suite in added]), format, _COLUMNS)

@@ -44,10 +44,14 @@ def score_outputs(
         prepared = task.prepare_all(suite.cases)
         cases = {case.id: dataclasses.replace(case, scenario=cases[case.id].scenario) for case in prepared}
     # A stored run is read as it was at first, so that its verdicts change only with the scorer's version.
-    if not is_stored and not task.is_imported:
+    if not is_stored and not task.is_imported and not task.score_together:
         asked = with_inline_reasoning(outputs, asked)
     outputs = [as_read(output, asked) for output in outputs]
     options = dict(task.detect_options(outputs, asked))
+    if task.score_together:
+        pairs = [(cases[output.case_id], output) for output in outputs]
+        found = dict(zip(map(id, outputs), task.score_together(pairs), strict=True))
+        task = dataclasses.replace(task, score=lambda case, output, options: found[id(output)])
     rows = (_row(run_id, seal, task, cases[output.case_id], output, options) for output in outputs)
     return Scored(
         parquet.to_frame(VERDICTS, rows), {**scorer_facts(task), **task.run_facts(outputs)}, options
@@ -64,9 +68,9 @@ def _row(run_id: str, seal: Seal, task: Task, case: Case, output: Output, option
             f"The scorer {task.name!r} failed on the sealed case {seal.case_id(case.id)}. Its message "
             "could quote the case, so it is withheld: try the scorer on an open split."
         ) from None
-    if not 0 <= verdict.score <= 1:
+    if verdict.score is not None and not 0 <= verdict.score <= 1:
         raise BenchlakeError(f"The scorer {task.name!r} gave {verdict.score!r}; a score is from 0 to 1.")
-    score = 0.0 if output.fault == "missing" else float(verdict.score)
+    score = None if verdict.score is None else 0.0 if output.fault == "missing" else float(verdict.score)
     row = {
         "run_id": run_id,
         "case_id": seal.case_id(case.id),
@@ -87,6 +91,8 @@ def _row(run_id: str, seal: Seal, task: Task, case: Case, output: Output, option
         "gold": verdict.gold,
         "answer": verdict.answer,
         "token_f1": verdict.token_f1,
+        "metrics": [each._asdict() for each in verdict.metrics] or None,
+        "confidence": verdict.confidence,
         "passes_with": None if score == 1 else passes_with(task, case, output, options),
         **(verdict.arguments._asdict() if verdict.arguments else {}),
     }

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from benchlake.suites.case import Disclosure
-from benchlake.warehouse.store.tables import FIELDS, LIKELIHOODS, TAGS, Table
+from benchlake.warehouse.store.tables import FIELDS, LIKELIHOODS, METRICS, TAGS, Table
 
 _BATCH_ROWS = 20_000
 _ROW_GROUP_BYTES = 16 * 2**20
@@ -22,6 +22,12 @@ _TYPES: dict[str, Any] = {
     "DOUBLE[]": pl.List(pl.Float64),
     TAGS: pl.List(pl.Struct({"name": pl.String, "value": pl.String})),
     LIKELIHOODS: pl.List(pl.Struct({"logprob": pl.Float64, "tokens": pl.Int32, "is_greedy": pl.Boolean})),
+    METRICS: pl.List(
+        pl.Struct(
+            {"metric": pl.String, "value": pl.Float64, "weight": pl.Float64}
+            | {"kind": pl.String, "is_lower_better": pl.Boolean}
+        )
+    ),
     FIELDS: pl.List(
         pl.Struct({"field": pl.String, "is_correct": pl.Boolean, "expected": pl.String, "actual": pl.String})
     ),

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 TAGS = "STRUCT(name VARCHAR, value VARCHAR)[]"
 FIELDS = "STRUCT(field VARCHAR, is_correct BOOLEAN, expected VARCHAR, actual VARCHAR)[]"
 LIKELIHOODS = "STRUCT(logprob DOUBLE, tokens INTEGER, is_greedy BOOLEAN)[]"
+METRICS = "STRUCT(metric VARCHAR, value DOUBLE, weight DOUBLE, kind VARCHAR, is_lower_better BOOLEAN)[]"
 _JUDGES_WORDS = ("judge_prompt", "judge_reply", "judge_error")
 _NO_TAGS: Mapping[str, str] = {}
 
@@ -110,6 +111,8 @@ VERDICTS = Table(
         "answer": "VARCHAR",
         "token_f1": "DOUBLE",
         "passes_with": "VARCHAR",
+        "metrics": METRICS,
+        "confidence": "DOUBLE",
     },
     prompt_or_gold=("detail", "gold", "passes_with"),
     sealed=("scenario", "answer"),

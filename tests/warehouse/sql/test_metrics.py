@@ -72,7 +72,7 @@ def test_label_metrics_equal_scikit_learns(workspace, cli, request, source):
 
     accuracy = cli("compare", "base", "tuned", "--format", "json").json
     compared = cli("compare", "base", "tuned", "--metric", "macro_f1", "--format", "json").json
-    assert compared.keys() == {*accuracy, "metric"}
+    assert compared.keys() == {*accuracy, "metric", "is_rate"}
     assert compared["candidate_rate"] == pytest.approx(expected["tuned", "macro_f1"])
     assert compared["difference"] == pytest.approx(
         expected["tuned", "macro_f1"] - expected["base", "macro_f1"]

@@ -32,4 +32,7 @@ select
     sum(output_score::decimal(18, 15))::double / count(*) as score
 from scored
 where output_score is not null
-group by run_id, metric, case_id;
+group by run_id, metric, case_id
+union all
+select run_id, metric, case_id, family, total as score from named_metrics
+where kind = 'rate';

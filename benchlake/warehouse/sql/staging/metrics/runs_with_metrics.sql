@@ -2,4 +2,4 @@
 create view runs_with_metrics as
 select distinct run_id
 from stored_verdicts
-where gold is not null or token_f1 is not null or key_tp is not null or fields is not null;
+where gold is not null or token_f1 is not null or key_tp is not null or fields is not null or metrics is not null;

@@ -36,10 +36,28 @@ create macro metric_comparisons(baseline, candidate, overlap := false) as table
         inner join f1_parts on members.run_id = f1_parts.run_id and members.own_id = f1_parts.case_id
     ),
 
+    ratio_pairs as (
+        select
+            named.metric as pair,
+            members.case_id,
+            any_value(members.family) as family,
+            coalesce(min(nullif(named.kind, 'rate')), 'rate') as kind,
+            any_value(named.is_lower_better) as is_lower_better,
+            max(named.size) as size,
+            max(named.total) filter (where not members.is_candidate) as baseline_total,
+            max(named.total) filter (where members.is_candidate) as candidate_total
+        from members
+        inner join named_metrics as named on members.run_id = named.run_id and members.own_id = named.case_id
+        group by named.metric, members.case_id
+        having bool_or(named.kind <> 'rate')
+    ),
+
     tested as (
         select * from paired_tests('mean_pairs')
         union all by name
         select * from f1_tests('f1_pairs')
+        union all by name
+        select * from ratio_tests('ratio_pairs')
     )
 
     select
@@ -55,6 +73,7 @@ create macro metric_comparisons(baseline, candidate, overlap := false) as table
         verdict,
         if(smallest_difference(planning_error) < 1, smallest_difference(planning_error), null)
             as detectable_difference,
-        caution
+        caution,
+        coalesce(is_rate, true) as is_rate
     from tested
     order by pair;

@@ -1,0 +1,72 @@
+"""What a case keeps of its lm-eval task. It is plain data, with no template, path or function name in it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import Json, from_fields
+from benchlake.suites.case import Case, Message
+
+KEY = "lm_eval"
+CODE = "code:"
+"""Starts the digest that stands for a function of a task's own. Any other name is in lm-eval's registry."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """How one task is scored."""
+
+    output_type: str
+    filters: Sequence[Json]
+    """Each has a `name` and `steps`. A step has a `function`, its `arguments`, and `functions` among them."""
+    metrics: Sequence[Json]
+    """Each has a `name`, `function`, `arguments`, `aggregation` and `is_lower_better`."""
+    process_results: str | None = None
+    """The task's own function, or its own class, where one replaces lm-eval's scoring."""
+    multiple_input: bool = False
+    multiple_target: bool = False
+    headline: str | None = None
+    """The metric that gives a case its score."""
+    by_task: Mapping[str, bool] = field(default_factory=dict)
+    """The metrics that the suite's group averages over tasks, and whether it weighs each by its size."""
+
+    @property
+    def code_digests(self) -> set[str]:
+        steps = [step for each in self.filters for step in each["steps"]]
+        names = [
+            self.process_results,
+            *(name for step in steps for name in (step["function"], *step["functions"].values())),
+            *(metric[part] for metric in self.metrics for part in ("function", "aggregation")),
+        ]
+        return {name for name in names if name and name.startswith(CODE)}
+
+
+@dataclass(frozen=True, slots=True)
+class Frozen:
+    rules: Rules
+    gold: Json = None
+    """What lm-eval's `doc_to_target` gave, or the index of the right context where the contexts vary."""
+    continuations: Sequence[Sequence[Json]] = ()
+    """Each is a text, and its context where that is not the case's prompt."""
+    stop: Sequence[str] = ()
+    max_new_tokens: int | None = None
+    doc: Json = None
+    """The dataset's row, where a filter or the task's own code may read it."""
+
+    def message(self, prompt: str) -> Message:
+        return {"role": "user", "content": prompt, KEY: asdict(self)}
+
+
+def frozen_of(case: Case) -> Frozen:
+    try:
+        fields = case.messages[0][KEY]
+        return from_fields(Frozen, {**fields, "rules": from_fields(Rules, fields["rules"])})
+    except (LookupError, TypeError, AttributeError):
+        raise BenchlakeError(
+            "The lm-eval scorer takes only the cases of `benchlake suite add NAME lm-eval:TASK`."
+        ) from None
+
+
+def metric_name(metric: str, filter_name: str) -> str:
+    """lm-eval's own key, without the `,none` of a task that has no filter."""
+    return metric if filter_name == "none" else f"{metric},{filter_name}"
