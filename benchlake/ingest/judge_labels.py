@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError
-from benchlake.ingest.columns import CellError, is_blank, read_label
+from benchlake.ingest.columns import CellError, is_blank, read_count, read_label
 from benchlake.ingest.files.tables import open_table
 
 _SCORES = {
@@ -19,21 +19,24 @@ def read_labels(path: Path, outputs: Collection[tuple[str, int]]) -> dict[tuple[
     labels: dict[tuple[str, int], float] = {}
     has_trials = any(trial for _, trial in outputs)
     for number, row in table.rows():
-        if is_blank(row.get("label")):
+        label = "" if is_blank(row.get("label")) else str(row["label"]).strip()
+        if not label:
             continue
         try:
             case_id = read_label(row.get("id", row.get("case_id")), "id") or ""
-            trial = read_label(row.get("trial"), "trial") or ("" if has_trials else "0")
+            trial = read_count(row.get("trial"), "trial")
         except CellError as error:
-            raise BenchlakeError(f"{table.place(number)}: {error}") from None
-        score = _SCORES.get(str(row["label"]).strip().lower())
+            raise BenchlakeError(f"{table.place(number)}: {error}.") from None
+        if trial is None and has_trials:
+            raise BenchlakeError(f"{table.place(number)}: the run has several trials, so give the 'trial'.")
+        score = _SCORES.get(label.lower())
         # A spreadsheet export guards an id that starts like a formula with an apostrophe.
-        keys = [(name, int(trial)) for name in (case_id, case_id.removeprefix("'")) if trial.isdecimal()]
+        keys = [(name, trial or 0) for name in (case_id, case_id.removeprefix("'"))]
         key = next((key for key in keys if key in outputs), None)
         if score is None:
-            problem = f"the label {row['label']!r} is neither pass nor fail. Write one of those, or 1 or 0."
+            problem = f"the label {label!r} is neither pass nor fail. Write one of those, or 1 or 0."
         elif key is None:
-            problem = f"the run has no output with the id {case_id!r} and the trial {trial!r}."
+            problem = f"the run has no output with the id {case_id!r} and the trial {trial or 0}."
         elif key in labels and labels[key] != score:
             problem = f"{case_id!r} was already given the other label. Keep one."
         else:
