@@ -133,7 +133,7 @@ def _store_run(
                 "Import them one at a time, or leave out --name."
             )
         spec = spec if is_named else replace(spec, name=free_name(context, spec.name))
-        run = store_run(context, suite, spec, found.outputs, found.case_ids)
+        run = store_run(context, suite, spec, map(_marked_if_filtered, found.outputs), found.case_ids)
     elif run.entry.is_removed:
         warn(f"{found.source} was imported as {run.name!r} and removed. `benchlake restore` brings it back.")
     elif _contradicts(run.spec, found.spec, spec):
@@ -142,6 +142,13 @@ def _store_run(
             "run is never overwritten. Choose another --name, or `benchlake remove` that one first."
         )
     return Imported(found.source, format, is_new, run.id, run.name, found.reported_rate)
+
+
+def _marked_if_filtered(output: Output) -> Output:
+    """A reply that a content filter ended is a failed generation, unless its source gave it credit."""
+    if output.finish_reason != "content_filter" or output.fault or output.reported_score:
+        return output
+    return replace(output, fault="generation", error="the server's content filter ended the reply")
 
 
 def _described(found: ImportedRun, options: ImportOptions) -> RunSpec:

@@ -96,6 +96,12 @@ def test_adding_a_file_again_records_its_order_where_none_is_known(workspace, cl
     assert (answers(workspace), cli("verify").code) == ({"p": GOLDS}, 0)
 
 
+def test_a_reply_that_a_content_filter_ended_is_marked(workspace, bring):
+    add_suite(workspace, n=1)
+    rows = [{"id": "c00000", "output": "I", "finish_reason": "content_filter"}]
+    assert bring(rows, "--format", "json").json[0]["marks"] == "1 failed generation"
+
+
 def test_an_extra_column_is_left_out_with_a_note(workspace, bring):
     add_suite(workspace, n=1)
     outcome = bring([{"id": "c00000", "output": "x", "category": "a", "truncatd": True}])
