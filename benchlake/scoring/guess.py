@@ -14,6 +14,9 @@ from benchlake.suites.case import Case
 _SAMPLE = 1000
 _PLAIN_WORDS = re.compile(r"[\w$€£%&.,'’!?-]+( [\w$€£%&.,'’!?-]+){0,7}")
 _OPTIONS = re.compile(r"(?<!\w)A[.):] .*(?<!\w)B[.):] ", re.DOTALL)
+_ASKS_FOR_A_NUMBER = re.compile(
+    r"(?i)\?\s*\Z|\d ?[+*×÷=]|\d [-/] \d|\b(how (many|much)|calculate|compute|solve|count|find the)\b"
+)
 
 
 class Guess(NamedTuple):
@@ -38,7 +41,7 @@ def guess_task(cases: Sequence[Case]) -> Guess:
     prompts = ["\n".join(str(message.get("content")) for message in case.messages) for case in sample]
     structured = [gold for gold, _ in shapes if gold is not None]
     asks_for_list = _most(re.search(r"(?i)\b(json|list|array|extract)\b", prompt) for prompt in prompts)
-    if structured and all(map(_is_answer_list, structured)) and not asks_for_list:
+    if structured and all(map(_is_answer_list, structured)) and not (asks_for_list or _are_tags(structured)):
         return Guess(
             "text", "the targets are lists of texts, read as accepted answers of which any one counts"
         )
@@ -56,10 +59,11 @@ def _guess_from_text(golds: Sequence[str], prompts: Sequence[str]) -> Guess:
     labels = set(map(loose_form, distinct))
     repeats = 1 < len(labels) <= min(len(golds) / 2, MAX_LABELS)
     as_label = Guess("label", f"the {len(golds):,} targets are only {len(labels):,} different values")
-    if all(map(is_numeric, distinct)):
-        # Class numbers run from 0 or 1 with no gap, and the inputs of a sum would hold digits.
+    # A leading zero marks a code, such as a postcode, in which 007 is not 7.
+    if all(map(is_numeric, distinct)) and not any(re.match(r"0\d", gold) for gold in distinct):
+        # Class numbers run from 0 or 1 with no gap, as the answers to small sums may.
         are_classes = any(labels == set(map(str, range(n, n + len(labels)))) for n in (-1, 0, 1))
-        if repeats and are_classes and not _most(re.search(r"\d", prompt) for prompt in prompts):
+        if repeats and are_classes and not _most(map(_is_sum, prompts)):
             return as_label
         return Guess("number", "every target is a number, or ends by stating one")
     if repeats and all(len(gold.split()) <= 6 and "\n" not in gold for gold in distinct):
@@ -71,6 +75,17 @@ def _guess_from_text(golds: Sequence[str], prompts: Sequence[str]) -> Guess:
 
 def _are_labels(cases: Sequence[Case]) -> bool:
     return all(case.target in case.choices for case in cases)
+
+
+def _is_sum(prompt: str) -> bool:
+    return bool(re.search(r"\d", prompt) and _ASKS_FOR_A_NUMBER.search(prompt))
+
+
+def _are_tags(golds: Sequence[Json]) -> bool:
+    """Several labels a case, all of which are wanted: the same few recur, in different company."""
+    sets = [frozenset(gold) for gold in golds if isinstance(gold, list)]
+    items = frozenset().union(*sets)
+    return 2 * len(items) <= sum(map(len, sets)) and sum(map(len, set(sets))) > 1.2 * len(items)
 
 
 def _most(found: Iterable[object], share: float = 0.5) -> bool:
