@@ -158,12 +158,17 @@ def _only_run(context: Context, path: str, source: str | Table, options: ImportO
     runs = [
         find_run(context, item.run_id) for item in import_paths(context, [source], options) if item.run_id
     ]
-    if len(runs) != 1:
+    # lm-eval logs the same replies once for each filter and metric.
+    if len(runs) != 1 and len({_replies(context, run) for run in runs}) != 1:
         raise BenchlakeError(
             f"{path} holds the outputs of {len(runs)} runs, and each side of a comparison is one. "
-            "For a table, name the column with --map output=COLUMN."
+            f"Name a table's column with --map output=COLUMN, or import them all. {_WORKSPACE}"
         )
     return runs[0]
+
+
+def _replies(context: Context, run: StoredRun) -> frozenset[tuple[str, int, str | None]]:
+    return frozenset((output.case_id, output.trial, output.text) for output in load_outputs(context, run))
 
 
 def _is_log(path: str, options: ImportOptions) -> bool:

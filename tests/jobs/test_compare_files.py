@@ -11,7 +11,7 @@ from benchlake.cli.main import run_command
 GOLD = [
     {"id": f"q{n}", "input": f"Which pet is number {n}?", "target": "cat" if n else "dog"} for n in range(4)
 ]
-PROMPTFOO = Path(__file__).parents[1] / "ingest/fixtures/peers/promptfoo/results.jsonl.gz"
+PEERS = Path(__file__).parents[1] / "ingest/fixtures/peers"
 
 
 def write(name, rows):
@@ -73,7 +73,10 @@ def test_of_a_file_with_splits_only_the_one_that_was_answered_counts(compare, n_
 
 
 def test_a_log_is_scored_against_the_cases_and_not_by_its_own_verdicts(compare):
-    rows = [json.loads(line) for line in gzip.decompress(PROMPTFOO.read_bytes()).splitlines()]
+    rows = [
+        json.loads(line)
+        for line in gzip.decompress((PEERS / "promptfoo/results.jsonl.gz").read_bytes()).splitlines()
+    ]
     rows = [row for row in rows if row["promptIdx"] == 0]
     write("results.jsonl", rows)
     write("gold.jsonl", [{"input": row["prompt"]["raw"], "target": "never said"} for row in rows])
@@ -81,6 +84,14 @@ def test_a_log_is_scored_against_the_cases_and_not_by_its_own_verdicts(compare):
     found, err = compare("results.jsonl new.jsonl --cases gold.jsonl --scorer exact")
     assert found, err
     assert (found["n"], found["difference"]) == (len(rows), 1)
+
+
+def test_a_log_with_two_filters_is_one_side(compare):
+    path = min(PEERS.glob("lm-eval/*/samples_sums*"))
+    docs = {row["doc_id"]: row["doc"] for row in map(json.loads, path.read_text().splitlines())}
+    write("gold.jsonl", docs.values())
+    write("new.jsonl", [{"input": doc["question"], "output": doc["answer"]} for doc in docs.values()])
+    assert compare(f"{shlex.quote(str(path))} new.jsonl --cases gold.jsonl")[0]["n"] == len(docs)
 
 
 @pytest.mark.parametrize(
