@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 
 from benchlake.console import printable, warn
 from benchlake.formatting import percent
@@ -34,10 +35,12 @@ Rescoring = Callable[[Sequence[str]], str]
 def warn_of_format_losses(context: Context, run_ids: Sequence[str], again: Rescoring | None = None) -> None:
     """Warn where format alone costs cases, and explain a score of nearly zero."""
     run_ids = list(dict.fromkeys(run_ids))[:_MOST_RUNS]
-    # The private part is read for counts alone. An example is shown only from an open suite.
-    with context.warehouse(private=True) as whole:
+    with context.warehouse() as whole:
         warehouse = whole.of_runs(run_ids)
-        losses = warehouse.select("format_losses").rows
+        # The private part has no cache, so it is opened only where it must be, and for these counts alone.
+        is_private = any(file.is_private for run in warehouse.runs_in_scope() for file in run.files)
+        with context.warehouse(private=True) if is_private else nullcontext(whole) as fullest:
+            losses = fullest.of_runs(run_ids).select("format_losses").rows
         for row in losses:
             # The flags follow `benchlake rescore --suite NAME`.
             command = again(shlex.split(row["command"])[4:]) if again else row["command"]

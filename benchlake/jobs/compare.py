@@ -89,11 +89,13 @@ def compare_runs(
     """`margin` is the drop, in percentage points, that would still count as no worse."""
     if margin is not None and not 0 <= margin <= 100:
         raise BenchlakeError(f"--margin is a drop from 0 to 100 points, not {margin}.")
+    catalogue = context.lake.catalogue()
+    runs = [catalogue.find("run", reference) for reference in (baseline, candidate)]
+    for run in runs:
+        run.require_sound()
     # F1 needs the gold labels, which a suite that is not open keeps in the lake's private part.
-    with context.warehouse(private=metric is not None) as warehouse:
-        runs = [warehouse.catalogue.find("run", reference) for reference in (baseline, candidate)]
-        for run in runs:
-            run.require_sound()
+    is_private = metric is not None and any(file.is_private for run in runs for file in run.files)
+    with context.warehouse(private=is_private) as warehouse:
         ids = [run.id for run in runs]
         pair = warehouse.of_runs(ids)
         suite = find_suite(context, runs[0].facts["suite_id"]).facts
