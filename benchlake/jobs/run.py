@@ -9,6 +9,7 @@ from typing import Any
 from benchlake.benchmarks import player_of
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
+from benchlake.formatting import figure
 from benchlake.hashing import Json
 from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.runners.cluster import Cluster, open_cluster
@@ -133,3 +134,23 @@ def scores_of(context: Context, runs: Sequence[StoredRun]) -> Result:
             warn(f"{row['run_name']} counts infrastructure failures as wrong. This command retries them.")
     warn_of_format_losses(context, [run.id for run in runs])
     return scores
+
+
+def named_metrics_of(context: Context, runs: Sequence[StoredRun]) -> Result | None:
+    """The figures of a standard benchmark, or of scoring by likelihood, as text."""
+    named = [
+        run.id
+        for run in runs
+        if "metric" in run.spec.scorer_options or context.task(run.scorer).has_own_protocol
+    ]
+    if not named:
+        return None
+    with context.warehouse() as warehouse:
+        found = warehouse.of_runs(named).select("metrics")
+    numbers = ("value", "ci_low", "ci_high")
+    rows = [
+        {**row, **{name: figure(row[name], row["is_rate"]) for name in numbers}}
+        for row in found
+        if row["metric"] != "accuracy"
+    ]
+    return Result(found.columns, rows).pick("run_name", "metric", *numbers)

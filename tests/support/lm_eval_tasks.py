@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import yaml
 
 QUIZ = [
@@ -45,3 +46,29 @@ def write_group(folder, name, tasks, **weigh_by_size):
     metrics = [{"metric": metric, "weight_by_size": by_size} for metric, by_size in weigh_by_size.items()]
     group = {"group": name, "task": tasks, "aggregate_metric_list": metrics}
     (folder / f"{name}.yaml").write_text(yaml.safe_dump(group))
+
+
+def assert_agrees(select, name, theirs):
+    """Hold the run `name` to the result of lm-eval's `simple_evaluate` on the task or group `name`."""
+
+    def rows(view):
+        return select(f"select * from {view} where run_name = '{name}'")
+
+    logprobs = {(row["case_id"], row["choice"]): row["logprob"] for row in rows("choice_scores")}
+    replies = {row["case_id"]: row["output"] for row in rows("outputs")}
+    scores = {row["case_id"]: row["score"] for row in rows("outcomes")}
+    for task, samples in theirs["samples"].items():
+        for sample in (each for each in samples if each["filter"] == samples[0]["filter"]):
+            case_id = f"{task}/{sample['doc_id']:05d}"
+            for choice, [response] in enumerate(sample["resps"]):
+                if isinstance(response, str):
+                    assert replies[case_id] == response
+                else:
+                    expected = response[0] if isinstance(response, tuple) else response
+                    assert logprobs[case_id, choice] == pytest.approx(expected, abs=1e-3)
+            assert scores.pop(case_id) == sample.get("acc", sample.get("exact_match"))
+    assert not scores
+    figures = {row["metric"]: row["value"] for row in rows("metrics")}
+    for key, value in theirs["results"][name].items():
+        if "," in key and "_stderr" not in key:
+            assert figures[key.removesuffix(",none")] == pytest.approx(value, rel=1e-4), key

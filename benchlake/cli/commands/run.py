@@ -108,7 +108,7 @@ def run(
 
     Example: benchlake run HuggingFaceTB/SmolLM2-135M-Instruct --suite phone-actions/validation --name base
     """
-    from benchlake.jobs.run import Sweep, preview_sweep, run_sweep, scores_of
+    from benchlake.jobs.run import Sweep, named_metrics_of, preview_sweep, run_sweep, scores_of
     from benchlake.runners.cluster import Cluster
 
     workspace = open_context(context)
@@ -121,6 +121,9 @@ def run(
         return
     runs = run_sweep(workspace, sweep, None if workers is None and not cluster else Cluster(workers, cluster))
     print_rows(scores_of(workspace, runs), format, SCORE_COLUMNS)
+    if format == Format.TABLE and (metrics := named_metrics_of(workspace, runs)):
+        print()
+        print_rows(metrics, format)
 
 
 def _print_preview(prompts: Result, format: Format) -> None:

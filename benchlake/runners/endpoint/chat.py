@@ -4,14 +4,14 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from benchlake.console import warn
 from benchlake.hashing import Json
 from benchlake.runners.endpoint import ollama
-from benchlake.runners.endpoint.client import Client, NotFound
+from benchlake.runners.endpoint.client import Client, NotFound, T
 from benchlake.runners.endpoint.deviations import OTHER_MODEL, REFUSED_SETTINGS, SERVED_MODEL, is_other_model
 from benchlake.runners.endpoint.failures import (
     ModelFailed,
@@ -22,7 +22,7 @@ from benchlake.runners.endpoint.failures import (
     ServerUnusable,
     Unreachable,
 )
-from benchlake.runners.endpoint.replies import Reply, read_completion
+from benchlake.runners.endpoint.replies import Reply, read_completion, read_text_completion
 from benchlake.runners.endpoint.served import LLAMA_CPP, MLX_LM, VLLM, Served, public_model_name
 from benchlake.runners.runner import Decoding, Request
 from benchlake.suites.case import Tool
@@ -70,6 +70,7 @@ class Chat:
         self.client = client
         self.served = served
         self.url = f"{served.api_root}/chat/completions"
+        self.completions_url = f"{served.api_root}/completions"
         self._learned = learned or Learned()
         self._caches_prompts = reuses_prompts and served.software == LLAMA_CPP and not self._has_adapters()
         self._cache_salt = secrets.token_hex(16)
@@ -80,8 +81,10 @@ class Chat:
         endpoint = self.client.endpoint
         body: dict[str, Json] = {
             "model": self.served.request_name or endpoint.model,
-            "messages": list(request.messages),
-            self._learned.limit_key: decoding.max_new_tokens,
+            **(
+                {"messages": list(request.messages)} if request.prompt is None else {"prompt": request.prompt}
+            ),
+            self._learned.limit_key: request.max_new_tokens or decoding.max_new_tokens,
             "temperature": decoding.temperature,
             "top_p": decoding.top_p,
             "seed": request.seed % 2**31,
@@ -89,8 +92,8 @@ class Chat:
         }
         if request.tools:
             body["tools"] = list(request.tools)
-        if decoding.stop:
-            body["stop"] = list(decoding.stop)
+        if stop := [*decoding.stop, *request.stop]:
+            body["stop"] = stop
         if (think := self.served.ollama_think) is not None:
             if think is not True:
                 body["reasoning_effort"] = think or "none"
@@ -104,12 +107,13 @@ class Chat:
         return {name: value for name, value in body.items() if name not in self._learned.refused_settings}
 
     def complete(self, request: Request, decoding: Decoding) -> tuple[Reply, float]:
-        """The reply, and the milliseconds that its successful attempt took.
+        """The reply, and the milliseconds that its successful attempt took."""
+        return self.watching(request, lambda: self._attempt(request, decoding))
 
-        Raises `RequestFailed` if this request is lost, and `ServerUnusable` if all later ones would be.
-        """
+    def watching(self, request: Request, attempt: Callable[[], T]) -> T:
+        """Raises `RequestFailed` if this request is lost, and `ServerUnusable` if all later ones would be."""
         try:
-            answer = self.client.retrying(lambda: self._attempt(request, decoding))
+            answer = self.client.retrying(attempt)
         except (ModelFailed, NoRoomForReply) as failure:
             self._failures_in_a_row = 0
             if isinstance(failure, Overflow | NoRoomForReply):
@@ -183,12 +187,15 @@ class Chat:
         return reply, (time.perf_counter() - started) * 1000
 
     def _send(self, body: dict[str, Json]) -> Reply:
-        if self.served.has_ollama_api:
+        if "prompt" in body:
+            reply = read_text_completion(self.client.fetch(self.completions_url, body))
+        elif self.served.has_ollama_api:
             request = ollama.to_request(body, self.served.ollama_think)
             completion = ollama.to_completion(self.client.fetch(f"{self.served.root}/api/chat", request))
+            reply = read_completion(completion)
         else:
-            completion = self.client.fetch(self.url, body)
-        reply, context = read_completion(completion), self.served.context_length
+            reply = read_completion(self.client.fetch(self.url, body))
+        context = self.served.context_length
         if context and (reply.prompt_tokens or 0) >= context:
             raise Overflow(f"context overflow (the server cut the prompt to {context:,} tokens)")
         return reply

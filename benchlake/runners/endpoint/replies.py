@@ -50,15 +50,22 @@ class Reply:
 
 
 def read_completion(body: dict[str, Json]) -> Reply:
-    choice = _first_choice(body)
+    choice = first_choice(body)
     if not isinstance(choice.get("message"), dict):
         raise BrokenReply("the server's reply holds no message")
     return _read(body, choice, choice["message"])
 
 
+def read_text_completion(body: dict[str, Json]) -> Reply:
+    choice = first_choice(body)
+    if not isinstance(choice.get("text"), str):
+        raise BrokenReply("the server's reply holds no text")
+    return _read(body, choice, {"content": choice["text"]})
+
+
 def read_event(body: dict[str, Json]) -> Reply:
     """An event may hold only a role, only the usage, or nothing at all."""
-    choice = _first_choice(body)
+    choice = first_choice(body)
     return _read(body, choice, object_of(choice.get("delta")))
 
 
@@ -70,7 +77,7 @@ def count_of(value: Json, limit: int = 2**31) -> int | None:
     return value if type(value) is int and 0 <= value < limit else None
 
 
-def _first_choice(body: dict[str, Json]) -> dict[str, Json]:
+def first_choice(body: dict[str, Json]) -> dict[str, Json]:
     choices = body.get("choices")
     return object_of(choices[0]) if isinstance(choices, list) and choices else {}
 

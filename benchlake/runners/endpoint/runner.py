@@ -11,7 +11,8 @@ from benchlake.runners.endpoint.client import Client
 from benchlake.runners.endpoint.failures import Overflow, RequestFailed, ServerUnusable
 from benchlake.runners.endpoint.halt import Halt
 from benchlake.runners.endpoint.identity import ask_identity, describe_served
-from benchlake.runners.endpoint.served import Served
+from benchlake.runners.endpoint.likelihoods import likelihoods_of, require_likelihoods
+from benchlake.runners.endpoint.served import OLLAMA, Served
 from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.runner import Decoding, Preview, Request
 from benchlake.scoring.outputs import CONTEXT_OVERFLOW
@@ -45,6 +46,7 @@ class EndpointRunner:
         # Unlike an executor's, this pool's threads do not keep Ctrl-C waiting for a slow reply.
         with Client(self.endpoint) as client, ThreadPool(self.endpoint.concurrency) as pool:
             chat = Chat(client, self.served, self.learned)
+            self._require_able(chat, requests)
             answers = pool.imap_unordered(
                 lambda index: (index, self._answer(chat, requests[index], decoding)), range(len(requests))
             )
@@ -54,6 +56,15 @@ class EndpointRunner:
                     advance(1)
         self._halt.after_shard(outputs.values())
         return [outputs[index] for index in range(len(requests))]
+
+    def _require_able(self, chat: Chat, requests: Sequence[Request]) -> None:
+        if scored := [request for request in requests if request.is_scored]:
+            require_likelihoods(chat, scored)
+        if self.served.software == OLLAMA and any(request.prompt is not None for request in requests):
+            raise ServerUnusable(
+                "This suite's prompts are raw text, and Ollama would wrap them in its chat template. "
+                "Run the model's GGUF file or its Hugging Face weights, with no --endpoint."
+            )
 
     def _answer(self, chat: Chat, request: Request, decoding: Decoding) -> Output:
         def failed(fault: Fault, error: str, finish_reason: str | None = None) -> Output:
@@ -68,6 +79,11 @@ class EndpointRunner:
             )
 
         try:
+            if request.is_scored:
+                found = chat.watching(request, lambda: likelihoods_of(chat, request))
+                return Output(
+                    request.case_id, "", request.trial, "stop", prompt=_prompt(request), likelihoods=found
+                )
             reply, latency_ms = chat.complete(request, decoding)
         except RequestFailed as failure:
             return failed(
@@ -96,5 +112,7 @@ class EndpointRunner:
 
 
 def _prompt(request: Request, indent: int | None = None) -> str:
+    if (raw := request.scored_text or request.prompt) is not None:
+        return raw
     tools = {"tools": list(request.tools)} if request.tools else {}
     return json.dumps({"messages": list(request.messages), **tools}, ensure_ascii=False, indent=indent)
