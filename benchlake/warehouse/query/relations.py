@@ -50,7 +50,8 @@ class Relation:
 
     @functools.cached_property
     def needs(self) -> list[str]:
-        code = _COMMENT_OR_STRING.sub(" ", self.sql or "")
+        # A name after a dot is a column, though a view may share it.
+        code = re.sub(r"\.\w+", " ", _COMMENT_OR_STRING.sub(" ", self.sql or ""))
         return [name for name in named_in(code) if name != self.name]
 
 

@@ -1,7 +1,10 @@
 -- One row per run, case and metric that the task itself names, over the case's trials. The run's figure
 -- starts from the sum of `total` over the sum of `size`. `total` is NULL where a fault left a value unknown.
 create view named_metrics as
-with parts as (select run_id, case_id, family, unnest(metrics) as part from stored_verdicts)
+with parts as (
+    select run_id, case_id, family, unnest(stored_verdicts.metrics) as part  -- noqa: RF03
+    from stored_verdicts
+)
 
 select
     run_id,
