@@ -2,8 +2,9 @@
 
 import dataclasses
 import importlib
+import itertools
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,7 +89,7 @@ def add_suites(context: Context, name: str, source: str | Table, options: SuiteO
     except BenchlakeError as error:
         raise BenchlakeError(f"{source}: {error}") from None
     others = [load_suite(context, other) for other in related_splits(context, stored)]
-    for finding in find_leakage(suites, others):
+    for finding in (*find_leakage(suites, others), *_unequal_labels(suites, others)):
         warn(finding)
     _warn_if_source_is_committed(context, source, stored)
     return stored
@@ -164,6 +165,23 @@ def _with_options(suite: Suite, options: SuiteOptions) -> Suite:
         suite.facts, **{key: value for key, value in chosen.items() if value is not None}
     )
     return dataclasses.replace(suite, facts=facts)
+
+
+def _unequal_labels(suites: Sequence[Suite], others: Sequence[Suite]) -> Iterator[str]:
+    """A suite knows only the labels of its own file. No label is quoted, since the suite may be private."""
+    for suite, other in itertools.product(suites, others):
+        own, theirs = _labels(suite), _labels(other)
+        if own != theirs and 2 * len(own & theirs) > min(len(own), len(theirs)):
+            yield (
+                f"{suite.name} has {len(own):,} labels and {other.name} has {len(theirs):,}, of which they "
+                f"share {len(own & theirs):,}. Each suite's prompt lists its own, and any other reply is an "
+                "unknown_label. To give both the same labels, add them as one file with a `split` column."
+            )
+
+
+def _labels(suite: Suite) -> set[str]:
+    first = suite.cases[0].choices
+    return set(first) if all(case.choices == first for case in suite.cases) else set()
 
 
 def _check_slices(source: str, suites: Sequence[Suite]) -> None:

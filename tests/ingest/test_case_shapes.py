@@ -183,6 +183,21 @@ def test_exported_cases_keep_their_choices_and_their_scorer(cli, tmp_path, score
     assert (again["scorer"], again["sha256"]) == (scorer, first["sha256"])
 
 
+def test_exported_cases_with_no_gold_still_have_none(cli, tmp_path):
+    path = write_lines(tmp_path / "a.jsonl", [{"input": "Hi", "target": "Ho"}, {"input": "Bye"}])
+    flags = ("--scorer", "judge", "--format", "json")
+    (first,) = cli("suite", "add", "a", path, *flags).json
+    (path := tmp_path / "b.csv").write_text(cli("sql", "from cases", "--format", "csv").out)
+    assert cli("suite", "add", "b", path, *flags).json[0]["sha256"] == first["sha256"]
+
+
+def test_splits_whose_files_have_other_labels_are_named(cli, tmp_path):
+    for name, labels in (("pets/train", ["cat", "dog", "hen"]), ("pets/test", ["cat", "dog"])):
+        cases = [{"text": f"{name} {n}", "label": label} for n, label in enumerate(labels * 2)]
+        added = cli("suite", "add", name, write_lines(tmp_path / "a.jsonl", cases))
+    assert "pets/test has 2 labels and pets/train has 3, of which they share 2" in added.err
+
+
 def test_a_split_that_came_from_another_file_is_checked_for_overlap(cli, tmp_path):
     for name, texts in (("pets-dev", ["Cat?", "Dog?"]), ("pets-test", ["dog", "Hen?"])):
         path = write_lines(tmp_path / "a.jsonl", [{"text": text, "label": "x"} for text in texts])
