@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from benchlake.console import note
@@ -50,6 +51,8 @@ def cases_from(table: Table, mapping: Mapping[str, str], task: Task | None = Non
         mapping = {name: column for name, column in mapping.items() if name != "input"}
     table = mapped(table, mapping)
     columns = columns_of(table, mapping)
+    if task and not task.reads_choices and "choices" not in mapping:
+        columns = replace(columns, choices=[])
     announce(table, columns.sources)
     table = reshaped(table, lambda row: [columns.reshape(row)])
     # A judge scores by its rubric, with or without a gold.

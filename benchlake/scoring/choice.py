@@ -134,6 +134,7 @@ TASK = Task(
     ),
     score=score,
     complete=complete,
+    reads_choices=True,
     prepare=prepare,
     ask=ask,
     by_likelihood={"letter": by_letter, "text": by_text},

@@ -98,6 +98,7 @@ TASK = Task(
     ),
     score=score,
     complete=complete,
+    reads_choices=True,
     prepare=prepare,
     instruction=instruction,
     by_likelihood={"text": lambda task: replace(task, pose=lambda case: scoring_of(case.choices))},

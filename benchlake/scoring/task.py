@@ -66,6 +66,8 @@ class Task:
     """Run before a model is asked: refuses a suite whose outputs could not be scored here."""
     instruction: Callable[[Suite], str | None] = lambda suite: None
     """The default system prompt."""
+    reads_choices: bool = False
+    """Under any other task, a file's columns of options are tags."""
     has_pinned_prompt: bool = False
     """A system message that all cases share is the instruction, so `--system` replaces it."""
     has_own_protocol: bool = False

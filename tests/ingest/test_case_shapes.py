@@ -183,6 +183,12 @@ def test_exported_cases_keep_their_choices_and_their_scorer(cli, tmp_path, score
     assert (again["scorer"], again["sha256"]) == (scorer, first["sha256"])
 
 
+def test_options_stay_a_tag_under_a_scorer_that_reads_none(workspace, cli, tmp_path):
+    path = write_lines(tmp_path / "a.jsonl", RELEASED["choices"][0])
+    cli("suite", "add", "choices", path, "--scorer", "exact")
+    assert find_suite(workspace, "choices").id == RELEASED_IDS["choices"]
+
+
 def test_exported_cases_with_no_gold_still_have_none(cli, tmp_path):
     path = write_lines(tmp_path / "a.jsonl", [{"input": "Hi", "target": "Ho"}, {"input": "Bye"}])
     flags = ("--scorer", "judge", "--format", "json")
