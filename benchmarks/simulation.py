@@ -70,6 +70,8 @@ TRUTHS = {
         0.5, 0.1, lambda dice: (dice.cases(dice.family_rates()), dice.cases(dice.family_rates(2.4, 1.6)))
     ),
 }
+EQUAL_RUNS = ("equal, noise by case", "equal, noise by family")
+"""The truths whose false winners have a limit. Partial credit is held to its interval's coverage."""
 
 _SHARES = """
     with rates as (select pair as subject, case_id, family, candidate_score as score from drawn)
@@ -102,7 +104,7 @@ def simulate(warehouse: Warehouse, shape: str, truth: str, draws: int) -> dict[s
 
 def misses(shape: str, truth: str, shares: dict[str, Any], slack: float = 0) -> Iterator[str]:
     """`slack` allows for the noise of a simulation with few draws."""
-    if TRUTHS[truth].difference == 0 and shares["called_different"] > 0.06 + slack:
+    if truth in EQUAL_RUNS and shares["called_different"] > 0.06 + slack:
         yield "called different over 6% of the time"
     if shares["covered"] < 0.92 - slack:
         yield "covered under 92% of the time"

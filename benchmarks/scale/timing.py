@@ -16,6 +16,7 @@ REPEATS = 7
 class Measured(NamedTuple):
     seconds: float
     peak_mib: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, peak {self.peak_mib:,.0f} MiB"
@@ -34,7 +35,8 @@ def measure(command: Sequence[object]) -> Measured:
         if status:
             errors.seek(0)
             sys.exit(errors.read().decode())
-    return Measured(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    peak_mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Measured(seconds, peak_mib, usage.ru_utime + usage.ru_stime)
 
 
 def side_by_side(first: Sequence[object], second: Sequence[object]) -> tuple[float, float]:

@@ -10,8 +10,8 @@ with per_case as (
     from stored_verdicts
     where
         run_id in (
-            select repeated.run_id from stored_verdicts as repeated
-            where repeated.trial = 1
+            select repeated.run_id from lake_runs as repeated
+            where repeated.trials > 1
         )
     group by run_id, case_id
 )
