@@ -205,7 +205,9 @@ def _refuse_conflicts(suite: Suite, stored: list[StoredSuite]) -> None:
             )
         if other.entry.facts["name"] == suite.name:
             difference = f"the scorer {other.facts.scorer!r}" if is_same else "other cases"
+            rescore = f"benchlake rescore --suite {suite.name} --scorer {suite.facts.scorer}"
+            remedy = f" `{rescore}` scores its runs by the other, now and later." if is_same else ""
             raise BenchlakeError(
                 f"A suite named {suite.name!r} exists, with {difference}. Runs cite it, so it never changes: "
-                "choose another name, or delete it with `benchlake purge --suite`."
+                f"choose another name, or delete it with `benchlake purge --suite`.{remedy}"
             )
