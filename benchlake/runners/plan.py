@@ -12,6 +12,7 @@ from benchlake.runners import function
 from benchlake.runners.endpoint.identity import without_server_facts
 from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Decoding, Request, Runner
+from benchlake.scoring.likelihood import SCORED_BY
 from benchlake.scoring.task import Task
 from benchlake.suites.case import Suite
 from benchlake.suites.selection import Selection, select_cases
@@ -84,9 +85,8 @@ def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, opti
         # The user's limit replaces those of a group's tasks.
         unlimited = [dataclasses.replace(request, max_new_tokens=None) for request in prompts.requests]
         prompts = prompts._replace(requests=unlimited)
-    how = f"likelihood of the {options.likelihood}" if options.likelihood else None
+    how = SCORED_BY + options.likelihood if options.likelihood else None
     if how:
-        # Runs compare only under the same `metric`.
         prompts = prompts._replace(scorer_options={**prompts.scorer_options, "metric": how})
     # Trial by trial, so that a repeated pass meets the same batches wherever the shards allow it.
     requests = [

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.scoring.label import find_label
-from benchlake.scoring.likelihood import likeliest, require_choices, scoring_of, was_scored
+from benchlake.scoring.likelihood import likeliest, require_choices, scored_part, scoring_of
 from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
@@ -25,8 +25,8 @@ _LISTED = re.compile(r"^[ *_]*\(?([A-Z])[*_]*(?:[.:)][*_]*(?:\s|$)|$)", re.MULTI
 
 
 def score(case: Case, output: Output, options: Options) -> Verdict:
-    if was_scored(options):
-        texts = letters_of(case) if options.get("metric", "").endswith("letter") else case.choices
+    if part := scored_part(options):
+        texts = letters_of(case) if part == "letter" else case.choices
         return likeliest(case, output, letters_of(case), texts)
     answer = read_letter(answer_text(output), case)
     if failure := unfinished(output):

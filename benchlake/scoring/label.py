@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.scoring.likelihood import likeliest, scoring_of, was_scored
+from benchlake.scoring.likelihood import likeliest, scored_part, scoring_of
 from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
@@ -22,7 +22,7 @@ _WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0+$")
 
 
 def score(case: Case, output: Output, options: Options) -> Verdict:
-    if was_scored(options):
+    if scored_part(options):
         return likeliest(case, output, case.choices, case.choices)
     answer = find_label(answer_text(output), tuple(case.choices))
     failure = unfinished(output)

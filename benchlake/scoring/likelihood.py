@@ -8,6 +8,9 @@ from benchlake.scoring.task import Question
 from benchlake.scoring.verdict import MetricValue, Options, Output, Verdict
 from benchlake.suites.case import Case
 
+SCORED_BY = "likelihood of the "
+"""Starts a run's scorer option `metric`. Runs compare only where that option is equal."""
+
 
 def scoring_of(texts: Sequence[str]) -> Question:
     return Question(continuations=[(text, None) for text in texts])
@@ -19,8 +22,10 @@ def require_choices(case: Case) -> Case:
     return case
 
 
-def was_scored(options: Options) -> bool:
-    return options.get("metric", "").startswith("likelihood")
+def scored_part(options: Options) -> str | None:
+    """What a run gave `--likelihood`. None for a run that generated its replies."""
+    metric = options.get("metric", "")
+    return metric.removeprefix(SCORED_BY) if metric.startswith(SCORED_BY) else None
 
 
 def likeliest(case: Case, output: Output, answers: Sequence[str], texts: Sequence[str]) -> Verdict:
@@ -42,6 +47,7 @@ def likeliest(case: Case, output: Output, answers: Sequence[str], texts: Sequenc
         score,
         None if score else "wrong_answer",
         is_parsed=True,
+        detail=f"The likeliest option was {answer[:200]!r}, with a probability of {confidence:.0%}.",
         gold=case.target,
         answer=answer,
         metrics=metrics,

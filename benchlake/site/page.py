@@ -50,6 +50,12 @@ class Build:
         """The runs whose trials or partial credit leave no count of correct cases."""
         return {row["run_id"] for row in self.view("run_scores") if row["n_correct"] is None}
 
+    @cached_property
+    def rateless_ids(self) -> set[str]:
+        """The finished runs whose cases are neither right nor wrong. The case browser leaves them out."""
+        finished = {run["run_id"] for run in self.runs.values() if run["status"] == "finished"}
+        return finished & {row["run_id"] for row in self.view("run_scores") if row["rate"] is None}
+
     def has_figures(self, run: Entry) -> bool:
         return not run.is_removed and self.runs[run.name]["status"] == "finished"
 
@@ -60,7 +66,7 @@ class Build:
             # Cases that are partly right make up such a rate too, so its link opens all of them.
             del filters["outcome"]
         is_sealed = (run_id or filters.get("suite")) in self.sealed_ids
-        return None if is_sealed else links.cases_url(run_id, **filters)
+        return None if is_sealed or run_id in self.rateless_ids else links.cases_url(run_id, **filters)
 
     def marked(self, run_name: str) -> str:
         """A run's name with its marks, for a chart or a plain table."""

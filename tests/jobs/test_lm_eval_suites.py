@@ -1,5 +1,6 @@
 import math
 import shutil
+import statistics
 
 import pytest
 
@@ -52,6 +53,8 @@ def metrics(cli, name):
 
 
 def test_a_group_is_frozen_and_follows_its_own_aggregation(cli, workspace, tasks):
+    from statsmodels.stats.proportion import proportion_confint
+
     write_task(tasks, "few", QUIZ[:2], CHOICE)
     write_task(tasks, "many", QUIZ[2:], CHOICE)
     write_group(tasks, "both", ["few", "many"], acc=False, acc_norm=True)
@@ -71,6 +74,10 @@ def test_a_group_is_frozen_and_follows_its_own_aggregation(cli, workspace, tasks
     query = "select value, rate from slices where run_name = 'b' and dimension = 'scenario' order by value"
     assert [row["rate"] for row in cli("sql", query, "--format", "json").json] == [1, 0.25]
     assert cli("verify").code == 0
+    # Two cases of weight 1/2 and four of weight 1/4 are worth 16/3 cases.
+    query = "select ci_low from metrics where run_name = 'b' and metric = 'acc'"
+    [row] = cli("sql", query, "--format", "json").json
+    assert row["ci_low"] == pytest.approx(proportion_confint(5 / 8 * 16 / 3, 16 / 3, method="wilson")[0])
     assert not any(str(tasks).encode() in p.read_bytes() for p in workspace.root.rglob("*.json"))
 
 
@@ -95,6 +102,16 @@ def test_perplexity_has_no_rate_and_lower_is_better(cli, workspace, tasks):
     assert (compared.row["metric"], compared.row["verdict"]) == ("word_perplexity", "better")
     assert compared.row["difference"] == pytest.approx(math.e - math.exp(2))
     assert "−4.6708 in word_perplexity" in compared.summary
+    # Every text has the same log-likelihood, so only their lengths in bytes vary.
+    query = "select ci_low, ci_high from metrics where run_name = 'a' and metric = 'byte_perplexity'"
+    ratio, residuals = 72 / n_bytes, [6 - 72 / n_bytes * (8 + 2 * size) for size in range(1, 13)]
+    reach = 2.200985 * statistics.stdev(residuals) * math.sqrt(12) / n_bytes
+    [row] = cli("sql", query, "--format", "json").json
+    assert list(row.values()) == pytest.approx([math.exp(ratio - reach), math.exp(ratio + reach)])
+    assert "no rate to gate on" in cli("gate", "--baseline", "a", "--candidate", "b").err
+    for view in ("rankings", "failures", "slices", "leaderboard"):
+        assert cli("sql", f"select * from {view}", "--format", "json").json == []
+    assert cli("export", "bundle").code == cli("verify", "bundle").code == 0
 
 
 def test_a_tasks_own_code_runs_only_where_the_user_added_it(cli, workspace, tasks):

@@ -66,7 +66,9 @@ def assert_agrees(select, name, theirs):
                 else:
                     expected = response[0] if isinstance(response, tuple) else response
                     assert logprobs[case_id, choice] == pytest.approx(expected, abs=1e-3)
-            assert scores.pop(case_id) == sample.get("acc", sample.get("exact_match"))
+            assert scores.pop(case_id) == pytest.approx(
+                sample.get("acc", sample.get("exact_match")), abs=1e-5
+            )
     assert not scores
     figures = {row["metric"]: row["value"] for row in rows("metrics")}
     for key, value in theirs["results"][name].items():

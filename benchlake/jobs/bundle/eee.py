@@ -23,10 +23,12 @@ _DEPLOYMENTS = {"local": "self_deployed"}
 
 
 def write_eee(warehouse: Warehouse, folder: Path, version: str) -> None:
-    """A record for each finished run. Instance rows hold the gold, so only open suites get them."""
+    """A record for each run with a rate. Instance rows hold the gold, so only open suites get them."""
     scores = {row["run_id"]: row for row in warehouse.select("run_scores")}
     suites = {entry.id: StoredSuite(entry) for entry in warehouse.catalogue.of_kind("suite")}
     for run in warehouse.select("runs", status="finished"):
+        if scores[run["run_id"]]["rate"] is None:
+            continue
         suite = suites[run["suite_id"]]
         record = _aggregate(run, scores[run["run_id"]], suite, version)
         developer, _, model = record["model_info"]["id"].rpartition("/")

@@ -37,7 +37,7 @@ def metric_of(run: Row) -> str:
 def choose_pairs(warehouse: Warehouse) -> list[list[str]]:
     """Each report's pair, and all pairs of comparable runs. In a large group, each run against the first."""
     groups = defaultdict(list)
-    for run in warehouse.select("present_runs", status="finished"):
+    for run in warehouse.select("present_runs", status="finished", has_rate=True):
         groups[run["suite_id"], *run["basis"]].append(run["run_id"])
     pairs = [
         [warehouse.catalogue.find("run", name).id for name in (report.baseline, report.candidate)]

@@ -16,6 +16,7 @@ from benchlake.runners.models import ModelChoice, open_runner
 from benchlake.runners.plan import RunOptions, default_decoding
 from benchlake.runners.prompts import TOOLS, Prompting
 from benchlake.runners.runner import Runner
+from benchlake.scoring.likelihood import scored_part
 from benchlake.suites.sealing import Seal
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
@@ -96,6 +97,7 @@ def run_passes(
             decoding=default_decoding(suite, **decoding, stop=tuple(map(str, setup.stop or ()))),
             selection=selection,
             prompting=prompting,
+            likelihood=_likelihood(context, before),
             # A server may hold new weights under the old name, so nothing that it said before is resumed.
             fresh=isinstance(model, Endpoint),
             details={f"budget.{key}": value for key, value in budget.items() if key not in _DECODING},
@@ -122,6 +124,11 @@ def _setup_to_inherit(context: Context, before: Passes, given: Prompting) -> Set
         f"On {before.suite!r} the baseline ran with a system prompt of its own, and only its hash is here "
         f"({str(setup.system_prompt_sha256)[:12]}). Give the candidate's with --system-file or --system."
     )
+
+
+def _likelihood(context: Context, before: Passes) -> str | None:
+    ids = (*before.run_ids, *before.earlier_run_ids)
+    return next((scored_part(run.spec.scorer_options) for run in list_runs(context) if run.id in ids), None)
 
 
 def _with_template_args(model: ModelChoice, setup: Setup) -> ModelChoice:

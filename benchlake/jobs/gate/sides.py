@@ -6,7 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from benchlake.errors import BenchlakeError, suggest
+from benchlake.console import warn
+from benchlake.errors import BenchlakeError, first_few, suggest
 from benchlake.hashing import sha256_json
 from benchlake.ingest.gate_files import BUDGET_KEYS, Budget, F1Part, Passes, read_scores
 from benchlake.jobs.gate.setup import setup_of
@@ -44,6 +45,10 @@ def _find_runs(context: Context, warehouse: Warehouse, reference: str) -> list[R
     if named := [run for run in runs if run["run_name"] == reference]:
         return named
     labelled = [run for run in runs if run["label"] == reference and not run["arm"]]
+    if any(run["has_rate"] for run in labelled):
+        if rateless := sorted({run["suite"] for run in labelled if not run["has_rate"]}):
+            warn(f"The gate leaves out {first_few(rateless)}, where a case is neither right nor wrong.")
+        labelled = [run for run in labelled if run["has_rate"]]
     if labelled:
         return list({run["suite"]: run for run in sorted(labelled, key=lambda run: run["n"] or 0)}.values())
     if any(run["run_id"].startswith(reference) for run in runs) and reference:
@@ -56,6 +61,11 @@ def _of_run(context: Context, warehouse: Warehouse, run: Row) -> Passes:
     if run["status"] != "finished":
         raise BenchlakeError(
             f"The run {run['run_name']!r} is {run['status']}, so it has no score to gate on."
+        )
+    if not run["has_rate"]:
+        raise BenchlakeError(
+            f"The run {run['run_name']!r} has no rate to gate on, as its cases are neither right nor wrong. "
+            "Test its figure with `benchlake compare`."
         )
     passes = warehouse.select("pass_scores", run_id=run["run_id"])
     cases = warehouse.of_runs([run["run_id"]]).select("case_scores")

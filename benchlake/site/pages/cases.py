@@ -15,7 +15,8 @@ def pages(build: Build) -> Iterator[Piece]:
     warehouse = build.warehouse
     cache = FileCache(build.ctx.cache / "cases")
     entries = {entry.id: entry for entry in warehouse.catalogue.entries if entry.is_usable}
-    runs = [run for run in warehouse.select("runs") if run["run_id"] in entries]
+    shown = entries.keys() - build.rateless_ids
+    runs = [run for run in warehouse.select("runs") if run["run_id"] in shown]
     catalogue: dict[str, list[Json]] = {"suites": [], "runs": []}
 
     for suite in warehouse.select("suites"):

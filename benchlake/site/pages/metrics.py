@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from benchlake.site.page import Build, Part
 from benchlake.site.rendering import links
 from benchlake.site.rendering.grouping import Groups
+from benchlake.warehouse.evidence.suites import StoredSuite
 
 
 def pages(build: Build) -> Iterator[Part]:
@@ -15,5 +16,14 @@ def pages(build: Build) -> Iterator[Part]:
     labels = Groups(select("label_scores"), "run_name")
     for metrics in Groups(select("metrics", run_id=run_ids), "run_name").all():
         name = metrics.rows[0]["run_name"]
-        context = {"metrics": metrics, "confusions": confusions[name], "labels": labels[name]}
+        context: dict[str, object] = {
+            "metrics": metrics,
+            "confusions": confusions[name],
+            "labels": labels[name],
+        }
         yield Part(links.run_path(name), "parts/metrics.md", context)
+    for suite in map(StoredSuite, build.warehouse.catalogue.of_kind("suite")):
+        own = [run["run_id"] for run in build.runs.values() if run["suite_id"] == suite.id]
+        if own and suite.entry.is_usable and (headline := suite.facts.headline_metric):
+            context = {"headline": headline, "metrics": select("metrics", run_id=own, metric=headline)}
+            yield Part(links.suite_path(suite.name), "parts/suite_metrics.md", context)

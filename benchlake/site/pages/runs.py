@@ -10,6 +10,7 @@ from benchlake.site.page import Build, Page, Piece
 from benchlake.site.rendering import links
 from benchlake.site.rendering.grouping import Groups, paginate
 from benchlake.warehouse.query.result import Result, Row
+from benchlake.warehouse.store.tables import tags_of
 
 RUNS_IN_HISTORY = 16
 DIMENSIONS_ON_PAGE = 8
@@ -65,7 +66,8 @@ def _histories(build: Build, scores: Sequence[Row]) -> dict[str, charts.Chart]:
         run = build.runs[score["run_name"]]
         if score["rate"] is not None:
             model = run["model"] or run["label"]
-            series[model, run["case_list_sha256"], run["scorer"], run["scorer_version"]].append(score)
+            scoring = run["scorer"], run["scorer_version"], tags_of(run["scorer_options"]).get("metric")
+            series[model, run["case_list_sha256"], scoring].append(score)
     drawn = {}
     for rows in series.values():
         for index, score in enumerate(rows if len(rows) > 1 else ()):

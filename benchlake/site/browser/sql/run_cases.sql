@@ -12,6 +12,7 @@ select
             'detail': v.detail,
             'fields': v.fields,
             'output': o.output,
+            'logprobs': list_transform(o.likelihoods, lambda one: round(greatest(one['logprob'], -1e9), 3)),
             'tool_calls': o.tool_calls,
             'reasoning': o.reasoning,
             'transcript': o.transcript,

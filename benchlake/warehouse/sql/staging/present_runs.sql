@@ -1,4 +1,5 @@
 -- One row per run that has not been removed, with its suite's name and its marks.
+-- `has_rate` is false where a case is neither right nor wrong, as with perplexity.
 -- Two runs are comparable when their `basis` is equal: they have the same cases, scored in the same way.
 create view present_runs as
 select
@@ -19,6 +20,7 @@ select
         case when run.has_name_clash then 'name shared with another run' end,
         nullif(array_to_string(run.caveats, '; '), '')
     ), '') as marks,
+    run_totals.run_id is null or run_totals.rate is not null as has_rate,
     named_value(run.scorer_options, 'metric') as scored_metric,
     [run.scorer, run.scorer_sha256, scored_metric, run.scorer_version] as scoring,
     [run.suite_sha256, run.case_list_sha256] || scoring as basis

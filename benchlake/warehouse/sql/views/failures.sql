@@ -6,7 +6,7 @@ with counts as (
         failure,
         count(*) as n
     from stored_verdicts
-    where not correct
+    where not correct and score is not null
     group by run_id, failure
 )
 

@@ -40,6 +40,7 @@ function answerBlock(output, gold, otherOutput) {
 
 function outputBody(output, gold, otherOutput) {
   if (output.transcript) return transcript(output.transcript);
+  if (output.logprobs) return quiet(`The log-probabilities of the choices, in order: ${output.logprobs.join(", ")}.`);
   const text = answerOf(output);
   if (!text) return quiet(output.output === null ? "No output." : "An empty output.");
   const [box, reference] = answerBlock(output, gold, otherOutput);

@@ -20,7 +20,8 @@ create macro ratio_tests(parts) as table
             any_value(is_lower_better) as is_lower_better,
             any_value(baseline) as baseline,
             any_value(candidate) as candidate,
-            greatest(max(abs(gain)), 1e-10) as scale
+            greatest(max(abs(gain)), max(if(gains.kind = 'weighted_rate', size, 0)) / avg(size), 1e-10)
+                as scale
         from gains
         group by pair
     ),

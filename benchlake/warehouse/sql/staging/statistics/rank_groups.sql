@@ -4,7 +4,7 @@ create view rank_groups as
 with counted_runs as (
     select *, count(*) over (partition by suite_id, basis) as n_runs
     from present_runs
-    where status = 'finished'
+    where status = 'finished' and has_rate
 )
 
 select
