@@ -8,6 +8,7 @@ nav:
   - Guides:
       - Publish a report: guides/report.md
       - Ship an adapter: guides/patch.md
+      - What did quantising cost?: guides/quantised.md
       - Make a leaderboard: guides/leaderboard.md
       - SQL cookbook: sql.md
   - Cases:

@@ -4,13 +4,16 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from benchlake.cli.main import run_command
 from tests.support.built_site import read_page
+from tests.support.llama_server import smollm2_gguf
 from tests.support.manual import DOCS, ROOT, blocks, commands_of
+from tests.support.real_servers import find_tool, put_on_path
 from tests.support.scripted_server import Reply, ScriptedServer
 from tests.support.tiny_models import save_tiny_model
 
@@ -60,6 +63,18 @@ def test_the_patch_guide(tmp_path):
     follow("patch.md", {SMALL: model, "40": 2}, failing_checks=["patch verify"])
     assert "DEGRADED" in read_page(Path("site"), "patches/payments-v1/").text
     assert Path("packages/payments-v1/adapter_config.json").exists()
+
+
+def test_the_quantising_guide(tmp_path, monkeypatch, capsys):
+    put_on_path(monkeypatch, "llama", "llama-server")
+    quantize = [find_tool("llama", "llama-quantize"), smollm2_gguf(), "smollm2-q4.gguf", "Q4_0", "1"]
+    subprocess.run(quantize, check=True, capture_output=True)
+    case = {"id": "1", "input": "What is the capital of France?", "target": "The capital of France is Paris."}
+    (cases := tmp_path / "cases.jsonl").write_text(json.dumps(case))
+    follow("quantised.md", {"general-regression": cases})
+    assert "Q4_0" in capsys.readouterr().out
+    run_command(["runs", "--format", "json"])
+    assert [run["n_correct"] for run in json.loads(capsys.readouterr().out)] == [1, 1]
 
 
 def test_the_leaderboard_guide(tmp_path):

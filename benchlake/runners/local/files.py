@@ -49,7 +49,7 @@ class ModelFiles:
                 return found
         raise BenchlakeError(
             f"The {self.kind} {self.name} has no {_WEIGHTS[self.kind][0]}. Save it with save_pretrained; "
-            "for a GGUF file, start a server and pass --endpoint."
+            "for GGUF, download the file and give its path."
         )
 
     @cached_property
@@ -135,9 +135,7 @@ def find_files(source: str, revision: str | None = None, kind: Kind = "model") -
             raise BenchlakeError(f"--revision is for a hub id, and {source} is a folder. Drop it.")
         files = ModelFiles(kind, path.resolve().name, path.resolve(), None)
     elif path.is_file():
-        raise BenchlakeError(
-            f"{source} is a file. Give the {kind}'s folder; for GGUF, start a server and pass --endpoint."
-        )
+        raise BenchlakeError(f"{source} is a file. Give the {kind}'s folder. A GGUF file can only be run.")
     elif re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", source):
         folder = _download(kind, source, revision, _SMALL)
         files = ModelFiles(kind, source, folder, folder.name)

@@ -16,20 +16,24 @@ from benchlake.suites.case import Message
 # tau2 ends its prompt with the assertions, printed as a Python list.
 _ASSERTIONS = re.compile(r"expectedOutcomes:\s*(\[.*\])\s*\Z")
 _TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")
+REMINDER: Message = {
+    "role": "user",
+    "content": 'Reply with only a JSON object whose "results" has one item for each expected outcome, with '
+    '"expectedOutcome", "reasoning" and "metExpectation" (true or false).',
+}
 
 
-def assertions_in(messages: Sequence[Message]) -> list[str] | None:
-    """None where the request is not one to judge assertions."""
+def asks_for_verdicts(messages: Sequence[Message]) -> bool:
+    return any("metExpectation" in text_of(message.get("content")) for message in messages)
+
+
+def assertions_in(messages: Sequence[Message]) -> list[str]:
+    """Empty where a release of tau2 words its prompt in another way."""
     found = _ASSERTIONS.search(text_of(messages[-1].get("content")))
-    return ast.literal_eval(found[1]) if found else None
-
-
-def reminder(assertions: Sequence[str]) -> Message:
-    text = (
-        f'Reply with only a JSON object whose "results" lists {len(assertions)} object(s), one for each '
-        'expected outcome in order, with "expectedOutcome", "reasoning" and "metExpectation" (true or false).'
-    )
-    return {"role": "user", "content": text}
+    try:
+        return ast.literal_eval(found[1]) if found else []
+    except (SyntaxError, ValueError):
+        return []
 
 
 def read_verdicts(text: str, assertions: Sequence[str]) -> str | None:
@@ -38,18 +42,18 @@ def read_verdicts(text: str, assertions: Sequence[str]) -> str | None:
     answer = _TRAILING_COMMA.sub("", text.rpartition("</think>")[2])
     results = [result for value in _json_values(answer) for result in _results(value)]
     verdicts = [str(result.get("metExpectation")).lower() for result in results]
-    if len(verdicts) != len(assertions) or not set(verdicts) <= {"true", "false"}:
+    if not verdicts or len(verdicts) != len(assertions or verdicts) or not set(verdicts) <= {"true", "false"}:
         return None
     named = [text_of(result.get("expectedOutcome")) for result in results]
     if any(named.count(assertion) > assertions.count(assertion) for assertion in assertions):
         return None
     checked = [
         {
-            "expectedOutcome": name or assertion,
+            "expectedOutcome": name,
             "reasoning": text_of(result.get("reasoning")),
             "metExpectation": verdict == "true",
         }
-        for assertion, name, result, verdict in zip(assertions, named, results, verdicts, strict=True)
+        for name, result, verdict in zip(named, results, verdicts, strict=True)
     ]
     return json.dumps({"results": checked})
 

@@ -23,7 +23,7 @@ from benchlake.runners.endpoint.failures import ModelFailed, RequestFailed, Serv
 from benchlake.runners.endpoint.halt import Halt
 from benchlake.runners.endpoint.replies import Reply, count_of, object_of
 from benchlake.runners.runner import Decoding, Request
-from benchlake.runners.tau.judge import assertions_in, read_verdicts, reminder
+from benchlake.runners.tau.judge import REMINDER, asks_for_verdicts, assertions_in, read_verdicts
 from benchlake.scoring.verdict import Fault, Output
 from benchlake.suites.case import Message
 
@@ -81,8 +81,8 @@ class Relay(ThreadingHTTPServer):
             return {"role": "assistant", "content": _GOODBYE}
         message = None
         try:
-            if role == JUDGE and (assertions := assertions_in(body["messages"])):
-                return self._judge(body, assertions)
+            if role == JUDGE and asks_for_verdicts(body["messages"]):
+                return self._judge(body)
             message = _message(reply := self._ask(role, body))
             if reply.problem:
                 raise ModelFailed(reply.problem)
@@ -108,10 +108,10 @@ class Relay(ThreadingHTTPServer):
                 )
         return episode
 
-    def _judge(self, body: dict[str, Json], assertions: list[str]) -> Message | None:
-        text = self._ask(JUDGE, body).text
+    def _judge(self, body: dict[str, Json]) -> Message | None:
+        text, assertions = self._ask(JUDGE, body).text, assertions_in(body["messages"])
         if not (verdicts := read_verdicts(text, assertions)):
-            messages = [*body["messages"], {"role": "assistant", "content": text}, reminder(assertions)]
+            messages = [*body["messages"], {"role": "assistant", "content": text}, REMINDER]
             verdicts = read_verdicts(self._ask(JUDGE, {**body, "messages": messages}).text, assertions)
         if not verdicts:
             warn("The user's model did not judge every assertion, so an episode fails. Use a stronger one.")

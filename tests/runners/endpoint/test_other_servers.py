@@ -6,12 +6,15 @@ import pytest
 
 from benchlake.runners.endpoint import client
 from benchlake.runners.endpoint.deviations import is_other_model
+from benchlake.runners.endpoint.failures import classify
 from benchlake.runners.endpoint.runner import EndpointRunner
 from benchlake.runners.endpoint.server import Endpoint
+from benchlake.scoring.outputs import unfinished
 from tests.support.builders import add_suite
 from tests.support.scripted_server import Reply, ScriptedServer, Status
-from tests.support.served import facts_of, quick_retries, rows_of  # noqa: F401
+from tests.support.served import ask, facts_of, quick_retries, rows_of  # noqa: F401
 
+HELLO = [{"role": "user", "content": "Hello."}]
 VLLM = [{"id": "small", "owned_by": "vllm", "max_model_len": 512}]
 LM_STUDIO = [{"id": name, "owned_by": "organization_owner"} for name in ("small", "small-tuned")]
 NO_ROOM = [
@@ -29,41 +32,50 @@ TOO_LONG = (
 )
 
 
-@pytest.fixture(autouse=True)
-def quiz(workspace):
+@pytest.fixture
+def workspace(workspace):
     add_suite(workspace, n=3)
+    return workspace
 
 
 def right(call, **settings):
     return Reply(f"answer {call.text.split()[-3]}" if "quiz" in call.text else "Hi.", **settings)
 
 
-def run(cli, server, *flags, suite="quiz"):
-    return cli("run", "small", "--endpoint", server.url, "--suite", suite, "--format", "json", *flags)
+def run(cli, server, *flags):
+    return cli("run", "small", "--endpoint", server.url, "--suite", "quiz", "--format", "json", *flags)
 
 
 @pytest.mark.parametrize(
-    ("finish_reason", "n_correct", "mark"),
+    ("finish_reason", "failure"),
     [
-        ("content_filter", 0, "3 failed generations; "),
-        ("repetition", 0, "3 failed generations; "),
-        ("tool_calls", 0, "3 failed generations; "),
-        ("MAX_TOKENS", 0, "3 truncated outputs; "),
-        ("eos_token", 3, ""),
-        (None, 3, ""),
+        ("repetition", "generation"),
+        ("tool_calls", "generation"),
+        ("MAX_TOKENS", "truncated"),
+        ("eos_token", None),
+        (None, None),
     ],
 )
-def test_a_reply_that_did_not_end_normally_is_marked(cli, finish_reason, n_correct, mark):
+def test_a_reply_that_did_not_end_normally_is_a_failure(finish_reason, failure):
     with ScriptedServer(lambda call: right(call, finish_reason=finish_reason), models=None) as server:
+        assert unfinished(ask("small", server.url, HELLO)) == failure
+
+
+def test_a_filtered_reply_is_marked(cli):
+    with ScriptedServer(lambda call: right(call, finish_reason="content_filter"), models=None) as server:
         (score,) = run(cli, server).json
-    assert (score["n_correct"], score["marks"]) == (n_correct, f"{mark}identity unverified")
+    assert (score["n_correct"], score["marks"]) == (0, "3 failed generations; identity unverified")
 
 
 @pytest.mark.parametrize("refusal", NO_ROOM)
-def test_a_token_limit_that_does_not_fit_is_left_to_the_server_and_is_not_the_models_fault(cli, refusal):
+def test_a_refusal_that_blames_the_token_limit_is_not_the_models_fault(refusal):
+    assert classify(400, refusal, {}).fault == "infrastructure"
+
+
+def test_a_token_limit_that_does_not_fit_is_left_to_the_server(cli):
     def script(call):
         if {"max_tokens", "max_completion_tokens"} & call.body.keys():
-            return Status(400, refusal)
+            return Status(400, NO_ROOM[1])
         return right(call, finish_reason="length" if "Question 0" in call.text else "stop")
 
     with ScriptedServer(script, models=VLLM, pages={"/version": {"version": "0.36.0"}}) as server:

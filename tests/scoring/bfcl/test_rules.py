@@ -156,6 +156,8 @@ def test_irrelevance_passes_on_a_failed_generation_but_never_on_a_missing_one():
     case = bfcl_case([function()], category="irrelevance")
     assert judged(case, "[f(x=", finish_reason="length").score == 1
     assert judged(case, None, fault="generation").score == 1
+    for reason in ("context_overflow", "content_filter"):
+        assert judged(case, None, fault="generation", finish_reason=reason).failure == "generation"
     assert judged(case, None, fault="missing").failure == "missing"
     assert judged(case, None, fault="infrastructure").failure == "infrastructure"
     assert judged(case, "Error during inference: Connection error.", fault="infrastructure").score == 1
