@@ -7,6 +7,8 @@ from contextlib import nullcontext
 
 from benchlake.console import printable, warn
 from benchlake.formatting import percent
+from benchlake.scoring.likelihood import scored_part
+from benchlake.scoring.registry import has_own_protocol
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import find_run
 from benchlake.warehouse.evidence.suites import find_suite
@@ -46,13 +48,19 @@ def warn_of_format_losses(context: Context, run_ids: Sequence[str], again: Resco
             command = again(shlex.split(row["command"])[4:]) if again else row["command"]
             warn(f"{row['run_name']}: {row['statement']} To score them so, with no model: {command}")
         for score in warehouse.select("run_scores", run_id=run_ids):
-            if score["rate"] is not None and score["rate"] <= NEARLY_ZERO:
+            if score["rate"] is not None and score["rate"] <= NEARLY_ZERO and _has_replies(context, score):
                 failures = warehouse.select("wrong_examples", run_id=score["run_id"]).rows
                 is_explained = any(
                     r["run_id"] == score["run_id"] and 2 * r["n"] > r["n_failures"] for r in losses
                 )
                 commonest = max(failures, key=lambda row: (row["n"], row["failure"]))
                 warn("\n".join(_near_zero(context, score, commonest, is_explained, again)))
+
+
+def _has_replies(context: Context, score: Row) -> bool:
+    """Whether the advice applies: it is about generated replies that the suite's own rules read."""
+    run = find_run(context, score["run_id"])
+    return not scored_part(run.spec.scorer_options) and not has_own_protocol(run.scorer)
 
 
 def _near_zero(

@@ -17,6 +17,8 @@ from benchlake.runners.execute import execute
 from benchlake.runners.function import FunctionRunner
 from benchlake.runners.models import NamedModel, open_runner, serving
 from benchlake.runners.plan import RunOptions, default_decoding, plan_run
+from benchlake.scoring.likelihood import scored_part
+from benchlake.scoring.registry import has_own_protocol
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.names import check_name
 from benchlake.warehouse.evidence.runs import StoredRun
@@ -138,11 +140,7 @@ def scores_of(context: Context, runs: Sequence[StoredRun]) -> Result:
 
 def named_metrics_of(context: Context, runs: Sequence[StoredRun]) -> Result | None:
     """The figures of a standard benchmark, or of scoring by likelihood, as text."""
-    named = [
-        run.id
-        for run in runs
-        if "metric" in run.spec.scorer_options or context.task(run.scorer).has_own_protocol
-    ]
+    named = [run.id for run in runs if scored_part(run.spec.scorer_options) or has_own_protocol(run.scorer)]
     if not named:
         return None
     with context.warehouse() as warehouse:

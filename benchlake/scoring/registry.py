@@ -65,6 +65,11 @@ def is_imported(name: str) -> bool:
     return name in BUILT_IN and find_task(name, {}, Path()).is_imported
 
 
+def has_own_protocol(name: str) -> bool:
+    """Whether this scorer's cases fix their prompts and decoding. It loads none of the user's code."""
+    return name in BUILT_IN and find_task(name, {}, Path()).has_own_protocol
+
+
 def scorer_facts(task: Task) -> dict[str, Json]:
     """What a run records. A built-in scorer's digest follows its version, and a user's follows its code."""
     rules = f"{task.name} {task.version}"
