@@ -14,6 +14,7 @@ nav:
   - Cases:
       - Files: files.md
       - Built-in suites: built-in-suites.md
+      - Standard benchmarks: standard-benchmarks.md
       - Scorers: scorers.md
       - A model as the judge: judge.md
       - Tool calling: tool-calling.md

@@ -7,6 +7,7 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.shards import list_unfinished
 from benchlake.warehouse.query.result import Result, Row
 
+_METRIC = ("metric", "value", "ci_low", "ci_high")
 _HISTORY = ("action", "record", "created_at")
 
 
@@ -49,8 +50,10 @@ def describe_run(context: Context, reference: str) -> Details:
         select = warehouse.of_runs([entry.id]).select
         views = ("run_scores", "slices", "failures", "field_errors", "run_facts")
         scores, slices, failures, fields, facts = (select(view, run_id=entry.id) for view in views)
+        metrics = select("metrics", run_id=entry.id) if select("runs_with_metrics") else Result(_METRIC, [])
     history = [(record.action, record.name.sha256[:12], record.created_at) for record in entry.history]
     tables = {
+        "metrics": metrics.pick(*_METRIC),
         "slices": slices.pick("dimension", "value", "n", "n_correct", "rate"),
         "failures": failures.pick("failure", "n", "share"),
         "field_errors": fields.pick("field", "n", "n_wrong"),

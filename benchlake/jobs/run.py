@@ -144,7 +144,7 @@ def named_metrics_of(context: Context, runs: Sequence[StoredRun]) -> Result | No
     if not named:
         return None
     with context.warehouse() as warehouse:
-        found = warehouse.of_runs(named).select("metrics")
+        found = warehouse.of_runs(named).select("metrics", run_id=named)
     numbers = ("value", "ci_low", "ci_high")
     rows = [
         {**row, **{name: figure(row[name], row["is_rate"]) for name in numbers}}

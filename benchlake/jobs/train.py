@@ -58,6 +58,10 @@ def train_model(
     require_unused(folder)
     suite, runner = load_suite(ctx, stored), LocalRunner(model)
     task = ctx.task(suite.facts.scorer, suite.facts.extract)
+    if task.has_own_protocol:
+        raise BenchlakeError(
+            f"{stored.name} is a benchmark's test, and cannot be trained on. Add a file of cases."
+        )
     prompts = build_prompts(task, suite, suite.cases, prompting or Prompting(), runner.takes_tools)
     by_case = _examples(task, suite, prompts, runner)
     examples = list(by_case.values())

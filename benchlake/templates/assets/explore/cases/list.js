@@ -17,7 +17,9 @@ function preview(row) {
   const request = Array.isArray(messages) && (messages.findLast((message) => message?.role === "user") ?? messages[0]);
   // Prompts often put their context first, and the question on the last line.
   const lines = request ? textOf(request.content).trim().split("\n") : [row.scenario ?? ""];
-  return (lines.length > 1 ? `… ${lines.at(-1)}` : lines[0]).slice(0, PREVIEW_CHARACTERS);
+  // A raw prompt ends with a cue such as "Answer:", and its question starts the last paragraph.
+  const question = /^\S+:$/.test(lines.at(-1)) ? lines[lines.lastIndexOf("") + 1] : lines.at(-1);
+  return (lines.length > 1 ? `… ${question}` : lines[0]).slice(0, PREVIEW_CHARACTERS);
 }
 
 export function listItem(row, { baseline, run }, open) {

@@ -1,6 +1,6 @@
 -- One row per pair in the table that `parts` names: the difference between two ratios of sums, with its 95%
--- interval and test. The table has a row per pair and case, with the columns of `named_metrics` and a total for
--- each side. The cases' gains go through `paired_tests`, scaled so that none is above 1.
+-- interval and test. The table has a row per pair and case, with the columns of `named_metrics` and a total
+-- for each side. The cases' gains go through `paired_tests`, scaled so that none is above 1.
 create macro ratio_tests(parts) as table
     with gains as (
         select

@@ -1,6 +1,6 @@
 -- One row per run, case, trial and choice that was scored by likelihood. `choice` counts from 0, `logprob` is
--- the sum over its tokens, and `is_greedy` says that each was the model's first choice. A text that was scored
--- for perplexity is choice 0. A sealed suite has rows only under `sql --private`.
+-- the sum over its tokens, and `is_greedy` says that each was the model's first choice. A text that was
+-- scored for perplexity is choice 0. A sealed suite has rows only under `sql --private`.
 create view choice_scores as
 with scored as (
     select run_id, case_id, trial, unnest(range(len(likelihoods))) as choice, unnest(likelihoods) as found

@@ -56,4 +56,4 @@ create macro comparison(baseline, candidate, overlap := false) as table
     left join tested on true
     where
         tested.n > 0
-        or error('The two runs share no case that can be paired, so there is nothing to compare.');
+        or error('The two runs share no case that can be paired, or their suite has no rate to compare.');
