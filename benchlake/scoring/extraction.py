@@ -69,6 +69,8 @@ def with_rules(task: Task, rules: Sequence[str]) -> Task:
 
 
 def _score(task: Task, rules: Sequence[str], case: Case, output: Output, options: Options) -> Verdict:
+    if output.likelihoods:
+        return task.score(case, output, options)
     answer = extract(output.text or "", rules)
     verdict = task.score(case, replace(output, text=answer or ""), options)
     if answer is None:

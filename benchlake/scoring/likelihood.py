@@ -31,7 +31,7 @@ def scored_part(options: Options) -> str | None:
 def likeliest(case: Case, output: Output, answers: Sequence[str], texts: Sequence[str]) -> Verdict:
     """`texts` were scored, and stand for `answers`. `acc_norm` divides by characters, as lm-eval does."""
     logprobs = [each.logprob for each in output.likelihoods or ()]
-    if output.fault or len(logprobs) != len(answers):
+    if output.fault or len(logprobs) != len(answers) or not _is_usable(logprobs):
         unknown = [MetricValue("acc_norm", 0.0), MetricValue("top_choice_brier", None, 1.0, "mean", True)]
         return Verdict(0.0, output.fault or "unparseable", False, gold=case.target, metrics=unknown)
     per_character = [logprob / max(len(text), 1) for logprob, text in zip(logprobs, texts, strict=True)]
@@ -53,3 +53,8 @@ def likeliest(case: Case, output: Output, answers: Sequence[str], texts: Sequenc
         metrics=metrics,
         confidence=round(confidence, 12),
     )
+
+
+def _is_usable(logprobs: Sequence[float]) -> bool:
+    """A model that overflows in float16 gives NaN, which would otherwise pick the first option."""
+    return not any(map(math.isnan, logprobs)) and math.isfinite(max(logprobs))
