@@ -46,7 +46,7 @@ def mlx_quantization(folder: Path) -> str | None:
     config = folder / "config.json"
     match _object(config.read_bytes() if config.is_file() else b"").get("quantization"):
         case {"bits": int(bits), "group_size": int()} as settings:
-            mode = settings.get("mode", "affine")
+            mode = object_of(settings).get("mode", "affine")
             return f"{bits}-bit" if mode == "affine" else str(mode)
     return None
 
