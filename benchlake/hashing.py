@@ -34,8 +34,14 @@ def identity_fields(record: Any) -> dict[str, Json]:
     found = {}
     for name, default in _defaults(record.__class__):
         if (value := getattr(record, name)) != default:
-            found[name] = identity_fields(value) if hasattr(value, "IDENTITY") else value
+            found[name] = _as_stored(value)
     return found
+
+
+def _as_stored(value: Any) -> Json:
+    if type(value) is tuple:
+        return tuple(map(_as_stored, value))
+    return identity_fields(value) if hasattr(value, "IDENTITY") else value
 
 
 @functools.cache

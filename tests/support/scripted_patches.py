@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from benchlake.jobs.patch.arms import Arms
-from benchlake.jobs.patch.planning import planned_suite
+from benchlake.jobs.patch.regressions import plan_regressions, planned_suite
 from benchlake.scoring.task import plain_gold
 from benchlake.scoring.verdict import Output
 from benchlake.warehouse.evidence.patch_plans import PatchPlan, Protocol, Subject, Thresholds
@@ -40,16 +40,21 @@ class ScriptedRunner:
         return [answer(request) for request in requests]
 
 
-def add_plan(workspace, name="fix", number=1, *, families=None, target=None, leakage=(), **thresholds):
+def add_plan(
+    workspace, name="fix", number=1, *, families=None, target=None, regressions=(), leakage=(), **thresholds
+):
+    """The evaluation, and its suites: the target, the regression suites and the train split."""
     suites = [
         target or add_suite(workspace, "task/held-out", 50, families=families, disclosure="sealed"),
-        add_suite(workspace, "general", 30, families=["maths"] * 10 + ["words"] * 20),
+        *(regressions or [add_suite(workspace, "general", 30, families=["maths"] * 10 + ["words"] * 20)]),
         add_suite(workspace, "task/train", 5),
     ]
     subject = Subject("base", None, "b" * 64, None, "adapter", "a" * 64, "c" * 64, None)
     protocol = Protocol(128, "float32", None, "auto", None, None, {}, 3)
-    planned = [planned_suite(workspace, suite) for suite in suites]
-    plan = PatchPlan(name, number, True, Thresholds(**thresholds), subject, protocol, *planned, leakage)
+    limits = Thresholds(**thresholds)
+    first, *more = plan_regressions(workspace, suites[1:-1], limits, 128, "max_drop_pp" in thresholds)
+    planned = [planned_suite(workspace, suites[0]), first, planned_suite(workspace, suites[-1])]
+    plan = PatchPlan(name, number, True, limits, subject, protocol, *planned, leakage, tuple(more))
     return declare(workspace, plan), suites
 
 

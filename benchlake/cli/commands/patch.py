@@ -26,6 +26,7 @@ BaseOption = Annotated[
 ]
 
 _ARM_COLUMNS = ("suite", "arm", "n_correct", "n", "rate", "ci_low", "ci_high", "marks")
+_JSON_PARTS = ("arms", "cautions", "regressions", "history", "forgetting", "slices")
 _LIST_COLUMNS = (
     "patch",
     "version",
@@ -48,9 +49,19 @@ class ThresholdFlags:
         int | None,
         Option("--max-regressions", metavar="N", help="The most regressions introduced. By default 2."),
     ] = None
+    max_drop_pp: Annotated[
+        float | None,
+        Option(
+            "--max-drop",
+            metavar="POINTS",
+            help="The most that a regression suite of over 100 cases may drop. By default 1.",
+        ),
+    ] = None
     binding: Annotated[
         list[str] | None,
-        Option(metavar="CAUTION", help="Make significance, control or rollback binding. Repeatable."),
+        Option(
+            metavar="CAUTION", help="Make control, forgetting, rollback or significance binding. Repeatable."
+        ),
     ] = None
     max_regression_rate: Annotated[
         float | None,
@@ -76,15 +87,15 @@ def evaluate(
     name: Annotated[str | None, Option(metavar="PATCH", help="By default the suite's name.")] = None,
     base: BaseOption = None,
     regression_suite: Annotated[
-        str | None,
-        Option(metavar="NAME", help="What must not break. By default the built-in general-regression."),
+        list[str] | None,
+        Option(metavar="NAME", help="What must not break. By default general-regression. Repeatable."),
     ] = None,
     train_suite: Annotated[
         str | None,
         Option(metavar="NAME", help="The source of the control's examples. By default NAME/train."),
     ] = None,
     thresholds: ThresholdFlags,
-    max_new_tokens: Annotated[int, Option(metavar="N", help="The limit for every arm.")] = 128,
+    max_new_tokens: Annotated[int, Option(metavar="N", help="The target's limit in every arm.")] = 128,
     fresh: Annotated[bool, Option("--fresh", help="Make a new version even if nothing has changed.")] = False,
     revision: RevisionOption = None,
     dtype: Annotated[str, Option(metavar="TYPE", help="float32, bfloat16 or float16.")] = "float32",
@@ -106,7 +117,7 @@ def evaluate(
         name,
         base,
         model,
-        regression_suite,
+        regression_suite or (),
         train_suite,
         thresholds.given(),
         max_new_tokens,
@@ -175,7 +186,7 @@ def show(
     version: VersionOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show a version's arms, cautions and state, or list the versions and development checks.
+    """Show a version's arms, what it forgot and its state, or list the versions and development checks.
 
     Example: benchlake patch show payments
     """
@@ -188,16 +199,18 @@ def show(
 
 
 def _print_evidence(evidence: "PatchEvidence", format: Format) -> None:
-    from benchlake.jobs.patch.show import conclusion
+    from benchlake.jobs.patch.show import conclusion, forgetting_tables
 
     row = evidence.row
     if format in (Format.JSON, Format.CSV):
-        parts = {
-            part: getattr(evidence, part).rows for part in ("arms", "cautions", "regressions", "history")
-        }
+        parts = {part: getattr(evidence, part).rows for part in _JSON_PARTS}
+        parts["broken"] = evidence.examples_of("regression")
         print_object(row | parts if format == Format.JSON else row, format)
         return
     print_rows(evidence.arms, format, _ARM_COLUMNS)
+    for heading, table in forgetting_tables(evidence):
+        print(f"\n{heading}\n")
+        print_rows(table, format)
     print(printable(f"\n{conclusion(evidence)}"))
 
 

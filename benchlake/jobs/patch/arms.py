@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from benchlake.runners.execute import execute
-from benchlake.runners.plan import RunOptions
+from benchlake.runners.plan import RunOptions, default_decoding
 from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Decoding, Runner
 from benchlake.suites.case import Case
@@ -29,9 +29,10 @@ class Arms:
     def invocation(self) -> str:
         return f"{self.plan.sha256}/{self.attempt}" if self.attempt else self.plan.sha256
 
-    def run_on_both(self, arm: str) -> None:
+    def run_on_all(self, arm: str) -> None:
         self.run(arm, find_suite(self.ctx, self.plan.target.id))
-        self.run(arm, find_suite(self.ctx, self.plan.regression.id), "-regression")
+        for number, suite in enumerate(self.plan.regressions, 1):
+            self.run(arm, find_suite(self.ctx, suite.id), f"-regression{number if number > 1 else ''}")
 
     def run_control(self) -> None:
         self.run("control", find_suite(self.ctx, self.plan.target.id))
@@ -46,13 +47,16 @@ class Arms:
         begun = next((run for run in self.runs() if (run.spec.arm, run.suite_id) == (arm, suite.id)), None)
         stem = f"{plan.title}{f'-verify{self.attempt}' if self.attempt else ''}-{arm}{suffix}"
         examples = worked_examples(self.ctx, plan) if arm == "control" else None
-        is_task = suite.id != plan.regression.id
+        regression = next((planned for planned in plan.regressions if planned.id == suite.id), None)
+        own_limit = regression.max_new_tokens if regression else None
         options = RunOptions(
             name=begun.name if begun else free_name(self.ctx, stem),
-            decoding=Decoding(max_new_tokens=protocol.max_new_tokens),
+            decoding=default_decoding(suite, max_new_tokens=own_limit)
+            if own_limit
+            else Decoding(max_new_tokens=protocol.max_new_tokens),
             selection=selection or Selection(),
             prompting=Prompting(protocol.system, protocol.tool_mode, append=examples)
-            if is_task
+            if regression is None
             else Prompting(),
             label=f"{plan.title} {arm}" if arm in ("control", "rollback") else None,
             invocation=self.invocation,

@@ -60,7 +60,7 @@ def _run_arms(
 ) -> None:
     arms = Arms(ctx, evaluation.plan, runner)
     # Attaching can change the base for good, so all that measures the base comes first.
-    arms.run_on_both("base")
+    arms.run_on_all("base")
     arms.run_examples("base", validation)
     arms.run_control()
     try:
@@ -68,10 +68,10 @@ def _run_arms(
     except BenchlakeError:
         withdraw(ctx, evaluation, arms.runs())
         raise
-    arms.run_on_both("patched")
+    arms.run_on_all("patched")
     arms.run_examples("patched", validation)
     runner.set_adapter_enabled(False)
-    arms.run_on_both("rollback")
+    arms.run_on_all("rollback")
 
 
 def _base(adapter: ModelFiles, options: PatchOptions) -> LocalModel:
@@ -84,13 +84,15 @@ def _base(adapter: ModelFiles, options: PatchOptions) -> LocalModel:
 def _example_source(ctx: Context, plan: PatchPlan, target: StoredSuite) -> StoredSuite | None:
     """Held-out cases are never shown, so a version's page takes its examples from validation."""
     validation = split_of(ctx, task_of(target), "validation") if plan.is_held_out else None
-    if validation and validation.facts.disclosure == "open" and validation.id != plan.regression.id:
+    regression_ids = [suite.id for suite in plan.regressions]
+    if validation and validation.facts.disclosure == "open" and validation.id not in regression_ids:
         return validation if has_cases(ctx, validation) else None
     return None
 
 
 def _announce(plan: PatchPlan, target: StoredSuite) -> None:
-    note(f"{plan.title}: plan {plan.sha256[:12]} on {target.name}, with {plan.thresholds.as_flags()}")
+    flags = plan.thresholds.as_flags(with_drop=any(s.max_drop_pp is not None for s in plan.regressions))
+    note(f"{plan.title}: plan {plan.sha256[:12]} on {target.name}, with {flags}")
     if not plan.is_held_out:
         note(f"{target.name} is not a held-out split, so this is a development check and makes no version.")
     elif target.facts.disclosure != "sealed":

@@ -1,35 +1,32 @@
 """From what a user asks to a plan, with every refusal made before anything is written."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
+from benchlake.jobs.patch.regressions import (
+    find_regressions,
+    plan_regressions,
+    planned_suite,
+    require_judgeable,
+)
 from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
 from benchlake.runners.adapter_facts import rollback_risk, settings_sha256
 from benchlake.runners.local.files import ModelFiles
 from benchlake.runners.local.runner import LocalRunner
 from benchlake.runners.prompts import Prompting
 from benchlake.runners.runner import Decoding
-from benchlake.suites.builtin import general_regression
 from benchlake.suites.case import privacy
 from benchlake.suites.splits import find_leakage
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.exposure import refuse_private_text
-from benchlake.warehouse.evidence.patch_plans import PatchPlan, PlannedSuite, Protocol, Subject, Thresholds
+from benchlake.warehouse.evidence.patch_plans import PatchPlan, Protocol, Subject, Thresholds
 from benchlake.warehouse.evidence.patches import Evaluation, list_evaluations
-from benchlake.warehouse.evidence.suites import (
-    StoredSuite,
-    find_suite,
-    has_cases,
-    list_suites,
-    load_suite,
-    store_suite,
-)
+from benchlake.warehouse.evidence.suites import StoredSuite, has_cases, list_suites, load_suite
 
-DEFAULT_REGRESSION = "general-regression"
 DEFAULT_MAX_NEW_TOKENS = 128
 CONTROL_EXAMPLES = 3
 
@@ -42,7 +39,7 @@ class PatchOptions:
     """By default the model that the adapter names."""
     model: Mapping[str, Any] = field(default_factory=dict)
     """Further fields of `LocalModel`, such as `device`."""
-    regression: str | None = None
+    regressions: Sequence[str] = ()
     train: str | None = None
     thresholds: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `Thresholds`. The rest are as declared before for this adapter, or else the defaults."""
@@ -60,7 +57,7 @@ class PatchOptions:
 class Splits(NamedTuple):
     target: StoredSuite
     train: StoredSuite
-    regression: StoredSuite | None
+    regressions: Sequence[StoredSuite | None]
     """None for the built-in one, where the lake does not hold it yet."""
 
 
@@ -80,16 +77,8 @@ def choose_splits(ctx: Context, suite: str, options: PatchOptions) -> Splits:
             f"The control's prompts or outputs could publish cases of {train.name}, which is more private "
             f"than {target.name}. Name a train split that is no more private with --train-suite."
         )
-    name = options.regression or DEFAULT_REGRESSION
-    is_stored = options.regression or any(stored.name == name for stored in list_suites(ctx))
-    regression = find_suite(ctx, name) if is_stored else None
-    if regression and regression.sha256 in (target.sha256, train.sha256):
-        raise BenchlakeError(
-            f"{name} holds the patch's own cases. Give --regression-suite a suite of other tasks."
-        )
-    for stored in filter(None, (target, regression)):
-        ctx.task(stored.facts.scorer).require_runnable(stored.name)
-    return Splits(target, train, regression)
+    require_judgeable(ctx, target)
+    return Splits(target, train, find_regressions(ctx, options.regressions, (target, train)))
 
 
 def draft_plan(
@@ -107,7 +96,9 @@ def draft_plan(
     learnt = trained_on(ctx, adapter.recipe, train)
     leakage = find_leakage([load_suite(ctx, learnt), load_suite(ctx, target)])
     base, name = runner.describe(), options.name or task_of(target)
-    regression = splits.regression or store_suite(ctx, *general_regression.load(DEFAULT_REGRESSION, "", None))
+    regression, *more = plan_regressions(
+        ctx, splits.regressions, thresholds, options.max_new_tokens, "max_drop_pp" in options.thresholds
+    )
     is_held_out = role_of(target) == "held-out"
     has_own_prompt = bool(runner.session.renderer_for(adapter).format.from_adapter)
     return PatchPlan(
@@ -137,7 +128,8 @@ def draft_plan(
             control_examples=min(CONTROL_EXAMPLES, train.n),
         ),
         target=planned_suite(ctx, target),
-        regression=planned_suite(ctx, regression),
+        regression=regression,
+        more_regressions=tuple(more),
         train=planned_suite(ctx, train),
         leakage=tuple(leakage),
     )
@@ -171,11 +163,6 @@ def find_declared(ctx: Context, draft: PatchPlan) -> Evaluation | None:
     return max(same, key=lambda evaluation: evaluation.plan.number, default=None)
 
 
-def planned_suite(ctx: Context, stored: StoredSuite) -> PlannedSuite:
-    scorer = ctx.task(stored.scorer, stored.facts.extract)
-    return PlannedSuite(stored.id, stored.name, stored.sha256, f"{scorer.name} {scorer.version}")
-
-
 def _thresholds(
     ctx: Context, adapter: ModelFiles, target: StoredSuite, given: Mapping[str, Any]
 ) -> Thresholds:
@@ -185,9 +172,10 @@ def _thresholds(
         is_same = (plan.subject.adapter_sha256, plan.target.sha256) == (adapter.weights_sha256, target.sha256)
         if is_same and plan.is_held_out:
             if dataclasses.replace(plan.thresholds, **given) != plan.thresholds:
+                flags = plan.thresholds.as_flags(with_drop="max_drop_pp" in given)
                 raise BenchlakeError(
                     f"This adapter's thresholds on {target.name} were declared with {plan.title}, and cannot "
-                    f"change now that its result is known: {plan.thresholds.as_flags()}. Leave the flags out."
+                    f"change now that its result is known: {flags}. Leave the flags out."
                 )
             return plan.thresholds
     return Thresholds(**given)

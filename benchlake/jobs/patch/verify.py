@@ -10,7 +10,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_file
 from benchlake.jobs.patch.arms import Arms
 from benchlake.jobs.patch.package import find_version, read_manifest
-from benchlake.jobs.patch.planning import planned_suite
+from benchlake.jobs.patch.regressions import planned_suite
 from benchlake.jobs.patch.show import describe_evaluation
 from benchlake.jobs.patch.sources import Mismatch, find_adapter, recall
 from benchlake.runners.local.files import ModelFiles
@@ -56,9 +56,9 @@ def verify_patch(
     _check_suites(ctx, plan)
     runner = _open_base(ctx, plan, files, model or {})
     arms = Arms(ctx, plan, runner, attempt=len(before.verifications) + 1)
-    arms.run_on_both("base")
+    arms.run_on_all("base")
     runner.attach_adapter(source)
-    arms.run_on_both("patched")
+    arms.run_on_all("patched")
     append_event(ctx, evaluation, "verify", {**dataclasses.asdict(attestation), "attempt": arms.attempt})
     record_state(ctx, evaluation)
     return describe_evaluation(ctx, evaluation)
@@ -80,7 +80,7 @@ def _check_package(folder: Path, evidence: PatchEvidence) -> None:
 
 
 def _check_suites(ctx: Context, plan: PatchPlan) -> None:
-    for planned in (plan.target, plan.regression):
+    for planned in (plan.target, *plan.regressions):
         stored = find_suite(ctx, planned.id)
         load_suite(ctx, stored)
         if (scorer := planned_suite(ctx, stored).scorer) != planned.scorer:

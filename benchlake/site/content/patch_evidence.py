@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from benchlake.config.patch import Patch
 from benchlake.formatting import compact, plural
+from benchlake.site.content.patch_examples import in_words
 from benchlake.site.rendering.grouping import Groups
 from benchlake.warehouse.evidence.patch_plans import PatchPlan
 from benchlake.warehouse.evidence.patches import Evaluation
@@ -12,7 +13,7 @@ from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
 FEW_FAMILIES = 30
-_VIEWS = ("evaluations", "arms", "cautions", "fields", "regressions", "examples", "history")
+_VIEWS = "evaluations arms cautions fields regressions examples history forgetting slices"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,8 @@ class PatchEvidence:
     regressions: Result
     examples: Result
     history: Result
+    forgetting: Result
+    slices: Result
     suite: Row | None
     """The target's row of `suites`; None once it has been purged."""
     run: Row | None
@@ -40,6 +43,16 @@ class PatchEvidence:
     @property
     def verifications(self) -> list[Row]:
         return [event for event in self.history if event["action"] == "verify"]
+
+    def lost_slices(self, suite: str, most: int) -> list[Row]:
+        """The suite's slices that fell: the clearest few, and all that are significantly worse."""
+        fallen = [row for row in self.slices if row["suite"] == suite and row["difference"] < 0]
+        return [row for place, row in enumerate(fallen) if place < most or row["is_worse"]]
+
+    def examples_of(self, kind: str, suite: str | None = None) -> list[Row]:
+        return [
+            in_words(row) for row in self.examples if row["kind"] == kind and suite in (None, row["suite"])
+        ]
 
     @property
     def limits(self) -> list[str]:
@@ -74,10 +87,10 @@ class PatchEvidence:
         row, run = self.row, self.run
         size = f" ({compact(run['parameters'])} parameters)" if run and run["parameters"] else ""
         yield f"One adapter was tested on one base, {row['base_model']}{size}. Others may differ."
-        yield (
-            f"Only greedy decoding was evaluated, with at most {row['max_new_tokens']} new tokens. "
-            "Neither sampling nor another training seed was measured."
-        )
+        decoding = f"Only greedy decoding was evaluated, with at most {row['max_new_tokens']} new tokens"
+        if self.plan.regression.max_new_tokens:
+            decoding += ", except that each regression suite kept its own decoding"
+        yield f"{decoding}. Neither sampling nor another training seed was measured."
         if run:
             yield (
                 f"The arms ran on {run['device']} in {run['dtype']}, through PyTorch and PEFT. Other devices "
@@ -88,7 +101,7 @@ class PatchEvidence:
 
 def gather_evidence(warehouse: Warehouse, evaluations: Sequence[Evaluation]) -> list[PatchEvidence]:
     """Query each view once, however many evaluations there are."""
-    views = [Groups(warehouse.select(f"patch_{view}"), "evaluation_id") for view in _VIEWS]
+    views = [Groups(warehouse.select(f"patch_{view}"), "evaluation_id") for view in _VIEWS.split()]
     suites = {row["suite_id"]: row for row in warehouse.select("suites")}
     runs = {(row["invocation"], row["suite_id"]): row for row in warehouse.select("runs", arm="patched")}
     libraries = Groups(warehouse.select("run_facts", section="libraries"), "run_id")
@@ -96,7 +109,9 @@ def gather_evidence(warehouse: Warehouse, evaluations: Sequence[Evaluation]) -> 
 
     def evidence(evaluation: Evaluation) -> PatchEvidence:
         plan = evaluation.plan
-        summary, arms, cautions, fields, regressions, examples, history = (v[evaluation.id] for v in views)
+        summary, arms, cautions, fields, regressions, examples, history, forgetting, slices = (
+            view[evaluation.id] for view in views
+        )
         run = runs.get((summary.one()["plan_sha256"], plan.target.id))
         versions = libraries[run["run_id"]].rows if run else []
         return PatchEvidence(
@@ -109,6 +124,8 @@ def gather_evidence(warehouse: Warehouse, evaluations: Sequence[Evaluation]) -> 
             regressions,
             examples,
             history,
+            forgetting,
+            slices,
             suites.get(plan.target.id),
             run,
             ", ".join(f"{fact['fact'].removeprefix('libraries.')} {fact['value']}" for fact in versions)

@@ -1,6 +1,5 @@
 """The catalogue of patches, a page for each version, and the methodology behind them."""
 
-import json
 from collections.abc import Iterator
 
 from benchlake.console import warn
@@ -40,10 +39,10 @@ def pages(build: Build) -> Iterator[Piece]:
             "evidence": evidence,
             "row": evidence.row,
             "siblings": [other for other in versions if other.plan.patch == plan.patch],
-            "drawings": [_chart(evidence, role) for role in ("target", "regression")],
-            "examples": [
-                example | {"request": _request(example["messages"])} for example in evidence.examples
+            "drawings": [
+                _chart(evidence, suite) for suite in dict.fromkeys(a["suite"] for a in evidence.arms)
             ],
+            "runs": {(arm["suite"], arm["arm"]): arm["run_id"] for arm in evidence.arms},
             "code": loading_code(plan),
         }
         nav = ("Patches", title) if latest[plan.patch] is evidence else ()
@@ -63,7 +62,7 @@ def _paths(versions: list[PatchEvidence]) -> dict[str, str]:
 def _methodology(build: Build, versions: list[PatchEvidence], paths: dict[str, str]) -> Page:
     plans = [evidence.plan for evidence in versions]
     roles = {plan.train.id: "Training and worked examples" for plan in plans}
-    roles |= {plan.regression.id: "Regression" for plan in plans}
+    roles |= {suite.id: "Regression" for plan in plans for suite in plan.regressions}
     roles |= {plan.target.id: "Held-out" for plan in plans}
     arms = [run for run in build.runs.values() if run["invocation"] in {plan.sha256 for plan in plans}]
     roles = {run["suite_id"]: "Examples" for run in arms} | roles
@@ -82,7 +81,7 @@ def _methodology(build: Build, versions: list[PatchEvidence], paths: dict[str, s
     return Page("patches/methodology/", "Evaluation methodology", "patch/methodology.md", context, nav, True)
 
 
-def _chart(evidence: PatchEvidence, role: str) -> charts.Chart:
+def _chart(evidence: PatchEvidence, suite: str) -> charts.Chart:
     estimates = [
         charts.Estimate(
             ARM_NAMES[arm["arm"]] + (f" ({arm['marks']})" if arm["marks"] else ""),
@@ -93,12 +92,6 @@ def _chart(evidence: PatchEvidence, role: str) -> charts.Chart:
             series=0 if arm["arm"] == "patched" else 1,
         )
         for arm in evidence.arms
-        if arm["role"] == role
+        if arm["suite"] == suite
     ]
-    suite = evidence.row["suite" if role == "target" else "regression_suite"]
     return charts.intervals(f"{suite}, with 95% intervals", estimates)
-
-
-def _request(messages: str) -> str:
-    content = json.loads(messages)[-1].get("content")
-    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

@@ -7,8 +7,11 @@ from typing import ClassVar
 from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import Json, from_fields, identity_fields, sha256_json
 
-BINDABLE = ("control", "rollback", "significance")
-"""The cautions that are raised or not. The fourth is a bound, which `max_regression_rate` makes binding."""
+BINDABLE = ("control", "forgetting", "rollback", "significance")
+"""The cautions that are raised or not. One more is a bound, which `max_regression_rate` makes binding."""
+DEFAULT_MAX_DROP = 1.0
+LARGEST_COUNTED_SUITE = 100
+"""Up to this many cases, a regression suite's lost cases are counted one by one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +26,14 @@ class Thresholds:
     """Cautions that, if raised, keep the patch from `IMPROVED_ON_SCOPE`."""
     max_regression_rate: float | None = None
     """The highest regression rate, in percent, that the regression suite may leave open."""
+    max_drop_pp: float = DEFAULT_MAX_DROP
+    """The most that the score of a large regression suite may drop, in percentage points."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_gain_pp <= 100:
             raise BenchlakeError(f"--min-gain is in points, from 0 to 100, not {self.min_gain_pp:g}.")
+        if not 0 <= self.max_drop_pp <= 100:
+            raise BenchlakeError(f"--max-drop is in points, from 0 to 100, not {self.max_drop_pp:g}.")
         if not 0 <= self.allowance < 10**9:
             raise BenchlakeError(f"--max-regressions is a count of cases, 0 or more, not {self.allowance}.")
         if (rate := self.max_regression_rate) is not None and not 0 < rate <= 100:
@@ -37,10 +44,13 @@ class Thresholds:
         # Equal thresholds must hash alike, however they were written.
         object.__setattr__(self, "binding", tuple(sorted(set(self.binding))))
         object.__setattr__(self, "min_gain_pp", float(self.min_gain_pp))
+        object.__setattr__(self, "max_drop_pp", float(self.max_drop_pp))
         object.__setattr__(self, "max_regression_rate", None if rate is None else float(rate))
 
-    def as_flags(self) -> str:
+    def as_flags(self, *, with_drop: bool = False) -> str:
         flags = [f"--min-gain {self.min_gain_pp:g}", f"--max-regressions {self.allowance}"]
+        if with_drop or self.max_drop_pp != DEFAULT_MAX_DROP:
+            flags.append(f"--max-drop {self.max_drop_pp:g}")
         flags += [f"--binding {caution}" for caution in self.binding]
         if self.max_regression_rate is not None:
             flags.append(f"--max-regression-percent {self.max_regression_rate:g}")
@@ -56,6 +66,10 @@ class PlannedSuite:
     sha256: str
     scorer: str
     """Its name and version. Verdicts from any other cannot decide the state."""
+    max_new_tokens: int | None = None
+    """Set where a regression suite runs with its own decoding, and not the target's."""
+    max_drop_pp: float | None = None
+    """Set where a regression suite is judged by its drop in score, and not by a count of lost cases."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +95,7 @@ class Subject:
 
 @dataclass(frozen=True, slots=True)
 class Protocol:
-    """The settings that every arm shares. Decoding is always greedy."""
+    """The settings that every arm shares. The target is always decoded greedily."""
 
     IDENTITY: ClassVar = """max_new_tokens dtype system tool_mode tokenizer_sha256 chat_template_sha256
         template_args control_examples"""
@@ -112,6 +126,11 @@ class PatchPlan:
     regression: PlannedSuite
     train: PlannedSuite
     leakage: tuple[str, ...] = ()
+    more_regressions: tuple[PlannedSuite, ...] = ()
+
+    @property
+    def regressions(self) -> tuple[PlannedSuite, ...]:
+        return (self.regression, *self.more_regressions)
 
     @property
     def sha256(self) -> str:
@@ -127,4 +146,6 @@ class PatchPlan:
         kinds = {"thresholds": Thresholds, "subject": Subject, "protocol": Protocol}
         kinds |= dict.fromkeys(("target", "regression", "train"), PlannedSuite)
         parts: dict[str, Json] = {name: from_fields(kind, facts[name]) for name, kind in kinds.items()}
-        return from_fields(cls, {**facts, **parts, "leakage": tuple(facts["leakage"])})
+        more = tuple(from_fields(PlannedSuite, suite) for suite in facts.get("more_regressions", ()))
+        parts |= {"leakage": tuple(facts["leakage"]), "more_regressions": more}
+        return from_fields(cls, {**facts, **parts})

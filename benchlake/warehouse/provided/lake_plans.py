@@ -10,10 +10,10 @@ from benchlake.warehouse.query.warehouse import Warehouse
 
 _TEXT = """evaluation_id plan_sha256 patch problem base_model base_revision base_sha256 base_licence adapter
     adapter_sha256 rollback_risk dtype system suite suite_id suite_sha256 scorer regression_suite
-    regression_suite_id regression_suite_sha256 regression_scorer train_suite"""
+    regression_suite_sha256 train_suite"""
 COLUMNS = {
     **dict.fromkeys(_TEXT.split(), "VARCHAR"),
-    **dict.fromkeys(("version", "allowance", "max_new_tokens", "control_examples"), "INTEGER"),
+    **dict.fromkeys(("version", "allowance", "max_new_tokens", "control_examples", "n_runs"), "INTEGER"),
     "min_gain_pp": "DOUBLE",
     "max_regression_rate": "DOUBLE",
     "binding": "VARCHAR[]",
@@ -25,7 +25,7 @@ COLUMNS = {
 def rows(warehouse: Warehouse) -> Iterator[Row]:
     for evaluation in list_evaluations(warehouse.catalogue):
         entry, plan = evaluation.entry, evaluation.plan
-        row = {
+        yield {
             **dataclasses.asdict(plan.thresholds),
             **dataclasses.asdict(plan.subject),
             **dataclasses.asdict(plan.protocol),
@@ -38,8 +38,12 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "train_suite": plan.train.name,
             "leakage": plan.leakage,
             "declared_at": entry.created_at,
+            "suite": plan.target.name,
+            "suite_id": plan.target.id,
+            "suite_sha256": plan.target.sha256,
+            "scorer": plan.target.scorer,
+            "regression_suite": ", ".join(suite.name for suite in plan.regressions),
+            "regression_suite_sha256": ", ".join(suite.sha256 for suite in plan.regressions),
+            # Base, patched and rollback on every suite, and the control on the target.
+            "n_runs": 4 + 3 * len(plan.regressions),
         }
-        for prefix, suite in (("", plan.target), ("regression_", plan.regression)):
-            row[f"{prefix}suite"], row[f"{prefix}scorer"] = suite.name, suite.scorer
-            row[f"{prefix}suite_id"], row[f"{prefix}suite_sha256"] = suite.id, suite.sha256
-        yield row

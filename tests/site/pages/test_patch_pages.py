@@ -89,6 +89,7 @@ def test_a_version_shows_its_state_arms_fields_regressions_rollback_examples_and
         "Mends payments.",
         "1 of 80 outputs differ",
         "Question 3 of pay/validation",
+        "It introduces 1 regression, within the allowance of 2.",
         "PeftModel.from_pretrained",
         "sealed but not secret",
         "English only.",
@@ -96,6 +97,7 @@ def test_a_version_shows_its_state_arms_fields_regressions_rollback_examples_and
     ):
         assert text in page.text
     assert "<script>alert" not in page.path.read_text()
+    assert "case=c00024" in page.path.read_text()
 
 
 def test_a_withheld_version_says_why_and_shows_no_figure(published):

@@ -8,25 +8,50 @@ with tallies as (
         count(*) filter (where role = 'target' and is_base_correct) as base_correct,
         count(*) filter (where role = 'target' and is_control_correct) as control_correct,
         count(*) filter (where role = 'target' and is_patched_correct) as patched_correct,
-        count(*) filter (where role = 'regression') as regression_n,
-        count(*) filter (where role = 'regression' and is_base_correct) as regression_base_correct,
-        count(*) filter (where role = 'regression' and is_base_correct > is_patched_correct) as introduced,
-        count(*) filter (where role = 'regression' and is_base_correct < is_patched_correct) as fixed,
         count(*) filter (where base_digest != rollback_digest) as rollback_different,
-        sum(n_infrastructure)::bigint as n_failed
+        sum(n_infrastructure)::bigint as n_failed,
+        sum(n_unjudged)::bigint as n_unjudged
     from patch_cases
     where attempt = 0 and role != 'examples'
     group by evaluation_id
 ),
+
+regressions as (
+    select
+        evaluation_id,
+        sum(n)::bigint as regression_n,
+        sum(base_correct)::bigint as regression_base_correct,
+        sum(introduced)::bigint as introduced,
+        sum(fixed)::bigint as fixed,
+        count(*) filter (where outcome != 'kept') as n_not_kept,
+        count(*) filter (where outcome = 'lost') as n_lost,
+        if(
+            count(*) = 1 and not bool_or(has_own_settings),
+            'It ' || min(clause),
+            string_agg('On ' || suite || ' it ' || clause, '. ' order by suite)
+        ) as forgetting,
+        -- The suite that rules out the least, which a larger one must not hide.
+        first(
+            { 'suite': suite, 'n': n, 'passed': base_correct, 'lost': introduced, 'bound': regression_bound }
+            order by regression_bound desc nulls first, suite asc
+        ) as weakest,
+        count(*) as n_suites,
+        count(max_drop_pp) as n_large,
+        string_agg(printf('%.2f points on %s', -100 * ci_low, suite), ', ' order by suite)
+        filter (where max_drop_pp is not null and not is_no_worse(ci_low, max_drop_pp / 100)) as open_drops
+    from patch_suite_results
+    group by evaluation_id
+),
+
+target_tests as materialized (select * from patch_tests),
 
 progress as (
     select
         lake_plans.evaluation_id,
         case
             when lake_plans.problem is not null then 'its records are not sound: ' || lake_plans.problem
-            -- Base, patched and rollback on both suites, and the control on the target.
-            when count(patch_runs.run_id) < 7
-                then printf('only %d of its 7 runs are present and finished', count(patch_runs.run_id))
+            when count(patch_runs.run_id) < lake_plans.n_runs
+                then printf('only %d of its %d runs are present and finished', count(run_id), n_runs)
             when not bool_and(patch_runs.has_planned_scorer)
                 then 'its runs were rescored by another version of a scorer than the plan declared'
         end as obstacle
@@ -36,14 +61,16 @@ progress as (
             lake_plans.evaluation_id = patch_runs.evaluation_id
             and patch_runs.attempt = 0
             and patch_runs.role != 'examples'
-    group by lake_plans.evaluation_id, lake_plans.problem
+    group by lake_plans.evaluation_id, lake_plans.problem, lake_plans.n_runs
 ),
 
 judged as (
     select
         progress.evaluation_id,
         coalesce(
-            progress.obstacle, counted(tallies.n_failed, 'infrastructure failure') || ' must be retried'
+            progress.obstacle,
+            counted(tallies.n_failed, 'infrastructure failure') || ' must be retried',
+            counted(tallies.n_unjudged, 'output') || ' must still be judged'
         ) as withheld
     from progress
     left join tallies on progress.evaluation_id = tallies.evaluation_id
@@ -56,14 +83,11 @@ select
     tallies.base_correct,
     tallies.control_correct,
     tallies.patched_correct,
-    tallies.regression_n,
-    tallies.regression_base_correct,
-    tallies.introduced,
-    tallies.fixed,
+    regressions.* exclude (evaluation_id),
     tallies.rollback_different,
     tallies.patched_correct - tallies.base_correct as net_gain,
-    tallies.introduced - tallies.fixed as net_drop,
-    wilson_high(tallies.introduced, tallies.regression_base_correct) as regression_bound,
+    regressions.introduced - regressions.fixed as net_drop,
+    regressions.weakest['bound'] as regression_bound,
     over_base.n_families,
     over_base.method,
     over_base.p_value,
@@ -72,7 +96,8 @@ select
 from lake_plans
 inner join judged on lake_plans.evaluation_id = judged.evaluation_id
 left join tallies on lake_plans.evaluation_id = tallies.evaluation_id and judged.withheld is null
-left join patch_tests as over_base
+left join regressions on tallies.evaluation_id = regressions.evaluation_id
+left join target_tests as over_base
     on tallies.evaluation_id = over_base.evaluation_id and over_base.rival = 'base'
-left join patch_tests as over_control
+left join target_tests as over_control
     on tallies.evaluation_id = over_control.evaluation_id and over_control.rival = 'control';

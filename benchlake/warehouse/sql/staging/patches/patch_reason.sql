@@ -1,6 +1,6 @@
--- Why a patch has its starting state, in words. The arguments are those of `evidence_state`, and
+-- Why a patch has its starting state, in words. `forgetting` has a sentence for each regression suite, and
 -- `blocking` lists the binding cautions that were raised.
-create macro patch_reason(net_gain, n, introduced, net_drop, min_gain_pp, allowance, blocking) as
+create macro patch_reason(net_gain, n, min_gain_pp, forgetting, blocking) as
 concat(
     case
         when net_gain = 0 then 'It gains nothing on the target suite'
@@ -12,16 +12,7 @@ concat(
             min_gain_pp::double
         )
     end,
-    printf(
-        '. It introduces %s, %s the allowance of %d',
-        coalesce(counted(introduced, 'regression'), 'no regression'),
-        if(introduced > allowance, 'over', 'within'),
-        allowance
-    ),
-    case
-        when net_drop > allowance then ', and the regression score drops by ' || counted(net_drop, 'case')
-        when introduced > allowance then printf(', though it fixes %d', introduced - net_drop)
-    end,
+    '. ' || forgetting,
     '. A caution that the plan made binding is raised: ' || blocking,
     '.'
 );

@@ -7,20 +7,23 @@ select
     lake_plans.version,
     coalesce(try_cast(split_part(run.invocation, '/', 2) as integer), 0) as attempt,
     run.arm,
-    case run.suite_id
-        when lake_plans.suite_id then 'target'
-        when lake_plans.regression_suite_id then 'regression'
+    case
+        when run.suite_id = lake_plans.suite_id then 'target'
+        when planned.suite_id is not null then 'regression'
         else 'examples'
     end as role,
     run.run_id,
     run.suite_id,
+    planned.suite as regression_suite,
     run.created_at,
-    run.scorer || ' ' || run.scorer_version
-    = if(run.suite_id = lake_plans.regression_suite_id, lake_plans.regression_scorer, lake_plans.scorer)
+    run.scorer || ' ' || run.scorer_version = coalesce(planned.scorer, lake_plans.scorer)
         as has_planned_scorer
 from lake_plans
 inner join lake_runs as run on lake_plans.plan_sha256 = split_part(run.invocation, '/', 1)
+left join lake_plan_suites as planned
+    on lake_plans.evaluation_id = planned.evaluation_id and run.suite_id = planned.suite_id
 where run.status = 'finished' and run.arm is not null
 -- Two merged lakes can each hold the same arm.
-qualify
-    row_number() over (partition by lake_plans.evaluation_id, attempt, run.arm, role order by run.run_id) = 1;
+qualify row_number() over (
+    partition by lake_plans.evaluation_id, attempt, run.arm, role, planned.suite_id order by run.run_id
+) = 1;

@@ -23,4 +23,4 @@ inner join run_totals on patch_runs.run_id = run_totals.run_id
 where patch_runs.attempt = 0 and patch_runs.role != 'examples'
 order by
     patch_runs.patch asc, patch_runs.version asc, patch_runs.evaluation_id asc,
-    patch_runs.role desc, patch_runs.arm asc;
+    patch_runs.role desc, runs.suite asc, patch_runs.arm asc;

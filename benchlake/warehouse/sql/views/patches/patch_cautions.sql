@@ -1,7 +1,7 @@
 -- One row per patch evaluation that has a state, and caution: significance, control, rollback and
--- regression-rate, and leakage where some was found. A caution that `is_raised` and `is_binding` turns
--- IMPROVED_ON_SCOPE into EXPERIMENTAL.
--- What the regression suite cannot rule out is always raised, unless it is within a rate that the plan set.
+-- regression-rate; leakage where some was found; and forgetting where a suite is judged by its drop in score.
+-- A caution that `is_raised` and `is_binding` turns IMPROVED_ON_SCOPE into EXPERIMENTAL.
+-- What a regression suite cannot rule out is always raised, unless it is within a rate that the plan set.
 create view patch_cautions as
 with counts as materialized (
     select * from patch_counts
@@ -81,17 +81,32 @@ findings as (
         4 as step,
         'regression-rate' as caution,
         coalesce(100 * regression_bound > max_regression_rate, true) as is_raised,
-        printf('The base passes %d of %d regression cases, ', regression_base_correct, regression_n) || if(
-            regression_base_correct = 0,
+        if(n_suites = 1, 'The base', 'On ' || weakest['suite'] || ', which rules out the least, the base')
+        || printf(' passes %d of %d regression cases, ', weakest['passed'], weakest['n']) || if(
+            weakest['passed'] = 0,
             'so they rule out nothing.',
             printf(
                 'and only those can regress: %d of %d is compatible with a regression rate of up to %.1f%%.',
-                introduced,
-                regression_base_correct,
+                weakest['lost'],
+                weakest['passed'],
                 100 * regression_bound
             )
         ) as finding
     from counts
+
+    union all
+
+    select
+        evaluation_id,
+        5 as step,
+        'forgetting' as caution,
+        open_drops is not null as is_raised,
+        coalesce(
+            'The 95% interval does not rule out a drop of ' || open_drops || '.',
+            'On each large suite, the 95% interval rules out a drop over the allowance.'
+        ) as finding
+    from counts
+    where n_large > 0
 )
 
 select

@@ -2,6 +2,7 @@
 -- NULL `version`. `starting_state` is `evidence_state` after the plan's binding cautions, and `state` is that
 -- or VERIFIED_FOR_SCOPE. Both are NULL, with the counts, while `reason` says that the state is withheld.
 -- `n_uses` counts every command that has scored the target's cases, and `use_number` is this one's place.
+-- With several regression suites the counts are totals and the names a list; `patch_forgetting` has each.
 create view patch_evaluations as
 with flagged as (
     select
@@ -58,7 +59,8 @@ ruled as (
     select
         *,
         100 * net_gain / n as gain_pp,
-        evidence_state(net_gain, n, introduced, net_drop, min_gain_pp, allowance) as ruling,
+        -- Each suite was held to its own allowance, so here the counts are of suites, and none may fail.
+        evidence_state(net_gain, n, n_not_kept, n_lost, min_gain_pp, 0) as ruling,
         if(ruling = 'IMPROVED_ON_SCOPE' and blocking is not null, 'EXPERIMENTAL', ruling) as starting_state,
         starting_state = 'IMPROVED_ON_SCOPE' and version is not null and is_reproduced as is_verified
     from gathered
@@ -72,7 +74,7 @@ select
     patch_answer(state, version is not null, len(leakage) > 0, has_cautions, is_reproduced, suite) as answer,
     coalesce(
         'The state is withheld: ' || withheld || '.',
-        patch_reason(net_gain, n, introduced, net_drop, min_gain_pp, allowance, blocking)
+        patch_reason(net_gain, n, min_gain_pp, forgetting, blocking)
     ) as reason,
     suite,
     n,

@@ -21,7 +21,7 @@ with repeats as (
         on
             original.evaluation_id = again.evaluation_id
             and event.attempt = again.attempt
-            and original.role = again.role
+            and original.suite_id = again.suite_id
             and original.case_id = again.case_id
     where event.attempt > 0 and original.role != 'examples'
     group by original.evaluation_id, event.attempt
