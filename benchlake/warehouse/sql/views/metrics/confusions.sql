@@ -11,4 +11,4 @@ from stored_verdicts as stored
 inner join lake_runs on stored.run_id = lake_runs.run_id
 where stored.gold is not null
 group by lake_runs.run_name, stored.gold, stored.answer, stored.run_id
-order by lake_runs.run_name asc, count(*) desc, stored.gold asc, stored.answer asc;
+order by lake_runs.run_name asc, count(*) desc, stored.answer is null asc, stored.gold asc, stored.answer asc;
