@@ -35,6 +35,16 @@ N = 40
         ("PASS or FAIL, then say why.", None),
         ("Passengers may board.", None),
         ("It does not pass.", None),
+        ("Yes, the reply meets the rubric.", True),
+        ("No. It names another city.", False),
+        ("Gold is Au.\n\nThe response meets the rubric. It is clear", True),
+        ("The reply does not meet the rubric.", False),
+        ("Yes, the reply does not meet the rubric.", None),
+        ("The reply meets the rubric only in part.", None),
+        ("I doubt that the reply meets the rubric.", None),
+        ("Yes, but it is wrong.", None),
+        ("No doubt it is right.", None),
+        ("Yes or No, then say why.", None),
         (None, None),
     ],
 )
@@ -43,7 +53,7 @@ def test_a_judgement_is_read_only_where_it_is_plain(reply, is_passed):
 
 
 def fair(call):
-    return Reply("PASS. It is kind." if "<reply>\nkind" in call.text else "FAIL. It is rude.")
+    return Reply("PASS. It is kind." if 'Reply:\n"""\nkind' in call.text else "FAIL. It is rude.")
 
 
 @pytest.fixture
@@ -176,3 +186,19 @@ def test_labels_correct_a_judge_that_passes_everything(workspace, cli, imported,
     assert "line 3" in cli("judge", "tuned", "--labels", tmp_path / "labels.csv").err
     (tmp_path / "labels.csv").write_text("id,label\n39,fail\n38,0\n")
     assert "at random" in cli("judge", "tuned", "--labels", tmp_path / "labels.csv").err
+
+
+@pytest.mark.slow
+def test_a_real_model_gives_verdicts_that_can_be_read_and_checked(workspace, cli, tmp_path):
+    (tmp_path / "labels.csv").write_text("id,label\nfrance,pass\nbees,fail\n")
+    (tmp_path / "cases.csv").write_text(
+        "id,input,target\nfrance,What is the capital of France?,Paris\nbees,What do bees make?,Honey\n"
+    )
+    (tmp_path / "outputs.csv").write_text("id,output\nfrance,Paris.\nbees,Cheese.\n")
+    cli("suite", "add", "facts", tmp_path / "cases.csv", "--scorer", "judge")
+    cli("import", tmp_path / "outputs.csv", "--suite", "facts", "--name", "tuned")
+    judged = cli("judge", "--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--max-new-tokens", 12)
+    assert state(workspace)[::2] == ("finished", None), judged.err
+    assert cli("judge", "tuned", "--labels", tmp_path / "labels.csv").code == 0
+    # With every output labelled, the corrected rate is the labels' own, whatever the judge said.
+    assert rows(workspace, "select n_labelled, corrected_rate from judge_checks") == [(2, 0.5)]
