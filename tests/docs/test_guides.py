@@ -77,6 +77,17 @@ def test_the_quantising_guide(tmp_path, monkeypatch, capsys):
     assert [run["n_correct"] for run in json.loads(capsys.readouterr().out)] == [1, 1]
 
 
+def test_the_classifier_guide(tmp_path):
+    for split in ("train", "test"):
+        lines = [f"Query {n} of the {split} file,{('card_lost', 'top_up')[n % 2]}" for n in range(12)]
+        Path(f"{split}.csv").write_text("\n".join(["text,category", *lines]))
+    model = save_tiny_model(tmp_path / "model", max_position_embeddings=2048)
+    follow("classifier.md", {SMALL: model, "50": 2, "154": 4})
+    report = read_page(Path("site"), "reports/smollm2-tuned-on-banking77/").text
+    assert "Macro F1" in report
+    assert "Confusions of tuned" in report
+
+
 def test_the_leaderboard_guide(tmp_path):
     logs = sorted(path for path in (ROOT / "tests/ingest/fixtures/peers/lm-eval").iterdir() if path.is_dir())
     for source, name in zip(logs, ("lm-eval-results", "lm-eval-server"), strict=True):
