@@ -15,6 +15,9 @@ def number(value: float | None, digits: int = 0, signed: bool = False) -> str:
     """`1,234.50`, with a real minus sign. Halves round away from zero, as in SQL."""
     if value is None or not math.isfinite(value):
         return DASH
+    scaled = value * 10**digits
+    if not signed and 0 < scaled < 1e9 and abs(scaled % 1 - 0.5) > 1e-4:
+        return f"{value:,.{digits}f}"  # Far from a half, binary rounding gives the same digits more quickly.
     exact = Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}")
     if abs(exact) < 10**15:
         exact = exact.quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)

@@ -84,6 +84,8 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _cell(value: Any) -> str:
+    if type(value) is str and value.isprintable():
+        return value
     value = _flat(value)
     if value is None:
         return MISSING
@@ -115,15 +117,14 @@ def _print_table(result: Result) -> None:
 
     lines = [[_cell(column) for column in result.columns]]
     lines += [[_cell(row[column]) for column in result.columns] for row in result]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["─" * min(width, 64) for width in widths])
-    on_right = _numeric_columns(result)
-    for line in lines:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = (
-            gap + cell if right else cell + gap for cell, gap, right in zip(line, gaps, on_right, strict=True)
-        )
-        print("  ".join(cells).rstrip())
+    columns = []
+    for cells, is_right in zip(zip(*lines, strict=True), _numeric_columns(result), strict=True):
+        lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+        width, pad = max(lengths), str.rjust if is_right else str.ljust
+        padded = [pad(cell, width - length + len(cell)) for cell, length in zip(cells, lengths, strict=True)]
+        padded.insert(1, pad("─" * min(width, 64), width))
+        columns.append(padded)
+    print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
 
 
 def _print_markdown(result: Result) -> None:

@@ -9,7 +9,6 @@ from itertools import islice
 from benchlake.benchmarks import all_benchmarks
 from benchlake.errors import suggest
 from benchlake.formatting import plural
-from benchlake.scoring.registry import is_imported
 from benchlake.site.content import board_table
 from benchlake.warehouse.boards import read_board
 from benchlake.warehouse.context import Context
@@ -104,6 +103,8 @@ def _gaps(rows: Result, scorers: Mapping[str, str]) -> Iterator[str]:
         lacking = [suite for suite in fullest if suite not in board_table.scores_of(row)]
         if not lacking or row["is_reported_only"]:
             continue
+        from benchlake.scoring.registry import is_imported
+
         suite, label = lacking[0], shlex.quote(row["label"])
         if suite in all_benchmarks():
             command = f"`benchlake bench MODEL --label {label}`"

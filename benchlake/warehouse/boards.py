@@ -37,7 +37,8 @@ def read_board(warehouse: Warehouse, name: str | None) -> tuple[Row, Result]:
     if name is None:
         sizes = warehouse.select("board_sizes")
         name = max(sizes, key=lambda size: (size["n_ranked"] > 0, size["n_rows"] > 0))["board"]
-    formulas = warehouse.select("leaderboard_formulas", board=find_board(warehouse, name).name)
+    if not (formulas := warehouse.select("leaderboard_formulas", board=name)):
+        find_board(warehouse, name)  # It raises, with the names of the boards.
     return formulas.one(), warehouse.select("leaderboard", board=name)
 
 

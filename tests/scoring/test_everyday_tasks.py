@@ -202,14 +202,14 @@ def test_a_gold_that_nothing_could_match_is_refused(task, golds, options, messag
         task.prepare_all(cases(golds, choices=options))
 
 
-TASKS = {label.TASK: "yes", number.TASK: "4", choice.TASK: "B", short_text.TASK: "yes"}
+TASKS = [(label.TASK, "yes"), (number.TASK, "4"), (choice.TASK, "B"), (short_text.TASK, "yes")]
 
 
-@pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
-def test_a_truncated_reply_is_wrong_and_the_gold_as_written_is_right(task):
-    (case,) = task.prepare_all(cases([TASKS[task]]))
-    assert verdict(task, [TASKS[task]], task.gold_text(case)).score == 1
-    assert verdict(task, [TASKS[task]], task.gold_text(case), finish_reason="length").failure == "truncated"
+@pytest.mark.parametrize(("task", "gold"), TASKS, ids=[task.name for task, _ in TASKS])
+def test_a_truncated_reply_is_wrong_and_the_gold_as_written_is_right(task, gold):
+    (case,) = task.prepare_all(cases([gold]))
+    assert verdict(task, [gold], task.gold_text(case)).score == 1
+    assert verdict(task, [gold], task.gold_text(case), finish_reason="length").failure == "truncated"
 
 
 @given(
@@ -217,7 +217,7 @@ def test_a_truncated_reply_is_wrong_and_the_gold_as_written_is_right(task):
     st.sampled_from([1, 300]),
 )
 def test_any_reply_gets_a_verdict(text, times):
-    for task, gold in TASKS.items():
+    for task, gold in TASKS:
         assert verdict(task, [gold], text * times).score in (0, 1)
 
 

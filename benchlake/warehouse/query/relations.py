@@ -94,6 +94,6 @@ def code_stamp() -> str:
     for folder, subfolders, names in os.walk(_WAREHOUSE.parent):
         subfolders[:] = [name for name in subfolders if name != "__pycache__"]
         for name in names:
-            stat = Path(folder, name).stat()
+            stat = os.stat(f"{folder}/{name}")  # noqa: PTH116 (pathlib would triple the cost)
             stamps.append(f"{name} {stat.st_size} {stat.st_mtime_ns}")
     return sha256_text("\n".join(sorted(stamps)))
