@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from benchlake.cli.main import run_command
+from benchlake.jobs.patch.show import show_patch
+from benchlake.warehouse.context import Context
 from tests.support.built_site import read_page
 from tests.support.llama_server import smollm2_gguf
+from tests.support.lm_eval_tasks import CHOICE, QUIZ, write_task
 from tests.support.manual import DOCS, ROOT, blocks, commands_of
 from tests.support.real_servers import find_tool, put_on_path
 from tests.support.scripted_server import Reply, ScriptedServer
@@ -60,7 +63,16 @@ def test_the_patch_guide(tmp_path):
         Path(f"{split}.jsonl").write_text(json.dumps({"id": "1", "input": split, "target": {"refund": 5}}))
     model = save_tiny_model(tmp_path / "model", max_position_embeddings=2048)
     # A model this small learns nothing, so its patch cannot be verified.
-    follow("patch.md", {SMALL: model, "40": 2}, failing_checks=["patch verify"])
+    sums = {"doc_to_text": "{{question}}", "doc_to_target": "{{choices[answer]}}"}
+    sums["generation_kwargs"] = {"until": ["\n"], "max_gen_toks": 4}
+    tasks = {
+        f"lm-eval:{name}": f"lm-eval:{write_task(tmp_path / name, f'own_{name}', QUIZ, settings)}"
+        for name, settings in (("mmlu", CHOICE), ("gsm8k", sums))
+    }
+    follow("patch.md", {SMALL: model, "40": 2, **tasks}, failing_checks=["patch verify"])
+    report = show_patch(Context.open(Path()), "payments")
+    assert [(row["suite"], row["n"]) for row in report.forgetting] == [("gsm8k", 6), ("mmlu", 6)]
+    assert (report.forgetting.rows[0]["max_new_tokens"], report.row["rollback_different"]) == (4, 0)
     assert "DEGRADED" in read_page(Path("site"), "patches/payments-v1/").text
     assert Path("packages/payments-v1/adapter_config.json").exists()
 
