@@ -16,11 +16,11 @@ from benchlake.ingest.in_memory import table_in_memory
 from benchlake.jobs.add_suite import EVERY_SPLIT, SuiteOptions, add_suites
 from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.jobs.compare import compare_runs
+from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.run import Sweep, run_function, run_sweep, scores_of
 from benchlake.jobs.run_frame import run_frame
-from benchlake.runners.models import choose_model
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.prompts import Prompting
 from benchlake.site.build import build_site
@@ -149,11 +149,12 @@ class Workspace:
         trials: int = 1,
         limit: int | None = None,
         fresh: bool = False,
+        continues: Run | str | None = None,
     ) -> Run:
         """Have a model answer a suite.
 
         A function gets each case's text, or its chat messages if its parameter is named `messages`, and
-        returns the reply.
+        returns the reply. `continues` is `--continue`: a run whose outputs and settings this one keeps.
         """
         settings = {"revision": revision, "device": device, "dtype": dtype, "template_args": template_args}
         settings["adapter"] = str(adapter) if adapter else None
@@ -162,14 +163,16 @@ class Workspace:
         )
         decoding = {"max_new_tokens": max_new_tokens, "temperature": temperature}
         context = self._open()
+        parent = find_parent(context, None if continues is None else _reference(continues))
+        options = inherited_options(context, parent, options)
         if callable(model):
             for key, value in {**settings, **decoding, "endpoint": endpoint}.items():
                 if value is not None:
                     raise BenchlakeError(f"`{key}` does not apply to a function. Leave it out.")
             run = run_function(context, model, suite, options, seed)
         else:
-            choice = choose_model(str(model), {**settings, "url": endpoint})
-            (run,) = run_sweep(context, Sweep([choice], [suite], options, {**decoding, "seed": seed}))
+            choice = inherited_model(context, parent, str(model), {**settings, "url": endpoint})
+            (run,) = run_sweep(context, Sweep([choice], [suite], options, {**decoding, "seed": seed or None}))
         return self._run(scores_of(context, [run]).one())
 
     def import_runs(

@@ -69,12 +69,14 @@ class ModelFlags:
         int | None, Option(metavar="N", help="Further tries of a request after an outage. By default 4.")
     ] = None
 
+    def settings(self, adapter: str | None = None) -> dict[str, Any]:
+        arguments = parse_template_args(self.template_args)
+        return {**dataclasses.asdict(self), "adapter": adapter, "template_args": arguments}
+
     def choose(self, model: str, adapter: str | None = None) -> "NamedModel":
         from benchlake.runners.models import choose_model
 
-        arguments = parse_template_args(self.template_args)
-        settings = {**dataclasses.asdict(self), "adapter": adapter, "template_args": arguments}
-        return choose_model(model, settings)
+        return choose_model(model, self.settings(adapter))
 
     def serve(self, context: typer.Context, model: str, adapter: str | None = None) -> "ModelChoice":
         """If the model needs a server of its own, that runs until the command ends."""

@@ -12,7 +12,9 @@ from benchlake.errors import BenchlakeError
 from benchlake.formatting import figure
 from benchlake.hashing import Json
 from benchlake.jobs.advice import warn_of_format_losses
+from benchlake.jobs.continuing import inherited_decoding
 from benchlake.runners.cluster import Cluster, open_cluster
+from benchlake.runners.continuation import continued
 from benchlake.runners.execute import execute
 from benchlake.runners.function import FunctionRunner
 from benchlake.runners.models import NamedModel, open_runner, serving
@@ -44,17 +46,21 @@ class Sweep:
                 raise BenchlakeError(
                     "--name names one run. Leave it out, and each run of the sweep gets its own."
                 )
+        if self.options.parent and (self.options.fresh or len(self.models) * len(self.suites) > 1):
+            raise BenchlakeError("--continue extends one run. Give one model and one suite, and no --fresh.")
         if self.options.label and len(self.models) > 1:
             raise BenchlakeError("--label names one model's row. Leave it out of a sweep of several models.")
 
     def options_for(self, suite: StoredSuite) -> RunOptions:
-        return dataclasses.replace(self.options, decoding=default_decoding(suite, **self.decoding))
+        parent = self.options.parent
+        chosen = inherited_decoding(parent, self.decoding) if parent else self.decoding
+        return dataclasses.replace(self.options, decoding=default_decoding(suite, **chosen))
 
 
 def run_sweep(context: Context, sweep: Sweep, cluster: Cluster | None = None) -> list[StoredRun]:
     suites = [_runnable_suite(context, name) for name in sweep.suites]
     options = [sweep.options_for(suite) for suite in suites]
-    if sweep.options.trials > 1 and not sweep.decoding.get("temperature"):
+    if sweep.options.trials > 1 and not (sweep.decoding.get("temperature") or sweep.options.parent):
         warn("Decoding is greedy, so the trials will repeat one another. Add --temperature to sample.")
     runs = []
     with open_cluster(cluster) if cluster else nullcontext(open_runner) as open_:
@@ -90,7 +96,7 @@ def run_function(
         prompting = dataclasses.replace(prompting, system="")
     decoding = default_decoding(suite, seed=seed)
     chosen = dataclasses.replace(
-        options, prompting=prompting, decoding=decoding, fresh=True, label=options.name
+        options, prompting=prompting, decoding=decoding, fresh=True, label=options.label or options.name
     )
     return execute(context, suite, runner, chosen)
 
@@ -103,9 +109,11 @@ def preview_sweep(context: Context, sweep: Sweep) -> Result:
             runner = open_runner(choice)
             for suite in (find_suite(context, name) for name in sweep.suites):
                 task = context.task(suite.facts.scorer)
-                plan = plan_run(task, suite, load_suite(context, suite), runner, sweep.options_for(suite))
+                cases, options = load_suite(context, suite), sweep.options_for(suite)
+                plan = plan_run(task, suite, cases, runner, options)
+                plan = continued(context, cases, runner, plan, options) if options.parent else plan
                 is_sealed = suite.facts.disclosure == "sealed"
-                for request in plan.requests[: len(plan.case_ids)]:
+                for request in (request for request in plan.lacking if not request.trial):
                     prompt, tokens = runner.preview(request)
                     case_id, shown = (None, None) if is_sealed else (request.case_id, prompt)
                     values = (

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 from benchlake.console import Advance, note, progress
 from benchlake.errors import BenchlakeError
 from benchlake.formatting import plural
+from benchlake.runners.continuation import PARENT, continued, shard_identity
 from benchlake.runners.endpoint.deviations import with_deviations
 from benchlake.runners.judging import judge_as_configured
 from benchlake.runners.plan import RunOptions, RunPlan, plan_run
@@ -48,6 +49,9 @@ def _answered(context: Context, stored: StoredSuite, runner: Runner, options: Ru
     refuse_private_text(context.lake, added, stored.facts.disclosure, "The system prompt")
     plan = plan_run(context.task(stored.facts.scorer), stored, suite, runner, options)
     twins = [] if options.fresh else _twins(context, suite, plan)
+    if options.parent:
+        plan = continued(context, suite, runner, plan, options)
+        twins = [run for run in twins if run.spec.provenance.details.get(PARENT) == options.parent.id]
     same = next((run for run in twins if _is_asked_for(run, plan, options)), None)
     can_reuse = plan.spec.provenance.weights_sha256 is not None
     if same and (retried := _retry(context, same, suite, runner, plan)):
@@ -85,7 +89,7 @@ def _is_asked_for(run: StoredRun, plan: RunPlan, options: RunOptions) -> bool:
 def _generate(
     context: Context, stored: StoredSuite, suite: Suite, runner: Runner, plan: RunPlan, is_fresh: bool
 ) -> StoredRun:
-    identity = plan.identity
+    identity = shard_identity(plan)
     if plan.former_identity and Shards(context.lake, plan.former_identity).done():
         identity = plan.former_identity
     shards, all_shards = Shards(context.lake, identity), plan.shards
@@ -95,16 +99,17 @@ def _generate(
     waiting = {number: shard for number, shard in enumerate(all_shards) if number not in done}
     n_done = sum(len(all_shards[number]) for number in done)
     if done:
-        note(f"Resuming: {n_done:,} of {len(plan.requests):,} outputs are already there.")
+        note(f"Resuming: {n_done:,} of {len(plan.lacking):,} outputs are already there.")
     unfinished = Unfinished(identity, plan.spec.name, stored.id, len(all_shards), 0)
-    with progress(plan.spec.name, len(plan.requests), n_done) as advance:
+    with progress(plan.spec.name, len(plan.lacking), n_done) as advance:
         for number, outputs in _answer(runner, waiting, plan.decoding, advance):
             shards.save(number, outputs, unfinished)
     outputs = list(shards.outputs(len(all_shards)))
-    if all(output.fault and output.text is None and output.transcript is None for output in outputs):
+    if outputs and all(each.fault and each.text is None and each.transcript is None for each in outputs):
         shards.discard()
         cause = "" if stored.facts.disclosure == "sealed" else f" The first failed with: {outputs[0].error}"
         raise BenchlakeError(f"No case of {stored.name} was answered, so no run was stored.{cause}")
+    outputs += plan.kept
     spec = dataclasses.replace(with_deviations(plan.spec, outputs), name=free_name(context, plan.spec.name))
     if smallest := min(filter(None, (output.shrunk_batch for output in outputs)), default=None):
         shrunk = f"batch shrunk to {smallest} after running out of memory"
@@ -126,7 +131,7 @@ def _retry(context: Context, run: StoredRun, suite: Suite, runner: Runner, plan:
         return None
     note(f"Retrying {len(failed):,} infrastructure failures of {run.name}.")
     requests = [request for request in plan.requests if (request.case_id, request.trial) in failed]
-    shards = dict(enumerate(dataclasses.replace(plan, requests=requests).shards))
+    shards = dict(enumerate(dataclasses.replace(plan, requests=requests, kept=()).shards))
     retried: list[Output] = []
     try:
         with progress(run.name, len(requests)) as advance:

@@ -14,9 +14,11 @@ from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.likelihood import SCORED_BY
 from benchlake.scoring.task import Task
+from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite
 from benchlake.suites.selection import Selection, select_cases
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
+from benchlake.warehouse.evidence.runs import StoredRun
 from benchlake.warehouse.evidence.suites import StoredSuite
 
 SHARD_SIZE = 128
@@ -41,6 +43,8 @@ class RunOptions:
     """Further facts to record, such as a gate's budget."""
     likelihood: str | None = None
     """Score each option's `letter` or `text` in place of generating a reply."""
+    parent: StoredRun | None = None
+    """The run that this one continues."""
 
     def __post_init__(self) -> None:
         for flag, value in (("--trials", self.trials), ("--shard-size", self.shard_size)):
@@ -58,11 +62,18 @@ class RunPlan:
     identity: str
     former_identity: str | None = None
     """What the first release, which recorded less about a server, gave the same run."""
+    kept: Sequence[Output] = ()
+    """The outputs of the run that it continues. `shards` leaves out their requests."""
+
+    @property
+    def lacking(self) -> list[Request]:
+        kept = {(output.case_id, output.trial) for output in self.kept}
+        return [request for request in self.requests if (request.case_id, request.trial) not in kept]
 
     @property
     def shards(self) -> list[Sequence[Request]]:
-        size = self.shard_size
-        return [self.requests[start : start + size] for start in range(0, len(self.requests), size)]
+        size, requests = self.shard_size, self.lacking
+        return [requests[start : start + size] for start in range(0, len(requests), size)]
 
 
 def default_decoding(suite: StoredSuite, **chosen: Json) -> Decoding:

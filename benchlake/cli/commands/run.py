@@ -27,7 +27,9 @@ class DecodingFlags:
     ] = None
     temperature: Annotated[float | None, Option(metavar="T", help="By default 0: greedy.")] = None
     top_p: Annotated[float | None, Option(metavar="P", help="By default 1.")] = None
-    seed: Annotated[int, Option(metavar="N", help="Seeds both sampling and the cases of --limit.")] = 0
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Seeds both sampling and the cases of --limit. By default 0.")
+    ] = None
     stop: Annotated[
         list[str] | None, Option(metavar="TEXT", help="End a reply at this text. By default, at none.")
     ] = None
@@ -90,6 +92,12 @@ def run(
     adapter: Annotated[
         list[str] | None, Option(metavar="PATH", help="A PEFT adapter: a folder or a hub id. Repeatable.")
     ] = None,
+    continues: Annotated[
+        str | None,
+        Option(
+            "--continue", metavar="RUN", help="Keep this run's outputs and settings; generate what it lacks."
+        ),
+    ] = None,
     run_flags: RunFlags,
     prompt: PromptFlags,
     decoding: DecodingFlags,
@@ -108,14 +116,20 @@ def run(
 
     Example: benchlake run HuggingFaceTB/SmolLM2-135M-Instruct --suite phone-actions/validation --name base
     """
+    from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
     from benchlake.jobs.run import Sweep, named_metrics_of, preview_sweep, run_sweep, scores_of
     from benchlake.runners.cluster import Cluster
 
     workspace = open_context(context)
     adapters: Sequence[str | None] = adapter or (None,)
-    choices = [model_flags.choose(model, path) for model in models for path in adapters]
+    parent = find_parent(workspace, continues)
+    choices = [
+        inherited_model(workspace, parent, model, model_flags.settings(path))
+        for model in models
+        for path in adapters
+    ]
     settings = {**dataclasses.asdict(decoding), "stop": tuple(decoding.stop or ())}
-    sweep = Sweep(choices, suite, run_flags.options(prompt), settings)
+    sweep = Sweep(choices, suite, inherited_options(workspace, parent, run_flags.options(prompt)), settings)
     if dry_run:
         _print_preview(preview_sweep(workspace, sweep), format)
         return

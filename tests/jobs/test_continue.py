@@ -1,0 +1,90 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from benchlake import Workspace
+from benchlake.errors import BenchlakeError
+from benchlake.runners.execute import execute
+from benchlake.runners.plan import RunOptions
+from benchlake.suites.selection import Selection
+from tests.support.builders import add_run, add_suite
+from tests.support.counting_runner import MODEL, CountingRunner
+from tests.support.scripted_server import Reply, ScriptedServer
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer(lambda call: Reply(f"answer {call.text.split()[1]}")) as started:
+        yield started
+
+
+@pytest.fixture
+def run(cli, server):
+    def invoke(*flags, model="scripted", suite="quiz"):
+        server.calls.clear()
+        return cli("run", model, "--suite", suite, "--endpoint", server.url, "--format", "json", *flags)
+
+    return invoke
+
+
+def test_a_sample_is_extended_with_its_own_settings_and_names_its_parent(workspace, cli, server, run):
+    add_suite(workspace, n=12)
+    settings = ("--system", "Be brief.", "--temperature", 0.5, "--seed", 7, "--trials", 2, "--stop", "END")
+    (sample,) = run("--name", "sample", "--limit", 5, *settings).json
+    sent = {call.text for call in server.calls}
+    (whole,) = run("--name", "whole", "--continue", "sample").json
+    assert (whole["n"], whole["rate"], whole["marks"]) == (12, 1, "identity unverified")
+    assert len(server.calls) == 2 * 7
+    assert sent.isdisjoint(call.text for call in server.calls)
+    assert {(call.messages[0]["content"], call.body["temperature"]) for call in server.calls} == {
+        ("Be brief.", 0.5)
+    }
+    assert sample["run_id"] in json.dumps(cli("show", "whole", "--format", "json").json["facts"])
+
+
+def test_another_model_or_setting_is_refused_before_any_request(workspace, server, run):
+    suite = add_suite(workspace, n=4)
+    add_suite(workspace, "other", n=4)
+    add_run(workspace, suite, "imported", [1, 0])
+    run("--name", "sample", "--limit", 2, "--seed", 3)
+    for outcome, cause in [
+        (run("--continue", "sample", model="larger"), 'model is "scripted", not "larger"'),
+        (run("--continue", "sample", "--seed", 0), "seed is 3, not 0"),
+        (run("--continue", "sample", "--system", "Be brief."), "system_prompt_sha256"),
+        (run("--continue", "sample", suite="other"), "shares no prompt"),
+        (run("--continue", "sample", "--fresh"), "no --fresh"),
+        (run("--continue", "imported"), "was imported"),
+    ]:
+        assert outcome.code == 2
+        assert cause in outcome.err
+    assert not server.calls
+
+
+def test_a_stopped_continuation_resumes_and_asks_again_for_its_parents_outages(workspace):
+    suite = add_suite(workspace, n=8, disclosure="sealed")
+    first = RunOptions("first", selection=Selection(case_ids=["c00000", "c00001", "c00002"]))
+    parent = execute(workspace, suite, CountingRunner(outages=[1]), first)
+    options = RunOptions("second", parent=parent, shard_size=2)
+    with pytest.raises(KeyboardInterrupt):
+        execute(workspace, suite, stopped := CountingRunner(stops_at=6), options)
+    execute(workspace, suite, resumed := CountingRunner(), options)
+    assert [int(request.case_id[1:]) for request in stopped.asked + resumed.asked] == [1, 3, 4, 5, 6, 7]
+    with pytest.raises(BenchlakeError, match="weights_sha256 is w1, not w2"):
+        execute(workspace, suite, CountingRunner(replace(MODEL, weights_sha256="w2")), options)
+    moved = execute(
+        workspace, suite, CountingRunner(replace(MODEL, device="cuda")), replace(options, name="b")
+    )
+    assert moved.spec.caveats == ["continued with a change of device"]
+
+
+def test_a_function_continues_through_the_api(workspace):
+    add_suite(workspace, n=6)
+    asked, api = [], Workspace(workspace.root)
+
+    def model(text):
+        asked.append(text)
+        return f"answer {text.split()[1]}"
+
+    whole = api.run(model, "quiz", continues=api.run(model, "quiz", limit=2))
+    assert (whole.n_correct, len(asked), len(set(asked))) == (6, 6, 6)
