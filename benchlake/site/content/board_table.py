@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from benchlake.formatting import compact, number
+from benchlake.formatting import compact, number, percent
 from benchlake.warehouse.query.result import Result, Row
 
 WORDS = ("model", "Pareto", "notes")
@@ -12,6 +12,20 @@ WORDS = ("model", "Pareto", "notes")
 
 def uses_speed(board: Row, rows: Iterable[Row]) -> bool:
     return bool(board["speed_weight"] or board["cost_weight"] or any(row["speed_id"] for row in rows))
+
+
+def is_accuracy_only(board: Row) -> bool:
+    """Whether the composite is plain accuracy, which pages then call by that name."""
+    return not (board["speed_weight"] or board["cost_weight"])
+
+
+def score_name(board: Row) -> str:
+    return "accuracy" if is_accuracy_only(board) else "composite"
+
+
+def score_text(board: Row, value: float | None) -> str:
+    """A composite, or one end of its interval, as a page prints it."""
+    return percent(value, 1) if is_accuracy_only(board) else composite(value)
 
 
 def formula_text(board: Row) -> str:

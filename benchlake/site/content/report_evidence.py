@@ -39,7 +39,6 @@ class ReportEvidence:
     dimensions: Sequence[Dimension]
     other_dimensions: Sequence[str]
     argument_f1: Result
-    f1_intervals: Mapping[tuple[str, str], Row]
     failures: Result
     failure_chart: charts.Chart | None
     field_errors: Result
@@ -84,7 +83,6 @@ def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEv
     subjects = [candidate.id, baseline.id, baseline.facts["suite_id"], suite["suite_id"]]
     subjects += [run.id for run in named.values() if not run.is_removed]
     files = select("evidence_files", subject_id=list(dict.fromkeys(subjects)))
-    intervals = of_both("f1_intervals").rows if argument_f1 else []
     return ReportEvidence(
         summary=summary.one(),
         summary_sql=summary.sql,
@@ -97,7 +95,6 @@ def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEv
         dimensions=dimensions[:DIMENSIONS],
         other_dimensions=[dimension.name for dimension in dimensions[DIMENSIONS:]],
         argument_f1=argument_f1,
-        f1_intervals={(row["run_name"], row["metric"]): row for row in intervals},
         failures=failures,
         failure_chart=failure_chart(build, failures, names),
         field_errors=of_both("field_errors"),
@@ -164,7 +161,11 @@ def _dimension(build: Build, slices: Result, summary: Row) -> Dimension:
             row["value"],
             row["difference"],
             href=build.cases_url(
-                summary["candidate_id"], baseline=summary["baseline_id"], dimension=name, value=row["value"]
+                summary["candidate_id"],
+                baseline=summary["baseline_id"],
+                outcome="changed",
+                dimension=name,
+                value=row["value"],
             ),
         )
         for row in sorted(shown, key=lambda row: row["difference"])

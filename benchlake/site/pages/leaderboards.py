@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from benchlake.benchmarks import all_benchmarks
 from benchlake.site import charts
+from benchlake.site.charts.marks import Unit
 from benchlake.site.content import board_table
 from benchlake.site.page import Build, Page, Part, Piece
 from benchlake.site.rendering import links
@@ -60,8 +61,10 @@ def _published(build: Build) -> list[str]:
 def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece]:
     path, rows = f"leaderboard/{board['board']}/", everything.rows[:ROWS_PER_PAGE]
     groups = board_table.rank_groups(rows)
+    cells = Groups(build.warehouse.select("leaderboard_cells", board=board["board"]), "row_id")
     context = {
         "board": board,
+        "cells": cells,
         "path": path,
         "groups": groups,
         "n_rows": len(everything),
@@ -79,7 +82,6 @@ def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece
     )
     if rows:
         yield Part("", "parts/leaderboard.md", context)
-    cells = Groups(build.warehouse.select("leaderboard_cells", board=board["board"]), "row_id")
     passes = build.warehouse.select("pass_statistics")
     for row in rows:
         own = cells[row["row_id"]]
@@ -145,17 +147,15 @@ def _charts(board: Row, path: str, rows: Sequence[Row]) -> list[charts.Chart]:
             row["composite"],
             row["ci_low"],
             row["ci_high"],
-            board_table.composite(row["composite"]),
+            board_table.score_text(board, row["composite"]),
         )
         for row in rows[:_CHARTED]
         if row["rank"] is not None
     ]
     has_intervals = any(estimate.low is not None for estimate in estimates)
-    drawings = [
-        charts.intervals("Composite, with its approximate 95% interval", estimates, "number")
-        if has_intervals
-        else None
-    ]
+    title = f"{board_table.score_name(board).capitalize()}, with its approximate 95% interval"
+    unit: Unit = "percent" if board_table.is_accuracy_only(board) else "number"
+    drawings = [charts.intervals(title, estimates, unit) if has_intervals else None]
     if board["needs_speed"]:
         drawings.append(scatter("Accuracy against speed", "decode_tok_s", "is_speed_front", "Decode tok/s"))
         drawings.append(

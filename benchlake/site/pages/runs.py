@@ -42,6 +42,7 @@ def pages(build: Build) -> Iterator[Piece]:
         context = {
             **rows,
             "run": build.runs[name],
+            "is_sealed": score["run_id"] in build.sealed_ids,
             "score": score,
             "score_sql": own_score[name].sql,
             "dimensions": dimensions[:DIMENSIONS_ON_PAGE],

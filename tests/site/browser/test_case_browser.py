@@ -44,12 +44,8 @@ def test_every_linked_count_in_a_table_equals_the_number_of_cases_that_it_opens(
     pages = [*explored.root.glob("site/results/reports/tuned*/index.html")]
     pages += [explored.root / "site/results/runs/base/index.html"]
     text = "".join(page.read_text() for page in pages)
-    links = re.findall(r'<a href="[./]*cases/(\?[^"]+)">(\d+)(?:/(\d+)[^<]*)?</a>', text)
-    # A slice's score opens the whole slice. Any other ratio opens the cases that it counts.
-    counts = {
-        query: total if total and "dimension" in query and "outcome" not in query else count
-        for query, count, total in links
-    }
+    links = re.findall(r'<a href="[./]*cases/(\?[^"]+)">(\d+)(?:[/ ][^<]*)?</a>', text)
+    counts = dict(links)
     assert len(counts) > 10
     page = visit.open("cases/")
     for query, count in counts.items():

@@ -1,7 +1,8 @@
 """The leaderboard's page, the pages behind its cells, and its table in a README."""
 
 from benchlake.site.build import build_site
-from tests.support.boards import add_row
+from tests.support.boards import add_benchmark_run, add_row
+from tests.support.builders import add_run, add_suite
 from tests.support.built_site import broken_links, configure, read_page
 
 HOSTILE = "<script>x</script> | *m*"
@@ -11,6 +12,7 @@ def test_the_page_prints_its_declared_formula_and_each_cell_leads_to_its_categor
     add_row(workspace, HOSTILE, bfcl=0.8, unhappy=0.6, tok_s=40)
     add_row(workspace, "other", bfcl=0.4, unhappy=0.4, tok_s=40)
     workspace = configure(workspace, '[[board]]\nname = "agentic"\nunit_tok_s = 20\ncost_cap = 1.5')
+    add_benchmark_run(workspace, "other", "airline", [0.35])
     readme = workspace.root / "README.md"
     readme.write_text("Mine\n<!-- benchlake:leaderboard -->\n<!-- /benchlake -->\n")
     site = build_site(configure(workspace, "[site]\nsql = false")).folder
@@ -32,12 +34,27 @@ def test_the_page_prints_its_declared_formula_and_each_cell_leads_to_its_categor
     assert page.rows[1][9].startswith("1.400 ")
     assert all(heading in page.text for heading in ("What each column measures", "Protocol", "Caveats"))
 
+    assert page.rows[2][6:9] == ["40.0", "airline only: 35.0", "40.0"]
+    assert sum(link.endswith("#suite-2") for link in page.links) == 1
+
     link = next(link for link in page.links if link.endswith("#suite-3"))
     details = read_page(site, f"leaderboard/agentic/{link.partition('#')[0]}")
-    assert ["out_of_scope", "20", "60.00%", "33%"] in [row[:4] for row in details.rows]
-    assert any("cases/" in link and "value=destructive" in link for link in details.links)
+    assert ["out_of_scope", "20", "60.00%", "wrong cases", "33%"] in [row[:5] for row in details.rows]
+    assert any("outcome=wrong" in link and "value=destructive" in link for link in details.links)
     assert broken_links(site) == []
 
     assert cli("build").code == 0
     (line,) = [line for line in readme.read_text().splitlines() if line.startswith("| 1 |")]
     assert "<script>" not in line and "| 80.0 | – | 60.0 | 1.400 |" in line
+
+
+def test_a_board_of_accuracy_alone_is_shown_without_speed_a_composite_or_a_front(workspace):
+    for name in ("sums", "spelling"):
+        suite = add_suite(workspace, name, n=4)
+        add_run(workspace, suite, f"a-{name}", [1, 1, 1, 0], label="a")
+        add_run(workspace, suite, f"b-{name}", [1, 0, 0, 0], label="b")
+    site = build_site(configure(workspace, "[site]\nsql = false")).folder
+    home = read_page(site)
+    assert "a has the highest accuracy, 75.0%" in home.text
+    assert home.rows == [["Rank", "Model", "Accuracy"], ["1", "a", "75.0%"], ["2", "b", "25.0%"]]
+    assert read_page(site, "leaderboard/accuracy/").rows[0][-2] == "Accuracy"

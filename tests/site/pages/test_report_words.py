@@ -36,7 +36,7 @@ def test_a_larger_winner_leads_and_a_baseline_of_zero_has_no_share(workspace):
     add_run(workspace, suite, "b", [1] * 30 + [0] * 10, provenance=sized(250))
     add_run(workspace, suite, "zero", [0] * 40)
     text = opening(workspace, "a", "b")
-    assert "b leads by 10 rows, or 25.00 percentage points" in text
+    assert "b leads by 10 cases, or 25.00 percentage points" in text
     assert "better than the baseline" in text
     assert "b is 2.50 times larger and reaches 150.00% of the baseline’s score." in text
     assert not re.search("reaches|retains|times", opening(workspace, "zero", "b"))
@@ -46,7 +46,7 @@ def test_a_gap_within_chance_is_said_to_be_undetectable(workspace):
     suite = add_suite(workspace, n=10)
     for name, correct in (("a", 5), ("b", 6), ("twin", 5)):
         add_run(workspace, suite, name, [1] * correct + [0] * (10 - correct), provenance=sized(100))
-    assert re.search(r"leads by 1 row, .* No difference is detectable", opening(workspace, "a", "b"))
+    assert re.search(r"leads by 1 case, .* No difference is detectable", opening(workspace, "a", "b"))
     tie = opening(workspace, "a", "twin")
     assert re.search(r"level.* No difference is detectable.* the same size as the baseline\.", tie)
 
