@@ -2,6 +2,7 @@
 
 A system prompt is put together from the most shared part to the least, so that an engine or a server
 can reuse its prefix: the instruction, appended text, the case's tools, the case's own system message.
+Few-shot examples follow it as earlier turns of the chat.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,13 +10,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from benchlake.errors import BenchlakeError, suggest
+from benchlake.hashing import Json, compact_json, sha256_json, sha256_text
 from benchlake.runners.runner import Continuation, Request
+from benchlake.runners.shots import Shots
 from benchlake.scoring.prompt_texts import CALL_EXAMPLES, call_instruction
 from benchlake.scoring.task import Task
 from benchlake.suites.case import Case, Message, Suite
 
 TOOLS = "{tools}"
 """Where this stands in a system prompt, the case's tools are listed."""
+INPUT = "{input}"
+"""Where this stands in an input template, the user's message goes."""
 TOOL_MODES = ("auto", "native", "prompt", "none")
 CALL_FORMATS = ("auto", *CALL_EXAMPLES, "openai")
 
@@ -30,8 +35,25 @@ class Prompting:
     """How calls are written in replies. `auto` detects it, or takes the one that the prompt asks for."""
     append: str | None = None
     """Text that follows the instruction, such as worked examples."""
+    input_template: str | None = None
+    """Wraps each case's last user message."""
+    shots: Shots | None = None
+    name: str | None = None
+    """What tables and pages call this prompt."""
+
+    @property
+    def sha256(self) -> str | None:
+        """Tells one prompt from another, on any split and model. None for the suite's default."""
+        if self.input_template is None and self.shots is None:
+            return None if self.system is None else sha256_text(self.system)
+        return sha256_json([self.system, self.input_template, self.shots and self.shots.sha256])
 
     def __post_init__(self) -> None:
+        if self.input_template is not None and INPUT not in self.input_template:
+            raise BenchlakeError(
+                f"An --input-template is a text or a file with {INPUT} where the case's message goes, such "
+                f"as 'Question: {INPUT}'. One of those given is neither."
+            )
         for flag, value, known in (
             ("--tool-mode", self.tool_mode, TOOL_MODES),
             ("--call-format", self.call_format, CALL_FORMATS),
@@ -46,6 +68,8 @@ class Prompts(NamedTuple):
     system_prompt: str | None
     """The part that the run adds or pins, with `{tools}` unfilled. Its hash is part of the run's identity."""
     scorer_options: Mapping[str, str]
+    examples: str | None = None
+    """The few-shot examples as text, for a reader."""
 
 
 def build_prompts(
@@ -65,11 +89,13 @@ def build_prompts(
         template = _join(instruction, how, prompting.append, f"Functions:\n{TOOLS}")
     else:
         template = _join(instruction, prompting.append, f"Tools:\n{TOOLS}")
-    requests = [
-        _posed(task, case, _request(task, case, template, mode, keeps_system=pinned is None), template)
-        for case in cases
-    ]
-    return Prompts(requests, template or None, options)
+    examples = _example_turns(task, suite, prompting, mode, options)
+    requests = []
+    for case in cases:
+        own, turns = _turns(task, case, prompting.input_template)
+        chat = _request(task, case, template, mode, own if pinned is None else None, [*examples, *turns])
+        requests.append(_posed(task, case, chat, template))
+    return Prompts(requests, template or None, options, "\n".join(map(_as_line, examples)) or None)
 
 
 def _tool_mode(task: Task, prompting: Prompting, takes_tools: bool) -> str:
@@ -110,13 +136,70 @@ def _pinned_prompt(suite: Suite) -> str | None:
     return prompts.pop() if len(prompts) == 1 else None
 
 
-def _request(task: Task, case: Case, template: str, mode: str, keeps_system: bool) -> Request:
+def _turns(task: Task, case: Case, input_template: str | None) -> tuple[str | None, list[Message]]:
+    """The case's own system message, and its other messages with the template around the user's last."""
+    own, rest = _split_system(task.ask(case))
+    turns = list(rest)
+    places = [place for place, turn in enumerate(turns) if turn.get("role") == "user"]
+    if input_template is not None and places:
+        last = turns[places[-1]]
+        turns[places[-1]] = {**last, "content": _wrapped(last.get("content") or "", input_template)}
+    return own, turns
+
+
+def _wrapped(content: Json, template: str) -> Json:
+    if isinstance(content, str):
+        return template.replace(INPUT, content)
+    first, *others = ([{"type": "text", "text": text}] if text else [] for text in template.split(INPUT))
+    return [*first, *(part for after in others for part in (*content, *after))]
+
+
+def _example_turns(
+    task: Task, suite: Suite, prompting: Prompting, mode: str, options: Mapping[str, str]
+) -> list[Message]:
+    """Each example's request, asked as the cases are, and then its gold answer as the assistant's reply."""
+    if prompting.shots is None:
+        return []
+    if mode != "native" and task.reads_calls and options.get("call_format") not in (None, task.tools.call_format):
+        raise BenchlakeError(
+            f"--shots writes its calls in the format {task.tools.call_format}. Leave out --call-format."
+        )
+    shared, examples = _pinned_prompt(suite), []
+    for case in prompting.shots.cases:
+        own, turns = _turns(task, case, prompting.input_template)
+        if own and own != shared and turns and isinstance(turns[0].get("content"), str):
+            # A chat has one system message, and this one may hold what the example's answer rests on.
+            turns[0] = {**turns[0], "content": _join(own, turns[0]["content"])}
+        examples += [*turns, *_gold_turns(task, case, mode)]
+    return examples
+
+
+def _gold_turns(task: Task, case: Case, mode: str) -> list[Message]:
+    turn = task.tools.gold_turn(case) if mode == "native" and task.tools.gold_turn else {}
+    if not turn.get("tool_calls"):
+        return [{"role": "assistant", "content": task.gold_text(case)}]
+    # The chat API takes arguments as JSON text, and refuses a call that no result follows.
+    calls = [
+        {**call, "function": {**call["function"], "arguments": compact_json(call["function"]["arguments"])}}
+        for call in turn["tool_calls"]
+    ]
+    results = [{"role": "tool", "tool_call_id": call["id"], "content": "OK"} for call in calls]
+    return [{**turn, "tool_calls": calls}, *results]
+
+
+def _as_line(turn: Message) -> str:
+    said = [call["function"] for call in turn.get("tool_calls") or ()] or turn.get("content")
+    return f"{turn.get('role')}: {said if isinstance(said, str) else compact_json(said)}"
+
+
+def _request(
+    task: Task, case: Case, template: str, mode: str, own_system: str | None, turns: Sequence[Message]
+) -> Request:
     tools = task.tools.present(case, mode == "native")
     if mode == "prompt":
         template = template.replace(TOOLS, task.tools.listing(tools) or "(none)")
-    own, rest = _split_system(task.ask(case))
-    system = _join(template, own if keeps_system else None)
-    messages = [{"role": "system", "content": system}, *rest] if system else list(rest)
+    system = _join(template, own_system)
+    messages = [{"role": "system", "content": system}, *turns] if system else list(turns)
     return Request(case.id, messages, tools if mode == "native" else ())
 
 

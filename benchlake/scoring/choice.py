@@ -121,6 +121,7 @@ def by_text(task: Task) -> Task:
         ask=lambda case: case.messages,
         instruction=lambda suite: None,
         pose=lambda case: scoring_of(require_choices(case).choices),
+        gold_text=lambda case: require_choices(case).choices[ascii_uppercase.index(case.target)],
     )
 
 

@@ -1,0 +1,140 @@
+"""The prompts of a sweep: each instruction with each input template and number of examples, and their names."""
+
+import dataclasses
+import itertools
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from benchlake.console import note
+from benchlake.errors import BenchlakeError
+from benchlake.hashing import sha256_text
+from benchlake.jobs.split_roles import Role, split_of, task_of
+from benchlake.runners.prompt_record import prompt_sha256_of
+from benchlake.runners.prompts import INPUT, Prompting
+from benchlake.runners.shots import draw_shots
+from benchlake.text import read_text
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.exposure import refuse_private_text
+from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite
+
+Texts: TypeAlias = str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
+"""One text, several, or several by name. A Path is a file that holds one."""
+
+
+@dataclass(frozen=True, slots=True)
+class PromptVariants:
+    systems: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """Each text by its name, as are the templates."""
+    input_templates: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    shots: Sequence[int] = ()
+    shots_from: str | None = None
+
+    @classmethod
+    def of(
+        cls, systems: Texts, templates: Texts, shots: Sequence[int], shots_from: str | None
+    ) -> "PromptVariants":
+        if any(n < 0 for n in shots):
+            raise BenchlakeError(f"--shots must be 0 or more, not {min(shots)}.")
+        if shots_from and not shots:
+            raise BenchlakeError("--shots-from says where examples come from. Add --shots N to draw some.")
+        found = _named("system", systems), _named("template", templates)
+        return cls(*found, list(dict.fromkeys(shots)), shots_from)
+
+    def __len__(self) -> int:
+        return (len(self.systems) or 1) * (len(self.input_templates) or 1) * (len(self.shots) or 1)
+
+    def for_suite(self, context: Context, suite: StoredSuite, base: Prompting, seed: int) -> list[Prompting]:
+        """Every combination, in the order given. Several are named by what differs between them."""
+        if (self.input_templates or any(self.shots)) and context.task(suite.facts.scorer).has_own_protocol:
+            raise BenchlakeError(
+                f"{suite.name} is a standard benchmark whose cases fix their prompt, so `run` takes no "
+                "--shots or --input-template for it. Give --shots to `benchlake suite add` instead."
+            )
+        texts = [*self.systems.values(), *self.input_templates.values()]
+        refuse_private_text(context.lake, texts, suite.facts.disclosure, "A prompt")
+        shots = {
+            f"{n}-shot": draw_shots(context, self._source(context, suite), suite, n, seed) if n else None
+            for n in self.shots
+        }
+        axes = {"system": self.systems, "input_template": self.input_templates, "shots": shots}
+        given: dict[str, Mapping[str, object]] = {field: values for field, values in axes.items() if values}
+        variants = []
+        for names in itertools.product(*given.values()):
+            chosen = dict(zip(given, names, strict=True))
+            differing = [name for field, name in chosen.items() if len(given[field]) > 1]
+            values = {field: given[field][name] for field, name in chosen.items()}
+            name = ".".join(differing or names) or base.name
+            variants.append(dataclasses.replace(base, name=name, **values))  # type: ignore[arg-type]
+        return variants
+
+    def _source(self, context: Context, suite: StoredSuite) -> StoredSuite:
+        if self.shots_from:
+            return find_suite(context, self.shots_from)
+        roles: tuple[Role, ...] = ("train", "validation")
+        for role in roles:
+            if (split := split_of(context, task_of(suite), role)) and split.sha256 != suite.sha256:
+                return split
+        raise BenchlakeError(
+            f"--shots draws examples from another split, and {suite.name} has no train split beside it. Add "
+            f"one with `benchlake suite add {task_of(suite)}/train FILE`, or give --shots-from SUITE."
+        )
+
+
+def text_or_file(template: str) -> str | Path:
+    is_file = INPUT not in template and os.path.isfile(template)  # noqa: PTH113 (Path raises on a long text)
+    return Path(template) if is_file else template
+
+
+def row_label(context: Context, suite: StoredSuite, plain: str, prompting: Prompting, is_swept: bool) -> str:
+    """The leaderboard row of a run, such that no row holds two prompts on one suite.
+
+    A lone prompt takes the model's plain label while that is free, so a model can have one for each suite.
+    """
+    stem, wanted = f"{plain} (prompt ", prompting.sha256
+    used = [
+        (label, run.suite_id, prompt_sha256_of(run))
+        for run in list_runs(context)
+        if run.entry.is_usable and ((label := run.spec.label or "") == plain or label.startswith(stem))
+    ]
+    taken = {label for label, suite_id, sha256 in used if suite_id == suite.id and sha256 != wanted}
+    name = prompting.name or "default"
+    labels = [
+        *([plain] if wanted is None else []),
+        *(label for label, _, sha256 in used if sha256 == wanted and label != plain),
+        *([] if is_swept else [plain]),
+        f"{stem}{name})",
+    ]
+    return next((label for label in labels if label not in taken), f"{stem}{name}-{(wanted or '0')[:6]})")
+
+
+def _named(kind: str, given: Texts) -> dict[str, str]:
+    """Names are public at every disclosure level, so none is made from a prompt's words."""
+    if isinstance(given, Mapping):
+        names, sources = list(map(str, given)), list(given.values())
+    else:
+        sources = [given] if isinstance(given, str | Path) else list(given or ())
+        names = [_own_name(kind, source, place, sources) for place, source in enumerate(sources, 1)]
+    names = [re.sub(r"[^\w.+-]+", "-", name)[:40] for name in names]
+    counts = Counter(name.lower() for name in names)
+    by_text: dict[str, str] = {}
+    for place, (name, source) in enumerate(zip(names, sources, strict=True), 1):
+        text = read_text(source).removesuffix("\n") if isinstance(source, Path) else source
+        if text not in by_text:
+            by_text[text] = name if counts[name.lower()] == 1 else f"{name}-{place}"
+        else:
+            note(f"The prompt {name} has the same text as {by_text[text]}, so it runs once.")
+    return {name: text for text, name in by_text.items()}
+
+
+def _own_name(kind: str, source: str | Path, place: int, sources: Sequence[str | Path]) -> str:
+    if not isinstance(source, Path):
+        return f"{kind}-{place if len(sources) > 1 else sha256_text(source)[:6]}"
+    is_shared = any(isinstance(other, Path) and other != source and other.stem == source.stem for other in sources)
+    has_folder = source.parent.name and source.parent.resolve() != Path.home()
+    return f"{source.parent.name}-{source.stem}" if is_shared and has_folder else source.stem

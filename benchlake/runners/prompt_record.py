@@ -1,0 +1,57 @@
+"""What a run records of its prompt, and how the prompt is got back from that."""
+
+from benchlake.hashing import Json, sha256_text
+from benchlake.runners.prompts import Prompting, Prompts
+from benchlake.runners.shots import Shots
+from benchlake.suites.sealing import Seal
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.runs import StoredRun
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_suite
+
+
+def prompt_details(prompting: Prompting) -> dict[str, Json]:
+    """The facts that join the run's provenance, and so its identity."""
+    details: dict[str, Json] = {}
+    if prompting.sha256 or prompting.append:
+        details["own_prompt"] = True
+    if prompting.input_template is not None:
+        details["input_template_sha256"] = sha256_text(prompting.input_template)
+    if prompting.shots:
+        details |= {"shots": len(prompting.shots.cases), "shots_sha256": prompting.shots.sha256}
+    return details
+
+
+def prompt_record(suite: StoredSuite, prompting: Prompting, prompts: Prompts) -> dict[str, Json]:
+    """Records are public, so this holds the prompt's text only where the suite is open."""
+    record: dict[str, Json] = {"name": prompting.name, "sha256": prompting.sha256}
+    if shots := prompting.shots:
+        record |= {"shots_from": shots.source.name, "shots_suite_id": shots.source.id}
+        record |= {"shots_seed": shots.seed, "shot_ids": list(shots.public_ids)}
+    if suite.facts.disclosure == "open":
+        record |= {"instruction": prompting.system, "system_prompt": prompts.system_prompt}
+        record |= {"input_template": prompting.input_template, "examples": prompts.examples}
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def prompting_of(context: Context, run: StoredRun) -> Prompting | None:
+    """The run's instruction, input template and examples. None where its record lacks their text."""
+    record, shots = run.spec.prompt, None
+    if "shot_ids" in record:
+        source = find_suite(context, record["shots_suite_id"])
+        pool = load_suite(context, source)
+        seal = Seal(pool)
+        by_id = {seal.case_id(case.id): case for case in pool.cases}
+        shots = Shots(source, record["shots_seed"], [by_id[i] for i in record["shot_ids"]], record["shot_ids"])
+    found = Prompting(
+        record.get("instruction"), input_template=record.get("input_template"), shots=shots, name=record.get("name")
+    )
+    is_whole = found.sha256 == prompt_sha256_of(run)
+    return found if is_whole else None
+
+
+def prompt_sha256_of(run: StoredRun) -> str | None:
+    """As `Prompting.sha256`. An older run recorded only the hash of its system prompt."""
+    spec = run.spec
+    if "sha256" in spec.prompt or not spec.provenance.details.get("own_prompt"):
+        return spec.prompt.get("sha256")
+    return spec.provenance.system_prompt_sha256 or sha256_text("")
