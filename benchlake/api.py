@@ -19,10 +19,11 @@ from benchlake.jobs.compare import compare_runs
 from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
-from benchlake.jobs.run import Sweep, run_function, run_sweep, scores_of
+from benchlake.jobs.prompt_variants import PromptVariants
+from benchlake.jobs.run import Model, Sweep, run_sweep, scores_of
 from benchlake.jobs.run_frame import run_frame
+from benchlake.runners.function import FunctionRunner
 from benchlake.runners.plan import RunOptions
-from benchlake.runners.prompts import Prompting
 from benchlake.site.build import build_site
 from benchlake.suites.selection import Selection
 from benchlake.text import read_text
@@ -141,7 +142,10 @@ class Workspace:
         revision: str | None = None,
         device: str | None = None,
         dtype: str | None = None,
-        system: str | None = None,
+        system: str | Path | None = None,
+        input_template: str | Path | None = None,
+        shots: int | None = None,
+        shots_from: str | None = None,
         template_args: Mapping[str, Any] | None = None,
         max_new_tokens: int | None = None,
         temperature: float | None = None,
@@ -158,21 +162,22 @@ class Workspace:
         """
         settings = {"revision": revision, "device": device, "dtype": dtype, "template_args": template_args}
         settings["adapter"] = str(adapter) if adapter else None
-        options = RunOptions(
-            name, trials=trials, selection=Selection(limit=limit), prompting=Prompting(system), fresh=fresh
-        )
+        options = RunOptions(name, trials=trials, selection=Selection(limit=limit), fresh=fresh)
         decoding = {"max_new_tokens": max_new_tokens, "temperature": temperature}
         context = self._open()
         parent = find_parent(context, None if continues is None else _reference(continues))
         options = inherited_options(context, parent, options)
+        prompts = PromptVariants.of(system, input_template, [] if shots is None else [shots], shots_from)
         if callable(model):
             for key, value in {**settings, **decoding, "endpoint": endpoint}.items():
                 if value is not None:
                     raise BenchlakeError(f"`{key}` does not apply to a function. Leave it out.")
-            run = run_function(context, model, suite, options, seed)
+            choice: Model = FunctionRunner(model)
         else:
             choice = inherited_model(context, parent, str(model), {**settings, "url": endpoint})
-            (run,) = run_sweep(context, Sweep([choice], [suite], options, {**decoding, "seed": seed or None}))
+        (run,) = run_sweep(
+            context, Sweep([choice], [suite], options, {**decoding, "seed": seed or None}, prompts)
+        )
         return self._run(scores_of(context, [run]).one())
 
     def import_runs(

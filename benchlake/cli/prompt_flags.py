@@ -9,7 +9,11 @@ from typer import Option
 from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
+    from benchlake.jobs.prompt_variants import PromptVariants
     from benchlake.runners.prompts import Prompting
+
+_ToolMode = Annotated[str, Option(metavar="MODE", help="auto, native, prompt or none.")]
+_NOT_BOTH = "Give --system or --system-file, not both."
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,13 +22,51 @@ class PromptFlags:
         str | None, Option(metavar="TEXT", help="A system prompt in place of the suite's default.")
     ] = None
     system_file: Annotated[Path | None, Option(metavar="FILE", help="The same, from a file.")] = None
-    tool_mode: Annotated[str, Option(metavar="MODE", help="auto, native, prompt or none.")] = "auto"
+    tool_mode: _ToolMode = "auto"
 
-    def prompting(self, call_format: str = "auto") -> "Prompting":
+    def prompting(self) -> "Prompting":
         from benchlake.runners.prompts import Prompting
         from benchlake.text import read_text
 
         if self.system is not None and self.system_file:
-            raise BenchlakeError("Give --system or --system-file, not both.")
+            raise BenchlakeError(_NOT_BOTH)
         system = read_text(self.system_file).removesuffix("\n") if self.system_file else self.system
-        return Prompting(system, self.tool_mode, call_format)
+        return Prompting(system, self.tool_mode)
+
+
+@dataclass(frozen=True, slots=True)
+class SweptPromptFlags:
+    """`run` tries every combination of the values of those that repeat."""
+
+    system: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A system prompt in place of the suite's default. Repeatable."),
+    ] = None
+    system_file: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="The same, from a file that names it. Repeatable.")
+    ] = None
+    input_template: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A text or file with {input} where each message goes. Repeatable."),
+    ] = None
+    shots: Annotated[
+        list[int] | None,
+        Option(metavar="N", help="Put this many solved examples before each case. Repeatable."),
+    ] = None
+    shots_from: Annotated[
+        str | None, Option(metavar="SUITE", help="Draw them from here. By default the train split.")
+    ] = None
+    confirm: Annotated[
+        str | None, Option(metavar="SUITE", help="Then test the best prompt against the first on this suite.")
+    ] = None
+    tool_mode: _ToolMode = "auto"
+
+    def variants(self) -> "PromptVariants":
+        from benchlake.jobs.prompt_variants import PromptVariants, text_or_file
+
+        if self.system and self.system_file:
+            raise BenchlakeError(_NOT_BOTH)
+        templates = [text_or_file(template) for template in self.input_template or ()]
+        return PromptVariants.of(
+            self.system or self.system_file, templates, self.shots or (), self.shots_from
+        )

@@ -11,6 +11,7 @@ from benchlake.runners import function
 from benchlake.runners.local.settings import DTYPES, QUANTIZATIONS
 from benchlake.runners.models import NamedModel, choose_model
 from benchlake.runners.plan import RunOptions
+from benchlake.runners.prompt_record import with_prompt_of
 from benchlake.runners.prompts import CALL_FORMATS
 from benchlake.runners.runner import Decoding
 from benchlake.scoring.likelihood import scored_part
@@ -62,7 +63,8 @@ def inherited_options(context: Context, parent: StoredRun | None, given: RunOpti
     """The choice of cases is not inherited, so continuing a sample extends it to the whole suite."""
     if parent is None:
         return given
-    spec, setup, prompting = parent.spec, setup_of(context, parent, private=True), given.prompting
+    spec, setup = parent.spec, setup_of(context, parent, private=True)
+    prompting = with_prompt_of(context, parent, given.prompting)
     if prompting.system is None:
         prompting = replace(prompting, system=setup.system_prompt)
     if prompting.tool_mode == "auto" and setup.tool_mode:

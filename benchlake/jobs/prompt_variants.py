@@ -1,4 +1,4 @@
-"""The prompts of a sweep: each instruction with each input template and number of examples, and their names."""
+"""The prompts of a sweep: each system prompt with each input template and number of shots."""
 
 import dataclasses
 import itertools
@@ -20,7 +20,7 @@ from benchlake.runners.shots import draw_shots
 from benchlake.text import read_text
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.exposure import refuse_private_text
-from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.evidence.runs import StoredRun, list_runs
 from benchlake.warehouse.evidence.suites import StoredSuite, find_suite
 
 Texts: TypeAlias = str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
@@ -73,6 +73,14 @@ class PromptVariants:
             variants.append(dataclasses.replace(base, name=name, **values))  # type: ignore[arg-type]
         return variants
 
+    def drawing_as_for(self, context: Context, suite: StoredSuite) -> "PromptVariants":
+        """These prompts for another split, with their examples from where `suite` gets them."""
+        return (
+            dataclasses.replace(self, shots_from=self._source(context, suite).name)
+            if any(self.shots)
+            else self
+        )
+
     def _source(self, context: Context, suite: StoredSuite) -> StoredSuite:
         if self.shots_from:
             return find_suite(context, self.shots_from)
@@ -97,12 +105,14 @@ def row_label(context: Context, suite: StoredSuite, plain: str, prompting: Promp
     A lone prompt takes the model's plain label while that is free, so a model can have one for each suite.
     """
     stem, wanted = f"{plain} (prompt ", prompting.sha256
+    suites = context.lake.catalogue().of_kind("suite", removed=None)
+    versions = {each.id for each in suites if each.facts.get("name") == suite.entry.facts["name"]}
     used = [
         (label, run.suite_id, prompt_sha256_of(run))
         for run in list_runs(context)
         if run.entry.is_usable and ((label := run.spec.label or "") == plain or label.startswith(stem))
     ]
-    taken = {label for label, suite_id, sha256 in used if suite_id == suite.id and sha256 != wanted}
+    taken = {label for label, suite_id, sha256 in used if suite_id in versions and sha256 != wanted}
     name = prompting.name or "default"
     labels = [
         *([plain] if wanted is None else []),
@@ -111,6 +121,24 @@ def row_label(context: Context, suite: StoredSuite, plain: str, prompting: Promp
         f"{stem}{name})",
     ]
     return next((label for label in labels if label not in taken), f"{stem}{name}-{(wanted or '0')[:6]})")
+
+
+def finalists(context: Context, runs: Sequence[StoredRun], n_prompts: int) -> tuple[int, list[int]]:
+    """The best run's model, and the two of its prompts to confirm, each by its place in the sweep.
+
+    They are the first prompt, which stands for what the user had before, and the best of the others.
+    """
+    with context.warehouse() as warehouse:
+        scores = warehouse.select("run_scores", run_id=[run.id for run in runs])
+    rates = {row["run_id"]: row["rate"] for row in scores}
+    if None in rates.values():
+        raise BenchlakeError("Some of the runs have no score yet, so there is no best prompt to confirm.")
+    order = [
+        divmod(place, n_prompts)
+        for place in sorted(range(len(runs)), key=lambda place: -rates[runs[place].id])
+    ]
+    model = order[0][0]
+    return model, [0, next(prompt for number, prompt in order if number == model and prompt)]
 
 
 def _named(kind: str, given: Texts) -> dict[str, str]:
@@ -135,6 +163,8 @@ def _named(kind: str, given: Texts) -> dict[str, str]:
 def _own_name(kind: str, source: str | Path, place: int, sources: Sequence[str | Path]) -> str:
     if not isinstance(source, Path):
         return f"{kind}-{place if len(sources) > 1 else sha256_text(source)[:6]}"
-    is_shared = any(isinstance(other, Path) and other != source and other.stem == source.stem for other in sources)
+    is_shared = any(
+        isinstance(other, Path) and other != source and other.stem == source.stem for other in sources
+    )
     has_folder = source.parent.name and source.parent.resolve() != Path.home()
     return f"{source.parent.name}-{source.stem}" if is_shared and has_folder else source.stem

@@ -25,10 +25,14 @@ PARENT = "continued_from"
 
 _MODEL = "runner weights_sha256 adapter_sha256 dtype quantization tokenizer_sha256 chat_template_sha256"
 _DETAILS = """served_ server.quantization server.model_digest asked_as config_sha256
-    adapter_config_sha256 template_arg raw_prompts"""
+    adapter_config_sha256 template_arg raw_prompts input_template shots"""
 """How the names start of the details that describe the model or its prompt format."""
 _ENVIRONMENT = ("host", "device", "engine", "libraries")
-_FLAGS = {"adapter_sha256": "--adapter", "chat_template_sha256": "--chat-template"}
+_FLAGS = {
+    "adapter_sha256": "--adapter",
+    "chat_template_sha256": "--chat-template",
+    "input_template_sha256": "--input-template",
+}
 
 
 def continued(context: Context, suite: Suite, runner: Runner, plan: RunPlan, options: RunOptions) -> RunPlan:

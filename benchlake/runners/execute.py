@@ -45,7 +45,7 @@ def execute(context: Context, stored: StoredSuite, runner: Runner, options: RunO
 
 def _answered(context: Context, stored: StoredSuite, runner: Runner, options: RunOptions) -> StoredRun:
     suite = load_suite(context, stored)
-    added = [options.prompting.system, options.prompting.append]
+    added = [options.prompting.system, options.prompting.append, options.prompting.input_template]
     refuse_private_text(context.lake, added, stored.facts.disclosure, "The system prompt")
     plan = plan_run(context.task(stored.facts.scorer), stored, suite, runner, options)
     twins = [] if options.fresh else _twins(context, suite, plan)
@@ -56,6 +56,9 @@ def _answered(context: Context, stored: StoredSuite, runner: Runner, options: Ru
     can_reuse = plan.spec.provenance.weights_sha256 is not None
     if same and (retried := _retry(context, same, suite, runner, plan)):
         return retried
+    if same and not can_reuse and options.invocation and same.spec.invocation == options.invocation:
+        note(f"{same.name} was finished before this command was stopped. --fresh generates anew.")
+        return same
     if same and can_reuse:
         note(f"{same.name} is already this run, so nothing was generated. --fresh generates anew.")
         Shards(context.lake, plan.identity).discard()

@@ -10,6 +10,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, canonical_json, compact_json, identity_fields, sha256_json, sha256_text
 from benchlake.runners import function
 from benchlake.runners.endpoint.identity import without_server_facts
+from benchlake.runners.prompt_record import prompt_details, prompt_record
 from benchlake.runners.prompts import Prompting, build_prompts
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.likelihood import SCORED_BY
@@ -45,6 +46,10 @@ class RunOptions:
     """Score each option's `letter` or `text` in place of generating a reply."""
     parent: StoredRun | None = None
     """The run that this one continues."""
+    variant: str | None = None
+    """Ends the run's default name, to tell it from runs with other prompts."""
+    sweep: Mapping[str, Json] = field(default_factory=dict)
+    """Where several prompts are tried together: the `sweep_id` and `sweep_size` to record."""
 
     def __post_init__(self) -> None:
         for flag, value in (("--trials", self.trials), ("--shard-size", self.shard_size)):
@@ -112,7 +117,9 @@ def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, opti
         former = _identity(stored, bare, prompts.requests, options.trials, prompts.scorer_options)
     spec = RunSpec(
         name=options.name
-        or _default_name(provenance, ".".join(filter(None, [stored.name, options.likelihood]))),
+        or _default_name(
+            provenance, ".".join(filter(None, [stored.name, options.likelihood])), options.variant
+        ),
         provenance=provenance,
         trials=options.trials,
         selection=selection,
@@ -122,6 +129,7 @@ def plan_run(task: Task, stored: StoredSuite, suite: Suite, runner: Runner, opti
         invocation=options.invocation,
         arm=options.arm,
         caveats=[f"scored by {how}"] if how else (),
+        prompt={**prompt_record(stored, options.prompting, prompts), **options.sweep},
     )
     return RunPlan(
         spec, [case.id for case in cases], requests, decoding, options.shard_size, identity, former
@@ -141,8 +149,7 @@ def _by_likelihood(task: Task, suite: StoredSuite, part: str) -> Task:
 
 def _provenance(model: Provenance, decoding: Decoding, system: str | None, options: RunOptions) -> Provenance:
     details = {**model.details, **options.details, "shard_size": options.shard_size}
-    if options.prompting.system is not None or options.prompting.append:
-        details["own_prompt"] = True
+    details |= prompt_details(options.prompting)
     settings = {**model.decoding, **identity_fields(decoding), "stop": list(decoding.stop)}
     return dataclasses.replace(
         model,
@@ -171,7 +178,8 @@ def _seed(seed: int, case_id: str, trial: int) -> int:
     return int(sha256_json([seed, case_id, trial])[:8], 16) >> 1
 
 
-def _default_name(provenance: Provenance, suite: str) -> str:
+def _default_name(provenance: Provenance, suite: str, variant: str | None) -> str:
     parts = (provenance.model, provenance.adapter, provenance.quantization)
     model = "+".join(part.rsplit("/", 1)[-1] for part in parts if part)
-    return re.sub(r"[^\w.+-]+", "-", f"{model[:90]}.{suite[:90]}").lower()
+    name = f"{model[:45]}.{suite[:45]}.{variant}" if variant else f"{model[:90]}.{suite[:90]}"
+    return re.sub(r"[^\w.+-]+", "-", name).lower()

@@ -1,5 +1,7 @@
 """What a run records of its prompt, and how the prompt is got back from that."""
 
+from dataclasses import replace
+
 from benchlake.hashing import Json, sha256_text
 from benchlake.runners.prompts import Prompting, Prompts
 from benchlake.runners.shots import Shots
@@ -28,25 +30,22 @@ def prompt_record(suite: StoredSuite, prompting: Prompting, prompts: Prompts) ->
         record |= {"shots_from": shots.source.name, "shots_suite_id": shots.source.id}
         record |= {"shots_seed": shots.seed, "shot_ids": list(shots.public_ids)}
     if suite.facts.disclosure == "open":
-        record |= {"instruction": prompting.system, "system_prompt": prompts.system_prompt}
-        record |= {"input_template": prompting.input_template, "examples": prompts.examples}
+        record |= {"system_prompt": prompts.system_prompt, "input_template": prompting.input_template}
+        record |= {"examples": prompts.examples}
     return {key: value for key, value in record.items() if value is not None}
 
 
-def prompting_of(context: Context, run: StoredRun) -> Prompting | None:
-    """The run's instruction, input template and examples. None where its record lacks their text."""
-    record, shots = run.spec.prompt, None
-    if "shot_ids" in record:
+def with_prompt_of(context: Context, run: StoredRun, given: Prompting) -> Prompting:
+    """`given`, with the run's input template, examples and name where it has none of its own."""
+    record, shots = run.spec.prompt, given.shots
+    if shots is None and (ids := record.get("shot_ids")):
         source = find_suite(context, record["shots_suite_id"])
         pool = load_suite(context, source)
         seal = Seal(pool)
         by_id = {seal.case_id(case.id): case for case in pool.cases}
-        shots = Shots(source, record["shots_seed"], [by_id[i] for i in record["shot_ids"]], record["shot_ids"])
-    found = Prompting(
-        record.get("instruction"), input_template=record.get("input_template"), shots=shots, name=record.get("name")
-    )
-    is_whole = found.sha256 == prompt_sha256_of(run)
-    return found if is_whole else None
+        shots = Shots(source, record["shots_seed"], [by_id[case_id] for case_id in ids], ids)
+    template = given.input_template or record.get("input_template")
+    return replace(given, input_template=template, shots=shots, name=given.name or record.get("name"))
 
 
 def prompt_sha256_of(run: StoredRun) -> str | None:

@@ -160,7 +160,11 @@ def _example_turns(
     """Each example's request, asked as the cases are, and then its gold answer as the assistant's reply."""
     if prompting.shots is None:
         return []
-    if mode != "native" and task.reads_calls and options.get("call_format") not in (None, task.tools.call_format):
+    if (
+        mode != "native"
+        and task.reads_calls
+        and options.get("call_format") not in (None, task.tools.call_format)
+    ):
         raise BenchlakeError(
             f"--shots writes its calls in the format {task.tools.call_format}. Leave out --call-format."
         )

@@ -12,7 +12,7 @@ from benchlake.cli.groups import with_groups
 from benchlake.cli.model_flags import ModelFlags
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
-from benchlake.cli.prompt_flags import PromptFlags
+from benchlake.cli.prompt_flags import SweptPromptFlags
 from benchlake.console import note, printable
 from benchlake.warehouse.query.result import Result
 
@@ -28,7 +28,7 @@ class DecodingFlags:
     temperature: Annotated[float | None, Option(metavar="T", help="By default 0: greedy.")] = None
     top_p: Annotated[float | None, Option(metavar="P", help="By default 1.")] = None
     seed: Annotated[
-        int | None, Option(metavar="N", help="Seeds both sampling and the cases of --limit. By default 0.")
+        int | None, Option(metavar="N", help="Seeds sampling, --limit and --shots. By default 0.")
     ] = None
     stop: Annotated[
         list[str] | None, Option(metavar="TEXT", help="End a reply at this text. By default, at none.")
@@ -62,8 +62,9 @@ class RunFlags:
         128
     )
 
-    def options(self, prompt: PromptFlags) -> "RunOptions":
+    def options(self, prompt: SweptPromptFlags) -> "RunOptions":
         from benchlake.runners.plan import RunOptions
+        from benchlake.runners.prompts import Prompting
         from benchlake.suites.selection import Selection
 
         return RunOptions(
@@ -71,7 +72,7 @@ class RunFlags:
             label=self.label,
             trials=self.trials,
             selection=Selection(self.scenario or (), self.limit),
-            prompting=prompt.prompting(self.call_format),
+            prompting=Prompting(tool_mode=prompt.tool_mode, call_format=self.call_format),
             fresh=self.fresh,
             likelihood=self.likelihood,
             shard_size=self.shard_size,
@@ -99,7 +100,7 @@ def run(
         ),
     ] = None,
     run_flags: RunFlags,
-    prompt: PromptFlags,
+    prompt: SweptPromptFlags,
     decoding: DecodingFlags,
     model_flags: ModelFlags,
     workers: Annotated[
@@ -112,12 +113,13 @@ def run(
     dry_run: Annotated[bool, Option("--dry-run", help="Show the exact prompt and token counts.")] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Have each model, with each adapter, answer each suite. The same command resumes if it is stopped.
+    """Have each model, with each adapter and prompt, answer each suite. The same command resumes it.
 
     Example: benchlake run HuggingFaceTB/SmolLM2-135M-Instruct --suite phone-actions/validation --name base
     """
     from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
-    from benchlake.jobs.run import Sweep, named_metrics_of, preview_sweep, run_sweep, scores_of
+    from benchlake.jobs.preview import preview_sweep
+    from benchlake.jobs.run import Sweep, named_metrics_of, run_sweep, scores_of
     from benchlake.runners.cluster import Cluster
 
     workspace = open_context(context)
@@ -129,7 +131,8 @@ def run(
         for path in adapters
     ]
     settings = {**dataclasses.asdict(decoding), "stop": tuple(decoding.stop or ())}
-    sweep = Sweep(choices, suite, inherited_options(workspace, parent, run_flags.options(prompt)), settings)
+    options = inherited_options(workspace, parent, run_flags.options(prompt))
+    sweep = Sweep(choices, suite, options, settings, prompt.variants(), prompt.confirm)
     if dry_run:
         _print_preview(preview_sweep(workspace, sweep), format)
         return
@@ -141,13 +144,19 @@ def run(
 
 
 def _print_preview(prompts: Result, format: Format) -> None:
+    from benchlake.jobs.preview import first_of_each_run
+
     if format != Format.TABLE:
         print_rows(prompts, format)
         return
-    print_rows(prompts, format, prompts.columns[:-1])
-    if first := next((row for row in prompts if row["prompt"] is not None), None):
-        note(f"\nThe prompt of {first['case_id']} follows; --format json gives every one.\n")
-        print(printable(first["prompt"]))
+    runs = first_of_each_run(prompts)
+    named = ["prompt_name"] if any(row["prompt_name"] for row in runs) else []
+    print_rows(Result(["model", "suite", *named, "cases", "prompt_tokens", "max_new_tokens"], runs), format)
+    for row in runs:
+        if row["prompt"] is not None and row["model"] == runs[0]["model"]:
+            name = f" {row['prompt_name']}" if row["prompt_name"] else ""
+            note(f"\nThe prompt{name} of {row['case_id']} follows; --format json gives every one.\n")
+            print(printable(row["prompt"]), flush=True)
 
 
 def register(app: typer.Typer) -> None:

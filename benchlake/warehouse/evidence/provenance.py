@@ -75,3 +75,5 @@ class RunSpec:
     """Short phrases shown wherever the run appears, such as `headline mismatch`. They quote no case."""
     is_complete: bool = True
     """False for an imported run that its source never finished; it gets no rate and no rank."""
+    prompt: Mapping[str, Json] = field(default_factory=dict)
+    """The prompt's name, hash and examples, the sweep that tried it and, on an open suite, its text."""

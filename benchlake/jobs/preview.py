@@ -1,0 +1,46 @@
+"""`run --dry-run`: the exact prompts and their lengths, with nothing generated."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from benchlake.jobs.run import Sweep, opened
+from benchlake.runners.continuation import continued
+from benchlake.runners.plan import plan_run
+from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.suites import find_suite, load_suite
+from benchlake.warehouse.query.result import Result, Row
+
+_COLUMNS = ("model", "suite", "case_id", "prompt_tokens", "max_new_tokens", "prompt", "prompt_name")
+
+
+def preview_sweep(context: Context, sweep: Sweep) -> Result:
+    """One row for each run and case. Of a sealed suite it holds only the lengths."""
+    return Result(_COLUMNS, list(_rows(context, sweep)))
+
+
+def _rows(context: Context, sweep: Sweep) -> Iterator[Row]:
+    steps = sweep.steps(context, [find_suite(context, name) for name in sweep.suites])
+    for model in sweep.models:
+        with opened(model) as runner:
+            for suite, options in steps:
+                cases = load_suite(context, suite)
+                plan = plan_run(context.task(suite.facts.scorer), suite, cases, runner, options)
+                plan = continued(context, cases, runner, plan, options) if options.parent else plan
+                is_sealed = suite.facts.disclosure == "sealed"
+                for request in (request for request in plan.lacking if not request.trial):
+                    prompt, tokens = runner.preview(request)
+                    case_id, shown = (None, None) if is_sealed else (request.case_id, prompt)
+                    about = (plan.spec.label, suite.name, case_id, tokens, plan.decoding.max_new_tokens)
+                    yield dict(zip(_COLUMNS, (*about, shown, options.prompting.name), strict=True))
+
+
+def first_of_each_run(prompts: Result) -> list[Row]:
+    """Each run's first row, with its number of cases and its range of prompt lengths."""
+    runs = []
+    for _, group in groupby(prompts, itemgetter("model", "suite", "prompt_name")):
+        rows = list(group)
+        lengths = sorted({row["prompt_tokens"] for row in rows} - {None})
+        span = " to ".join(f"{n:,}" for n in dict.fromkeys(lengths[:1] + lengths[-1:])) or None
+        runs.append({**rows[0], "cases": len(rows), "prompt_tokens": span})
+    return runs
