@@ -63,7 +63,10 @@ class Run(_InWorkspace):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Comparison:
-    """Two runs, paired by case. `difference` is the candidate's rate minus the baseline's."""
+    """Two runs or groups, paired by case. `difference` is the candidate's rate minus the baseline's.
+
+    For groups, the last three fields say where the variance comes from, and whether to add seeds or cases.
+    """
 
     baseline: str
     candidate: str
@@ -79,6 +82,9 @@ class Comparison:
     method: str
     verdict: str
     summary: str
+    seed_share: float | None = None
+    case_share: float | None = None
+    add_more: str | None = None
 
 
 Record = TypeVar("Record", Run, Comparison)
@@ -213,10 +219,18 @@ class Workspace:
         return [self._run(rows[run_id]) for run_id in dict.fromkeys(run_ids) if run_id in rows]
 
     def compare(
-        self, baseline: Run | str, candidate: Run | str, *, overlap: bool = False, metric: str | None = None
+        self,
+        baseline: Run | str | Sequence[Run | str],
+        candidate: Run | str | Sequence[Run | str],
+        *,
+        overlap: bool = False,
+        metric: str | None = None,
     ) -> Comparison:
-        """Compare two runs of the same cases, on accuracy or on a `metric` such as `macro_f1`."""
-        sides = _reference(baseline), _reference(candidate)
+        """Compare two runs of the same cases, on accuracy or on a `metric` such as `macro_f1`.
+
+        A side can be a list of runs, the seeds of one recipe. The interval then covers seeds and cases.
+        """
+        sides = _side(baseline), _side(candidate)
         found = compare_runs(self._open(), *sides, overlap=overlap, metric=metric)
         return _record(Comparison, found.as_object())
 
@@ -268,6 +282,10 @@ def _reference(run: Run | str) -> str:
     return run.run_id if isinstance(run, Run) else run
 
 
+def _side(runs: Run | str | Sequence[Run | str]) -> str | list[str]:
+    return _reference(runs) if isinstance(runs, Run | str) else [_reference(run) for run in runs]
+
+
 def _with_run_names(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _with_run_names(item) for key, item in value.items()}
@@ -277,4 +295,4 @@ def _with_run_names(value: Any) -> Any:
 
 
 def _record(kind: type[Record], row: Mapping[str, Any]) -> Record:
-    return kind(**{field.name: row[field.name] for field in dataclasses.fields(kind)})
+    return kind(**{field.name: row[field.name] for field in dataclasses.fields(kind) if field.name in row})

@@ -1,11 +1,12 @@
-"""Compare two runs case by case, and say what that shows."""
+"""Compare two runs, or two groups of seeds, case by case, and say what that shows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.formatting import DASH, change, figure, number, p_value, plural, ratio
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.run_groups import Side, find_side
 from benchlake.warehouse.evidence.suites import find_suite
 from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
@@ -23,11 +24,12 @@ _KEY_FACTS = {
 @dataclass(frozen=True, slots=True)
 class Comparison:
     row: Row
-    """The row of the `comparison` macro; with a margin, also `margin` and `is_no_worse`."""
+    """The row of `comparison` or `group_comparison`; with a margin, also `margin` and `is_no_worse`."""
     provenance: Result
     """The facts that the runs do not share: those that differ, and those that only one records."""
     unrecorded: Sequence[str]
     """What neither run says about how it was made, in words."""
+    run_ids: Sequence[str] = ()
 
     @property
     def summary(self) -> str:
@@ -50,6 +52,8 @@ class Comparison:
     def scores(self) -> Result:
         """The two runs side by side, as text."""
         interval = "95% interval, allowing for families" if self.row["n_families"] else "95% interval"
+        if "seed_share" in self.row:
+            interval = "95% interval, over seeds and cases"
         is_rate = self.row.get("is_rate", True)
         rows = [
             {
@@ -58,6 +62,7 @@ class Comparison:
                 "correct": ratio(self.row[f"{side}_correct"], self.row["n"]),
                 self.row.get("metric", "rate"): figure(self.row[f"{side}_rate"], is_rate),
                 interval: _span(self.row[f"{side}_ci_low"], self.row[f"{side}_ci_high"], is_rate),
+                "deviation over seeds": figure(self.row.get(f"{side}_deviation")).replace("%", " points"),
                 "marks": self.row[f"{side}_marks"],
             }
             for side in ("baseline", "candidate")
@@ -79,8 +84,8 @@ class Comparison:
 
 def compare_runs(
     context: Context,
-    baseline: str,
-    candidate: str,
+    baseline: Side,
+    candidate: Side,
     *,
     overlap: bool = False,
     margin: float | None = None,
@@ -90,7 +95,8 @@ def compare_runs(
     if margin is not None and not 0 <= margin <= 100:
         raise BenchlakeError(f"--margin is a drop from 0 to 100 points, not {margin}.")
     catalogue = context.lake.catalogue()
-    runs = [catalogue.find("run", reference) for reference in (baseline, candidate)]
+    sides = [find_side(catalogue, side) for side in (baseline, candidate)]
+    runs = [run for side in sides for run in side]
     for run in runs:
         run.require_sound()
     # F1 needs the gold labels, which a suite that is not open keeps in the lake's private part.
@@ -100,12 +106,12 @@ def compare_runs(
         pair = warehouse.of_runs(ids)
         suite = find_suite(context, runs[0].facts["suite_id"]).facts
         metric = metric or suite.headline_metric
-        row = (
-            pair.select("comparison", *ids, overlap).one() if suite.has_rate else _unrated(pair, ids, overlap)
-        )
-        if metric is not None:
-            row |= _in_metric(pair, row, metric, overlap)
-        facts = pair.select("provenance_diff", *ids)
+        if len(ids) > 2:
+            groups = [[run.id for run in side] for side in sides]
+            row, facts = _of_groups(pair, groups, overlap, metric), pair.select("group_facts", *groups)
+        else:
+            row = _of_runs(pair, ids, overlap, metric, suite.has_rate)
+            facts = pair.select("provenance_diff", *ids)
         if margin is not None and not row.get("is_rate", True):
             raise BenchlakeError(f"--margin is in percentage points, and {metric} is not a rate.")
         if margin is not None:
@@ -114,7 +120,25 @@ def compare_runs(
         name for name, starts in _KEY_FACTS.items() if not any(f["fact"].startswith(starts) for f in facts)
     ]
     unshared = Result(facts.columns, [fact for fact in facts if fact["status"] != "same"])
-    return Comparison(row, unshared.pick("fact", "baseline_value", "candidate_value"), unrecorded)
+    return Comparison(row, unshared.pick("fact", "baseline_value", "candidate_value"), unrecorded, ids)
+
+
+def _of_runs(pair: Warehouse, ids: Sequence[str], overlap: bool, metric: str | None, has_rate: bool) -> Row:
+    row = pair.select("comparison", *ids, overlap).one() if has_rate else _unrated(pair, ids, overlap)
+    if metric is not None:
+        row |= _in_metric(pair, row, metric, overlap)
+    for warning in pair.select("seed_warning", *ids):
+        row["caution"] = " ".join(filter(None, [row["caution"], warning["statement"]]))
+    return row
+
+
+def _of_groups(runs: Warehouse, groups: Sequence[list[str]], overlap: bool, metric: str | None) -> Row:
+    """The row keeps the keys of a comparison of two runs. Those that count right and wrong cases are NULL."""
+    if metric is not None:
+        _require_metric(metric, {row["metric"] for row in runs.select("metrics", run_id=groups[0][0])})
+    row = runs.select("group_comparison", *groups, overlap, metric or "accuracy").one()
+    unknown = dict.fromkeys([*_ONLY_FOR_ACCURACY.split(), "size_ratio"])
+    return row | unknown | ({"metric": metric} if metric else {})
 
 
 def _unrated(pair: Warehouse, ids: Sequence[str], overlap: bool) -> Row:
@@ -136,11 +160,7 @@ def _in_metric(pair: Warehouse, accuracy: Row, metric: str, overlap: bool) -> Ro
         return {"metric": metric}
     ids = {side: accuracy[f"{side}_id"] for side in ("baseline", "candidate")}
     tested = {row["metric"]: row for row in pair.select("metric_comparisons", *ids.values(), overlap)}
-    if metric not in tested:
-        raise BenchlakeError(
-            f"These runs have no metric {metric!r}; they have {first_few(tested, 20)}. F1 over labels needs "
-            "the label or choice scorer and, for a suite that is not open, the lake's private part."
-        )
+    _require_metric(metric, tested)
     row = {**dict.fromkeys(_ONLY_FOR_ACCURACY.split()), **tested[metric]}
     row["n"] = row["n"] or accuracy["n"]
     values = {row["run_id"]: row for row in pair.select("metrics", metric=metric)}
@@ -149,6 +169,14 @@ def _in_metric(pair: Warehouse, accuracy: Row, metric: str, overlap: bool) -> Ro
         for end in ("ci_low", "ci_high"):
             row[f"{side}_{end}"] = None if accuracy[f"{side}_unpaired"] else values[run_id][end]
     return row
+
+
+def _require_metric(metric: str, known: Collection[str]) -> None:
+    if metric not in known:
+        raise BenchlakeError(
+            f"These runs have no metric {metric!r}; they have {first_few(sorted(known), 20)}. F1 over labels "
+            "needs the label or choice scorer and, for a suite that is not open, the lake's private part."
+        )
 
 
 def evidence(row: Row) -> str:
@@ -161,13 +189,14 @@ def evidence(row: Row) -> str:
 def _sentences(row: Row) -> Iterator[str | None]:
     baseline, candidate = row["baseline"], row["candidate"]
     families = f" in {plural(row['n_families'], 'family', 'families')}" if row["n_families"] else ""
-    is_rate = row.get("is_rate", True)
+    is_rate, is_group = row.get("is_rate", True), "seed_share" in row
     unit = f"{'points of' if is_rate else 'in'} {row['metric']}" if "metric" in row else "points"
     size = f"{change(row['difference'], is_rate)} {unit}"
     if row["p_value"] is None:
         yield f"{candidate} differs from {baseline} by {size}. A figure over a whole corpus is not tested."
         return
-    gap = f"{size} on {plural(row['n'], 'case')}{families} ({evidence(row)})."
+    seeds = f", {plural(row['candidate_seeds'], 'run')} against {row['baseline_seeds']}" if is_group else ""
+    gap = f"{size} on {plural(row['n'], 'case')}{families}{seeds} ({evidence(row)})."
     if row["verdict"] in ("better", "worse"):
         yield f"{candidate} is {row['verdict']} than {baseline}: {gap}"
     else:
@@ -175,7 +204,9 @@ def _sentences(row: Row) -> Iterator[str | None]:
         yield "That does not show that they are equal."
         if row["detectable_difference"] is not None:
             smallest = number(100 * row["detectable_difference"], 1)
-            yield f"The smallest difference that these cases would reliably show is about {smallest} points."
+            data = "seeds and cases" if is_group else "cases"
+            yield f"The smallest difference that these {data} would reliably show is about {smallest} points."
+    yield row.get("advice")
     yield row["caution"]
     if "margin" in row:
         shown = "is no worse" if row["is_no_worse"] else "is not shown to be no worse"

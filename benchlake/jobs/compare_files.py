@@ -1,7 +1,8 @@
-"""`benchlake compare --cases`: compare two files of predictions, in a workspace that is then deleted."""
+"""`benchlake compare --cases`: compare files of predictions, in a workspace that is then deleted."""
 
 import contextlib
 import io
+import os
 import re
 import shlex
 import tempfile
@@ -25,6 +26,7 @@ from benchlake.jobs.compare import Comparison, compare_runs
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.run_groups import split_side
 from benchlake.warehouse.evidence.runs import StoredRun, find_run, load_outputs
 from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_suite
 
@@ -45,6 +47,11 @@ class FileComparison:
     missing_as_wrong: bool = False
     margin: float | None = None
     metric: str | None = None
+
+    @property
+    def sides(self) -> list[list[str]]:
+        """The baseline's files and the candidate's."""
+        return [split_side(side, os.path.exists) for side in (self.baseline, self.candidate)]
 
     def command_with(self, flags: Sequence[str]) -> str:
         """The command for this comparison, with another `--scorer` or other `--extract` rules."""
@@ -75,27 +82,30 @@ def compare_files(asked: FileComparison) -> Comparison:
 def _compare(context: Context, asked: FileComparison) -> Comparison:
     if asked.scorer and context.task(asked.scorer).judge_messages:
         raise BenchlakeError(f"A judge's work is worth keeping. {_WORKSPACE}")
-    paths = asked.baseline, asked.candidate
-    mappings = _mappings(asked)
+    baselines, candidates = asked.sides
+    paths = [*baselines, *candidates]
+    if len(paths) > 2 and len({Path(path).resolve() for path in paths}) < len(paths):
+        raise BenchlakeError("A file is named twice. Each counts once, on one side.")
+    mappings = _mappings(asked, paths)
     options = ImportOptions(
         by_position=asked.by_position, missing_as_wrong=asked.missing_as_wrong, extra_as_tags=True
     )
     suite = _answered_suite(context, asked, mappings, options)
     ids = [
         _import(context, path, suite, replace(options, name=name, mapping=mappings[path])).id
-        for path, name in zip(paths, _run_names(*map(Path, paths)), strict=True)
+        for path, name in zip(paths, _run_names(baselines, candidates), strict=True)
     ]
-    found = compare_runs(context, *ids, margin=asked.margin, metric=asked.metric)
+    found = compare_runs(
+        context, ids[: len(baselines)], ids[len(baselines) :], margin=asked.margin, metric=asked.metric
+    )
     warn_of_format_losses(context, ids, asked.command_with)
     return found
 
 
-def _mappings(asked: FileComparison) -> dict[str, dict[str, str]]:
-    mappings: dict[str, dict[str, str]] = {asked.baseline: {}, asked.candidate: {}, asked.cases: {}}
+def _mappings(asked: FileComparison, predictions: Sequence[str]) -> dict[str, dict[str, str]]:
+    mappings: dict[str, dict[str, str]] = {path: {} for path in (*predictions, asked.cases)}
     for name, column in asked.mapping.items():
-        files = [
-            path for path in mappings if name in CASE_FIELDS or path in (asked.baseline, asked.candidate)
-        ]
+        files = [path for path in mappings if name in CASE_FIELDS or path in predictions]
         holders = [path for path in files if _has_column(path, column, asked.mapping)]
         if not holders:
             raise BenchlakeError(f"--map names the column {column!r}, which is not in {first_few(files)}.")
@@ -118,15 +128,16 @@ def _answered_suite(
     suites = add_suites(context, table_stem(Path(asked.cases)), asked.cases, adding)
     if len(suites) == 1:
         return suites[0]
-    trying = replace(options, mapping=mappings[asked.baseline])
-    answered = [suite for suite in suites if _answers(context, asked.baseline, suite, trying)]
+    first = asked.sides[0][0]
+    trying = replace(options, mapping=mappings[first])
+    answered = [suite for suite in suites if _answers(context, first, suite, trying)]
     if len(answered) == 1:
-        note(f"{asked.cases}: using only the split that {asked.baseline} answers, {answered[0].name}.")
+        note(f"{asked.cases}: using only the split that {first} answers, {answered[0].name}.")
         return answered[0]
     if answered or not Path(asked.cases).is_file():
         raise BenchlakeError(
             f"{asked.cases} has the splits {first_few([suite.facts.split for suite in suites])}, and "
-            f"{asked.baseline} does not show which one it answers. Give --cases a file of that split alone."
+            f"{first} does not show which one it answers. Give --cases a file of that split alone."
         )
     columns = {name: column for name, column in columns.items() if name != "split"}
     whole = _without_splits(open_cases(asked.cases, columns))
@@ -161,7 +172,7 @@ def _only_run(context: Context, path: str, source: str | Table, options: ImportO
     # lm-eval logs the same replies once for each filter and metric.
     if len(runs) != 1 and len({_replies(context, run) for run in runs}) != 1:
         raise BenchlakeError(
-            f"{path} holds the outputs of {len(runs)} runs, and each side of a comparison is one. "
+            f"{path} holds the outputs of {len(runs)} runs, and a file in a comparison is one. "
             f"Name a table's column with --map output=COLUMN, or import them all. {_WORKSPACE}"
         )
     return runs[0]
@@ -187,12 +198,17 @@ def _outputs_table(context: Context, path: str, run: StoredRun, suite: StoredSui
     return table_of(path, rows)
 
 
-def _run_names(baseline: Path, candidate: Path) -> list[str]:
-    """The shortest form of the two paths that tells them apart."""
-    paths = baseline, candidate
+def _run_names(baselines: Sequence[str], candidates: Sequence[str]) -> list[str]:
+    """The shortest form of the paths that tells them apart."""
+    paths = [Path(path) for path in (*baselines, *candidates)]
+    by_role = [
+        role if len(side) == 1 else f"{role}-{place}"
+        for role, side in (("baseline", baselines), ("candidate", candidates))
+        for place in range(1, len(side) + 1)
+    ]
     forms = (
         [table_stem(path) for path in paths],
         [path.name for path in paths],
         [f"{path.resolve().parent.name}/{table_stem(path)}" for path in paths],
     )
-    return next((names for names in forms if names[0] != names[1] and all(names)), ["baseline", "candidate"])
+    return next((names for names in forms if len(set(names)) == len(paths) and all(names)), by_role)

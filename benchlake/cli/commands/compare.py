@@ -1,7 +1,7 @@
 """`benchlake compare`."""
 
+import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -45,7 +45,9 @@ class FileFlags:
 def compare(
     context: typer.Context,
     baseline: Annotated[str, typer.Argument(help="The run to compare against: a name, id prefix or file.")],
-    candidate: Annotated[str, typer.Argument(help="The run in question.")],
+    candidate: Annotated[
+        str, typer.Argument(help="The run in question. Either side can be several seeds: a-1,a-2,a-3.")
+    ],
     overlap: Annotated[
         bool,
         typer.Option("--overlap", help="Where coverage differs, compare only the cases both runs share."),
@@ -69,8 +71,8 @@ def compare(
     from benchlake.jobs.advice import warn_of_format_losses
     from benchlake.jobs.compare import compare_runs
     from benchlake.warehouse.context import find_root
-    from benchlake.warehouse.evidence.runs import find_run
 
+    is_file = os.path.isfile(baseline) or os.path.isfile(baseline.split(",")[0])  # noqa: PTH113 (Path raises on a long text)
     if files.cases is not None:
         from benchlake.jobs.compare_files import FileComparison, compare_files
 
@@ -81,12 +83,12 @@ def compare(
         found = compare_files(
             FileComparison(baseline, candidate, files.cases, *reading, *matching, margin, metric)
         )
-    elif files != FileFlags() or (Path(baseline).is_file() and find_root(context.obj) is None):
+    elif files != FileFlags() or (is_file and find_root(context.obj) is None):
         raise BenchlakeError("To compare two files of predictions, name the file of cases with --cases FILE.")
     else:
         workspace = open_context(context)
         found = compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin, metric=metric)
-        warn_of_format_losses(workspace, [find_run(workspace, name).id for name in (baseline, candidate)])
+        warn_of_format_losses(workspace, found.run_ids)
     if format in (Format.JSON, Format.CSV):
         print_object(found.as_object(), format)
         return

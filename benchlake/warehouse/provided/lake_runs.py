@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchlake.suites.selection import SAMPLE_PREFIX
+from benchlake.warehouse.evidence.run_groups import seed_facts
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 from benchlake.warehouse.store.catalogue import Entry
@@ -12,7 +13,7 @@ _TEXT = """
     run_id run_name suite_id suite_sha256 case_list_sha256 selection status problem label invocation arm
     runner model revision weights_sha256 licence adapter adapter_sha256 tokenizer_sha256 chat_template_sha256
     system_prompt_sha256 engine device dtype quantization host
-    scorer scorer_version scorer_sha256 scorer_definition
+    scorer scorer_version scorer_sha256 scorer_definition training_seed recipe_sha256
 """
 COLUMNS = {
     **dict.fromkeys(_TEXT.split(), "VARCHAR"),
@@ -38,6 +39,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             **run,
             **provenance,
             **{f"scorer_{key}": value for key, value in scorer.items()},
+            **seed_facts(provenance.get("recipe", {}), run.get("label")),
             "run_id": entry.id,
             "run_name": entry.name,
             "label": run.get("label", entry.name),

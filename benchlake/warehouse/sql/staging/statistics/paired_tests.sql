@@ -66,16 +66,7 @@ create macro paired_tests(scores) as table
         ci_high,
         p_value,
         paired_method(is_plain) as method,
-        if(p_value < 0.05, if(difference > 0, 'better', 'worse'), 'no detectable difference') as verdict,
+        paired_verdict(p_value, difference) as verdict,
         family_warning(n, n_families, largest_family, largest_size) as family_caution,
-        nullif(concat_ws(
-            ' ',
-            family_caution,
-            case
-                when p_value < 0.05 and 0 between ci_low and ci_high
-                    then 'The interval includes 0, as it errs on the wide side; the verdict follows the test.'
-                when p_value >= 0.05 and 0 not between ci_low and ci_high
-                    then 'The interval excludes 0, but it is approximate; the verdict follows the test.'
-            end
-        ), '') as caution
+        nullif(concat_ws(' ', family_caution, interval_warning(p_value, ci_low, ci_high)), '') as caution
     from tested;

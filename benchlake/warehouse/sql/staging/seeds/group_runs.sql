@@ -1,0 +1,24 @@
+-- One row per run of two groups, each a list of names or id prefixes. Every run must be comparable with the
+-- first, as in `compared_runs`, and appear once. Otherwise an error.
+create macro group_runs(baselines, candidates, overlap) as table
+    with given as (
+        select
+            unnest(list_concat(baselines, candidates)) as reference,
+            generate_subscripts(list_concat(baselines, candidates), 1) as place
+    ),
+
+    checked as materialized (
+        select given.place, sides.candidate_id as run_id
+        from given
+        cross join compared_runs(baselines[1], given.reference, overlap) as sides
+    )
+
+    select
+        run.*,  -- noqa: AM04
+        checked.place,
+        checked.place > len(baselines) as is_candidate
+    from checked
+    inner join present_runs as run on checked.run_id = run.run_id
+    qualify
+        count(*) over (partition by run.run_id) = 1
+        or error(printf('''%s'' is named twice. Each run counts once, on one side.', run.run_name));
