@@ -1,5 +1,6 @@
 """The `benchlake` command: its options, its list of commands, and how failures become exit codes."""
 
+import atexit
 import errno
 import functools
 import gc
@@ -99,8 +100,14 @@ def _use_utf8() -> None:
                 stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
 
 
-def main() -> None:
-    _use_utf8()
+def tune_garbage_collection() -> None:
     # Records, cases and outputs are many and long-lived, so collecting every 700 objects finds nothing.
     gc.set_threshold(50_000)
+    # Python's last collections at exit take a second once torch is loaded. Frozen objects are skipped.
+    atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _use_utf8()
+    tune_garbage_collection()
     sys.exit(run_command(sys.argv[1:]))

@@ -10,8 +10,8 @@ from transformers import AutoModelForCausalLM
 from benchlake.errors import BenchlakeError
 from benchlake.runners.local import budget
 from benchlake.runners.local.architecture import FAST_MODEL_TYPES
-from benchlake.runners.local.engine import attention, loop, step
-from benchlake.runners.local.reply import Reply
+from benchlake.runners.local.engine import attention, loop, packing, step
+from benchlake.runners.local.reply import Reply, Rules
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.runners.runner import Decoding
 from tests.support.builders import add_suite
@@ -162,6 +162,29 @@ def test_drafts_from_an_earlier_reply_save_steps_and_change_nothing(llama, monke
     assert len(steps) < 0.7 * sum(output.generated_tokens for output in outputs)
 
 
+def test_a_right_hint_saves_steps_and_no_hint_changes_a_token(llama, steps):
+    def answer(hints):
+        steps.clear()
+        rules = Rules(Decoding(), frozenset(), str, lambda reply: None)
+        replies = [Reply([1, 9 + n, 9], 60, 0, rules, hint=hint) for n, hint in enumerate(hints)]
+        loop.generate(model, replies, budget.Budget(4096, 512, 128))
+        return [reply.tokens for reply in replies], len(steps)
+
+    model = AutoModelForCausalLM.from_pretrained(llama)
+    expected, n_steps = answer([()] * 4)
+    found, n_hinted = answer(expected)
+    assert found == expected
+    assert n_hinted < n_steps / 3
+    assert answer([[*tokens[:20], 7, *tokens[25:]] for tokens in expected])[0] == expected
+
+
+def test_any_text_can_be_a_hint(llama):
+    outputs = run(
+        llama, [ask("hi", hint=hint) for hint in (None, "", "\ud800<|end|>", "x" * 9000)], Decoding(6)
+    )
+    assert outputs == outputs[:1] * 4
+
+
 def test_a_shard_takes_the_same_steps_whatever_ran_before_it(llama, steps):
     def shapes():
         taken = [[chunk.tokens for chunk in (*plan.decoding, *plan.reading)] for plan in steps]
@@ -173,6 +196,18 @@ def test_a_shard_takes_the_same_steps_whatever_ran_before_it(llama, steps):
     run(runner, mixed_requests(seed=1), Decoding(20))
     shapes()
     assert (run(runner, requests, Decoding(20)), shapes()) == first
+
+
+def test_embeddings_that_bfloat16_holds_are_halved_and_come_back(tmp_path):
+    folder = save_tiny_model(tmp_path, tie_word_embeddings=True)
+    model, ids = AutoModelForCausalLM.from_pretrained(folder).bfloat16().float(), torch.arange(5, 25)[None]
+    with torch.no_grad():
+        expected = model(ids).logits
+        packing.pack(model)
+        assert model.get_input_embeddings().weight.dtype == torch.bfloat16
+        torch.testing.assert_close(model(ids).logits, expected, atol=1e-4, rtol=1e-4)
+        packing.unpack(model)
+        assert torch.equal(model(ids).logits, expected)
 
 
 def test_the_cache_stays_within_its_budget(llama, monkeypatch, steps):

@@ -1,4 +1,4 @@
-"""Guesses at a reply's next tokens, copied from its prompt, itself and the shard's other replies.
+"""Guesses at a reply's next tokens, copied from its prompt, itself, its hint and the shard's other replies.
 
 A guess never changes a token: it is kept only where the model chooses it too. A wrong one costs a
 token's computation, so each kind of guess is made only as far as its record in this shard warrants.
@@ -12,7 +12,7 @@ from benchlake.runners.local.reply import Reply
 
 _CONTEXT_LENGTHS = (8, 4, 2, 1)
 _LONGEST_STREAK = 4
-_LONGEST_DRAFT = 10
+_LONGEST_DRAFT = 32
 
 # Costs in units of one token's computation, profiled on two CPU cores. A right guess saves its reply's
 # share of a step, and of reading the step's pages from memory.
@@ -25,27 +25,30 @@ Table: TypeAlias = dict[tuple[int, ...], tuple[int, int]]
 
 class Guess(NamedTuple):
     token: int
-    kind: tuple[bool, int, int, bool]
-    """Whether it comes from the request itself, the length matched, the streak, and whether both agree."""
+    kind: tuple[int, int, int, tuple[bool, ...]]
+    """Which table it comes from, the length matched, the streak, and which of the tables agree."""
 
 
 class Drafter:
     def __init__(self) -> None:
         self._shared: Table = {}
         self._own: dict[Reply, Table] = {}
+        self._hinted: dict[Reply, Table] = {}
         self._tried: Counter[object] = Counter()
         self._right: Counter[object] = Counter()
 
     def read_prompt(self, tokens: Sequence[int], reply: Reply | None) -> None:
         """Index a request's own tokens, or with no reply a shared prefix."""
-        table = self._own.setdefault(reply, {}) if reply else self._shared
-        for index in range(1, len(tokens)):
-            _remember(table, tuple(tokens[max(0, index - _CONTEXT_LENGTHS[0]) : index]), tokens[index])
+        _index(self._own.setdefault(reply, {}) if reply else self._shared, tokens)
+        if reply:
+            _index(
+                self._hinted.setdefault(reply, {}), [*reply.prompt[-2:], *reply.hint] if reply.hint else []
+            )
 
     def observe(self, reply: Reply) -> None:
         """Learn from the reply's newest token, whether or not it was drafted."""
         if reply.finish_reason:
-            del self._own[reply]
+            del self._own[reply], self._hinted[reply]
             return
         *before, token = _tail(reply)
         for guess in self._guesses(reply, tuple(before)):
@@ -80,20 +83,28 @@ class Drafter:
         return (self._right[guess.kind] + 1) / (self._tried[guess.kind] + 2)
 
     def _guesses(self, reply: Reply, context: tuple[int, ...]) -> list[Guess]:
-        """The longest match in each of the two tables."""
-        found = []
-        for table in (self._own[reply], self._shared):
+        """The longest match in each table."""
+        found = {}
+        for source, table in enumerate((self._hinted[reply], self._own[reply], self._shared)):
             for length in _CONTEXT_LENGTHS:
                 if entry := table.get(context[-length:]):
-                    found.append((table is not self._shared, length, *entry))
+                    found[source] = (length, *entry)
                     break
-        agree = len(found) == 2 and found[0][2] == found[1][2]
-        return [Guess(token, (is_own, length, streak, agree)) for is_own, length, token, streak in found]
+        tokens = [found[source][1] if source in found else None for source in range(3)]
+        return [
+            Guess(token, (source, length, streak, tuple(token == other for other in tokens)))
+            for source, (length, token, streak) in found.items()
+        ]
 
 
 def _tail(reply: Reply) -> list[int]:
     length = _CONTEXT_LENGTHS[0] + 1
     return (reply.prompt[-length:] + reply.tokens[-length:])[-length:]
+
+
+def _index(table: Table, tokens: Sequence[int]) -> None:
+    for index in range(1, len(tokens)):
+        _remember(table, tuple(tokens[max(0, index - _CONTEXT_LENGTHS[0]) : index]), tokens[index])
 
 
 def _remember(table: Table, context: tuple[int, ...], token: int) -> None:

@@ -11,6 +11,8 @@ from benchlake.runners.local.budget import trim_heap
 from benchlake.runners.local.loading import Model
 
 _TYPICAL_TOKENS = 128
+# Freed weights go back to the system in lots of this size. After every layer it would cost a second.
+_TRIM_BYTES = 64 * 2**20
 
 
 class PackedLinear(torch.nn.Module):  # type: ignore[misc]
@@ -21,7 +23,7 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
         base = getattr(layer, "base_layer", layer)
         weight = base.weight.data
         is_adapted = base is not layer and not layer.disable_adapters
-        merged = weight + layer.get_delta_weight("default") if is_adapted else weight
+        merged = layer.get_delta_weight("default").add_(weight) if is_adapted else weight
         if is_adapted and layer.use_dora["default"]:
             # DoRA gives each row of the updated weights a learnt length.
             merged *= (layer.lora_magnitude_vector["default"].weight.data / merged.norm(dim=1))[:, None]
@@ -32,7 +34,7 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
             return
         if not (is_adapted and keep_base):
             base.weight.data = weight.new_empty(0)
-        elif torch.equal(halved := weight.bfloat16(), weight):
+        elif (halved := _halved(weight)) is not None:
             # Subtracting the update would not give back the same bits, so the base's weights are kept:
             # in half the space where, as in most checkpoints, that loses nothing.
             base.weight.data = halved
@@ -46,6 +48,29 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
         return layer
 
 
+class HalvedEmbedding(torch.nn.Module):  # type: ignore[misc]
+    """Stands in for an embedding table whose values are all exact in bfloat16, as most checkpoints' are."""
+
+    def __init__(self, layer: torch.nn.Embedding, halved: torch.Tensor) -> None:
+        super().__init__()
+        self._replaced = (layer,)
+        layer.weight.data = self.weight = halved
+
+    def forward(self, token_ids: torch.Tensor) -> torch.Tensor:
+        return self.weight[token_ids].float()
+
+    def restore(self) -> torch.nn.Module:
+        (layer,) = self._replaced
+        layer.weight.data = layer.weight.data.float()
+        return layer
+
+
+def _halved(weight: torch.Tensor) -> torch.Tensor | None:
+    """The same values in half the space, or None where that would round any."""
+    halved = weight.bfloat16()
+    return halved if all(map(torch.equal, halved.split(256), weight.split(256))) else None
+
+
 def pack(model: Model, *, keep_base: bool = True) -> None:
     """Pack what can be packed, with the adapter on or off as it now is. Other layers stay as they are.
 
@@ -54,23 +79,33 @@ def pack(model: Model, *, keep_base: bool = True) -> None:
     if model.device.type != "cpu" or model.dtype != torch.float32 or not torch.backends.mkldnn.is_available():
         return
     uses = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
+    untrimmed = 0
 
     def visit(parent: torch.nn.Module) -> None:
+        nonlocal untrimmed
         for name, layer in parent.named_children():
             base = getattr(layer, "base_layer", layer)
             is_simple = not getattr(layer, "lora_variant", None) or layer.use_dora["default"]
             if is_simple and type(base) is torch.nn.Linear and type(base.weight) is torch.nn.Parameter:
+                untrimmed += base.weight.nbytes
+                if untrimmed > _TRIM_BYTES:
+                    trim_heap()
+                    untrimmed = 0
                 setattr(parent, name, PackedLinear(layer, uses[base.weight.data_ptr()] > 1, keep_base))
-                trim_heap()
             elif not type(layer).__module__.startswith("peft."):
                 visit(layer)
 
     visit(model)
+    table = model.get_input_embeddings()
+    # An output layer that is not packed may still need the table's own weights.
+    can_halve = type(table) is torch.nn.Embedding and isinstance(model.get_output_embeddings(), PackedLinear)
+    if can_halve and (halved := _halved(table.weight.data)) is not None:
+        model.set_input_embeddings(HalvedEmbedding(table, halved))
 
 
 def unpack(model: Model) -> None:
     """Put back the model's own layers, bit for bit."""
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
-            if isinstance(layer, PackedLinear):
+            if isinstance(layer, PackedLinear | HalvedEmbedding):
                 setattr(parent, name, layer.restore())

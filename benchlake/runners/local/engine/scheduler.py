@@ -1,6 +1,7 @@
 """Which tokens go into each step, and which pages of the cache they use."""
 
 import heapq
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,11 @@ from benchlake.runners.local.budget import Budget
 from benchlake.runners.local.engine.drafts import Drafter
 from benchlake.runners.local.engine.tree import PAGE, Span, build_spans, common_length, pages_for
 from benchlake.runners.local.reply import Reply
+
+# Until they have shown otherwise, hints are taken to give a reply this many tokens a step. That belief weighs
+# as much as so many steps of one reply.
+_HINTED_PACE = 12
+_PRIOR_STEPS = 256
 
 
 class Chunk(NamedTuple):
@@ -37,7 +43,8 @@ class Scheduler:
         self._drafter = drafter
         self._waiting = deque(build_spans(replies))
         self._active: list[Span] = []
-        self._n_finished = self._n_generated = 0
+        self._n_finished = self._n_generated = self._n_reply_steps = 0
+        self._prior_pace = _HINTED_PACE if drafter and any(reply.hint for reply in replies) else 1
         self.n_pages = _pages_needed(self._waiting, budget)
         # The lowest free page is always used first, which keeps those in use close together.
         self._free = list(range(self.n_pages))
@@ -50,6 +57,7 @@ class Scheduler:
         plan = StepPlan()
         self._make_room_to_decode()
         plan.decoding = self._decode([span for span in self._active if span.is_decoding])
+        self._n_reply_steps += len(plan.decoding)
         room = self._budget.step_tokens - sum(len(chunk.tokens) for chunk in plan.decoding)
         unread = deque(
             span for span in self._active if span.n_cached < len(span.tokens) and not span.is_decoding
@@ -95,7 +103,7 @@ class Scheduler:
 
     def _admit(self, plan: StepPlan) -> Span | None:
         """Start the next span if it fits beside the pages that the active replies are likely to need."""
-        if not self._waiting or sum(bool(span.reply) for span in self._active) >= self._budget.rows:
+        if not self._waiting or sum(bool(span.reply) for span in self._active) >= self._useful_rows():
             return None
         span = self._waiting[0]
         wanted = sum(self._likely_growth(one) for one in (*self._active, span))
@@ -112,6 +120,11 @@ class Scheduler:
             self._drafter.read_prompt(span.tokens, span.reply)
         self._active.append(self._waiting.popleft())
         return span
+
+    def _useful_rows(self) -> int:
+        """Where drafts are mostly right, a few replies fill a step, and more would only take up the cache."""
+        pace = (self._n_generated + self._prior_pace * _PRIOR_STEPS) / (self._n_reply_steps + _PRIOR_STEPS)
+        return min(self._budget.rows, math.ceil(0.75 * self._budget.step_tokens / pace))
 
     def _likely_growth(self, span: Span) -> int:
         """In pages. Until some replies have ended, a short request is taken to get a short reply."""
