@@ -9,12 +9,14 @@ from typing import Any, Self, TypeAlias, TypeVar
 
 import polars as pl
 
+from benchlake.console import note
 from benchlake.errors import BenchlakeError
 from benchlake.ingest.files.tables import Table
 from benchlake.ingest.importer import ImportOptions
 from benchlake.ingest.in_memory import table_in_memory
 from benchlake.jobs.add_suite import EVERY_SPLIT, SuiteOptions, add_suites
 from benchlake.jobs.advice import warn_of_format_losses
+from benchlake.jobs.against import stopping_rule, verdicts_against
 from benchlake.jobs.compare import compare_runs
 from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
 from benchlake.jobs.imports import import_paths
@@ -160,11 +162,16 @@ class Workspace:
         limit: int | None = None,
         fresh: bool = False,
         continues: Run | str | None = None,
+        against: Run | str | None = None,
+        until_decided: bool = False,
+        margin: float | None = None,
     ) -> Run:
         """Have a model answer a suite.
 
         A function gets each case's text, or its chat messages if its parameter is named `messages`, and
         returns the reply. `continues` is `--continue`: a run whose outputs and settings this one keeps.
+        With `against` and `until_decided`, the run stops once it is shown to be better, worse or within
+        `margin` points.
         """
         settings = {"revision": revision, "device": device, "dtype": dtype, "template_args": template_args}
         settings["adapter"] = str(adapter) if adapter else None
@@ -173,6 +180,9 @@ class Workspace:
         context = self._open()
         parent = find_parent(context, None if continues is None else _reference(continues))
         options = inherited_options(context, parent, options)
+        baseline = None if against is None else _reference(against)
+        rule = stopping_rule(context, baseline, until_decided, margin)
+        options = dataclasses.replace(options, until_decided=rule)
         prompts = PromptVariants.of(system, input_template, [] if shots is None else [shots], shots_from)
         if callable(model):
             for key, value in {**settings, **decoding, "endpoint": endpoint}.items():
@@ -184,6 +194,8 @@ class Workspace:
         (run,) = run_sweep(
             context, Sweep([choice], [suite], options, {**decoding, "seed": seed or None}, prompts)
         )
+        for verdict in verdicts_against(context, baseline, [run], margin):
+            note(verdict)
         return self._run(scores_of(context, [run]).one())
 
     def import_runs(

@@ -55,6 +55,8 @@ class Sweep:
             raise BenchlakeError(
                 "--continue extends one run. Give one model, suite and prompt, and no --fresh."
             )
+        if self.options.until_decided and (self.options.parent or len(self.suites) * len(self.prompts) > 1):
+            raise BenchlakeError("--until-decided takes one suite and one prompt, and no --continue.")
         if self.options.label and len(self.models) > 1:
             raise BenchlakeError("--label names one model's row. Leave it out of a sweep of several models.")
         if self.confirm and (len(self.prompts) == 1 or len(self.suites) > 1):

@@ -12,6 +12,7 @@ from benchlake.runners.endpoint.deviations import with_deviations
 from benchlake.runners.judging import judge_as_configured
 from benchlake.runners.plan import RunOptions, RunPlan, plan_run
 from benchlake.runners.runner import Decoding, Request, Runner
+from benchlake.runners.stopping import Stopping
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
@@ -48,6 +49,8 @@ def _answered(context: Context, stored: StoredSuite, runner: Runner, options: Ru
     added = [options.prompting.system, options.prompting.append, options.prompting.input_template]
     refuse_private_text(context.lake, added, stored.facts.disclosure, "The system prompt")
     plan = plan_run(context.task(stored.facts.scorer), stored, suite, runner, options)
+    stopping = options.until_decided and Stopping(context, stored, suite, options.until_decided)
+    plan = stopping.planned(plan) if stopping else plan
     twins = [] if options.fresh else _twins(context, suite, plan)
     if options.parent:
         plan = continued(context, suite, runner, plan, options)
@@ -65,7 +68,7 @@ def _answered(context: Context, stored: StoredSuite, runner: Runner, options: Ru
         return rescore_run(context, same, suite).run
     if options.name:
         require_free_name(context, options.name)
-    if twins and can_reuse:
+    if twins and can_reuse and not stopping:
         note(f"Reusing the outputs of {twins[0].name}: the model, prompts and settings are the same.")
         provenance = plan.spec.provenance
         details = {**provenance.details, "reused_from": twins[0].id}
@@ -73,7 +76,7 @@ def _answered(context: Context, stored: StoredSuite, runner: Runner, options: Ru
         spec = dataclasses.replace(spec, name=free_name(context, spec.name))
         spec = dataclasses.replace(spec, caveats=twins[0].spec.caveats)
         return store_run(context, stored, spec, load_outputs(context, twins[0], suite), plan.case_ids)
-    return _generate(context, stored, suite, runner, plan, options.fresh)
+    return _generate(context, stored, suite, runner, plan, options.fresh, stopping)
 
 
 def _twins(context: Context, suite: Suite, plan: RunPlan) -> list[StoredRun]:
@@ -90,7 +93,13 @@ def _is_asked_for(run: StoredRun, plan: RunPlan, options: RunOptions) -> bool:
 
 
 def _generate(
-    context: Context, stored: StoredSuite, suite: Suite, runner: Runner, plan: RunPlan, is_fresh: bool
+    context: Context,
+    stored: StoredSuite,
+    suite: Suite,
+    runner: Runner,
+    plan: RunPlan,
+    is_fresh: bool,
+    stopping: Stopping | None,
 ) -> StoredRun:
     identity = shard_identity(plan)
     if plan.former_identity and Shards(context.lake, plan.former_identity).done():
@@ -105,9 +114,22 @@ def _generate(
         note(f"Resuming: {n_done:,} of {len(plan.lacking):,} outputs are already there.")
     unfinished = Unfinished(identity, plan.spec.name, stored.id, len(all_shards), 0)
     with progress(plan.spec.name, len(plan.lacking), n_done) as advance:
-        for number, outputs in _answer(runner, waiting, plan.decoding, advance):
-            shards.save(number, outputs, unfinished)
-    outputs = list(shards.outputs(len(all_shards)))
+
+        def generate(chosen: Mapping[int, Sequence[Request]]) -> list[Output]:
+            last: list[Output] = []
+            for number, last in _answer(runner, chosen, plan.decoding, advance):
+                shards.save(number, last, unfinished)
+            return last
+
+        if stopping:
+            steps = (
+                shards.read(done[number]) if number in done else generate({number: shard})
+                for number, shard in enumerate(all_shards)
+            )
+            plan, outputs = stopping.until_decided(plan, steps)
+        else:
+            generate(waiting)
+            outputs = list(shards.outputs(len(all_shards)))
     if outputs and all(each.fault and each.text is None and each.transcript is None for each in outputs):
         shards.discard()
         cause = "" if stored.facts.disclosure == "sealed" else f" The first failed with: {outputs[0].error}"
@@ -134,7 +156,7 @@ def _retry(context: Context, run: StoredRun, suite: Suite, runner: Runner, plan:
         return None
     note(f"Retrying {len(failed):,} infrastructure failures of {run.name}.")
     requests = [request for request in plan.requests if (request.case_id, request.trial) in failed]
-    shards = dict(enumerate(dataclasses.replace(plan, requests=requests, kept=()).shards))
+    shards = dict(enumerate(dataclasses.replace(plan, requests=requests, kept=(), steps=()).shards))
     retried: list[Output] = []
     try:
         with progress(run.name, len(requests)) as advance:

@@ -27,6 +27,14 @@ _SAMPLING = ("temperature", "top_p")
 
 
 @dataclass(frozen=True, slots=True)
+class StoppingRule:
+    """Stop once the run is shown to be better than the baseline, worse, or within the margin of it."""
+
+    baseline: StoredRun
+    margin_pp: float
+
+
+@dataclass(frozen=True, slots=True)
 class RunOptions:
     name: str | None = None
     decoding: Decoding | None = None
@@ -46,6 +54,7 @@ class RunOptions:
     """Score each option's `letter` or `text` in place of generating a reply."""
     parent: StoredRun | None = None
     """The run that this one continues."""
+    until_decided: StoppingRule | None = None
     variant: str | None = None
     """Ends the run's default name, to tell it from runs with other prompts."""
     sweep: Mapping[str, Json] = field(default_factory=dict)
@@ -69,6 +78,8 @@ class RunPlan:
     """What the first release, which recorded less about a server, gave the same run."""
     kept: Sequence[Output] = ()
     """The outputs of the run that it continues. `shards` leaves out their requests."""
+    steps: Sequence[Sequence[Request]] = ()
+    """The shards of a run that may stop after any one of them."""
 
     @property
     def lacking(self) -> list[Request]:
@@ -77,6 +88,8 @@ class RunPlan:
 
     @property
     def shards(self) -> list[Sequence[Request]]:
+        if self.steps:
+            return list(self.steps)
         size, requests = self.shard_size, self.lacking
         return [requests[start : start + size] for start in range(0, len(requests), size)]
 

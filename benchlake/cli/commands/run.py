@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from benchlake.cli.against_flags import AgainstFlags
 from benchlake.cli.groups import with_groups
 from benchlake.cli.model_flags import ModelFlags
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
 from benchlake.cli.prompt_flags import SweptPromptFlags
+from benchlake.cli.prose import print_paragraph
 from benchlake.console import note, printable
 from benchlake.warehouse.query.result import Result
 
@@ -100,6 +102,7 @@ def run(
         ),
     ] = None,
     run_flags: RunFlags,
+    baseline: AgainstFlags,
     prompt: SweptPromptFlags,
     decoding: DecodingFlags,
     model_flags: ModelFlags,
@@ -117,6 +120,7 @@ def run(
 
     Example: benchlake run HuggingFaceTB/SmolLM2-135M-Instruct --suite phone-actions/validation --name base
     """
+    from benchlake.jobs.against import stopping_rule, verdicts_against
     from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
     from benchlake.jobs.preview import preview_sweep
     from benchlake.jobs.run import Sweep, named_metrics_of, run_sweep, scores_of
@@ -132,6 +136,8 @@ def run(
     ]
     settings = {**dataclasses.asdict(decoding), "stop": tuple(decoding.stop or ())}
     options = inherited_options(workspace, parent, run_flags.options(prompt))
+    rule = stopping_rule(workspace, baseline.against, baseline.until_decided, baseline.margin)
+    options = dataclasses.replace(options, until_decided=rule)
     sweep = Sweep(choices, suite, options, settings, prompt.variants(), prompt.confirm)
     if dry_run:
         _print_preview(preview_sweep(workspace, sweep), format)
@@ -141,6 +147,12 @@ def run(
     if format == Format.TABLE and (metrics := named_metrics_of(workspace, runs)):
         print()
         print_rows(metrics, format)
+    for verdict in verdicts_against(workspace, baseline.against, runs, baseline.margin):
+        if format in (Format.JSON, Format.CSV):
+            note(verdict)
+        else:
+            print()
+            print_paragraph(verdict, format)
 
 
 def _print_preview(prompts: Result, format: Format) -> None:

@@ -86,7 +86,7 @@ def _aggregate(run: Row, score: Row, suite: StoredSuite, version: str) -> dict[s
                     "min_score": 0.0,
                     "max_score": 1.0,
                 },
-                "score_details": _score_details(score),
+                "score_details": _score_details(run, score),
                 "generation_config": {
                     "generation_args": {k: v for k, v in settings.items() if v is not None}
                 },
@@ -95,12 +95,13 @@ def _aggregate(run: Row, score: Row, suite: StoredSuite, version: str) -> dict[s
     }
 
 
-def _score_details(score: Row) -> dict[str, Json]:
+def _score_details(run: Row, score: Row) -> dict[str, Json]:
+    wilson = "Wilson, clustered by family" if score["n_families"] else "Wilson"
     interval = {
         "lower": round(score["ci_low"], 12),
         "upper": round(score["ci_high"], 12),
         "confidence_level": 0.95,
-        "method": "Wilson, clustered by family" if score["n_families"] else "Wilson",
+        "method": "anytime-valid confidence sequence" if run["is_anytime"] else wilson,
     }
     uncertainty = {"confidence_interval": interval, "num_samples": score["n"]}
     return {"score": round(score["rate"], 12), "uncertainty": uncertainty}

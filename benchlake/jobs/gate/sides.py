@@ -50,7 +50,8 @@ def _find_runs(context: Context, warehouse: Warehouse, reference: str) -> list[R
             warn(f"The gate leaves out {first_few(rateless)}, where a case is neither right nor wrong.")
         labelled = [run for run in labelled if run["has_rate"]]
     if labelled:
-        return list({run["suite"]: run for run in sorted(labelled, key=lambda run: run["n"] or 0)}.values())
+        labelled.sort(key=lambda run: (not run["is_anytime"], run["n"] or 0))
+        return list({run["suite"]: run for run in labelled}.values())
     if any(run["run_id"].startswith(reference) for run in runs) and reference:
         return warehouse.select("present_runs", run_id=find_run(context, reference).id).rows
     known = {run[key] for run in runs for key in ("run_name", "label") if run[key]}
@@ -61,6 +62,11 @@ def _of_run(context: Context, warehouse: Warehouse, run: Row) -> Passes:
     if run["status"] != "finished":
         raise BenchlakeError(
             f"The run {run['run_name']!r} is {run['status']}, so it has no score to gate on."
+        )
+    if run["is_anytime"]:
+        raise BenchlakeError(
+            f"The run {run['run_name']!r} was made with --until-decided, and the gate's rules need cases "
+            "that were fixed beforehand. Extend it with `benchlake run --continue`, and gate the new run."
         )
     if not run["has_rate"]:
         raise BenchlakeError(

@@ -10,7 +10,7 @@ from benchlake.warehouse.store.catalogue import Entry
 
 class MetricEvidence(NamedTuple):
     comparisons: Result | None
-    """None where accuracy is the only metric."""
+    """None where accuracy is the only metric, or the only one that can be tested."""
     values: Mapping[tuple[str, str], Row]
     """Rows of `metrics`, by run name and metric."""
     confusions: Sequence[Result]
@@ -19,7 +19,8 @@ class MetricEvidence(NamedTuple):
 
 def gather_metrics(warehouse: Warehouse, baseline: Entry, candidate: Entry) -> MetricEvidence:
     select = warehouse.of_runs([baseline.id, candidate.id]).select
-    if not select("runs_with_metrics"):
+    is_anytime = any(run.facts["run"].get("until_decided") for run in (baseline, candidate))
+    if is_anytime or not select("runs_with_metrics"):
         return MetricEvidence(None, {}, [])
     values = {(row["run_name"], row["metric"]): row for row in select("metrics")}
     confusions = (select("confusions", run_name=run.name) for run in (candidate, baseline))

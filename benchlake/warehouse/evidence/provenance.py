@@ -77,3 +77,6 @@ class RunSpec:
     """False for an imported run that its source never finished; it gets no rate and no rank."""
     prompt: Mapping[str, Json] = field(default_factory=dict)
     """The prompt's name, hash and examples, the sweep that tried it and, on an open suite, its text."""
+    until_decided: Mapping[str, Json] | None = None
+    """Set where the results chose when the run stopped, so that only anytime-valid intervals hold for it.
+    It has the baseline's `against` (id) and `against_name`, `margin_pp`, and the `family_sizes`."""

@@ -49,16 +49,19 @@ class Shards:
             self._lake.write(private, f"{self._stem}-{number:06d}-{_digest(data)}.parquet", data)
 
     def outputs(self, n_shards: int) -> Iterator[Output]:
-        from benchlake.warehouse.store import parquet
-
         done = self.done()
         if sorted(done) != list(range(n_shards)):
             raise BenchlakeError(
                 "Another command took this run's shards while it worked. Run this one again."
             )
         for number in range(n_shards):
-            frame = parquet.from_bytes(OUTPUTS, self._lake.private.read(done[number]))
-            yield from map(output_of, frame.iter_rows(named=True))
+            yield from self.read(done[number])
+
+    def read(self, path: str) -> list[Output]:
+        from benchlake.warehouse.store import parquet
+
+        frame = parquet.from_bytes(OUTPUTS, self._lake.private.read(path))
+        return list(map(output_of, frame.iter_rows(named=True)))
 
     def discard(self) -> None:
         for path in self._paths():

@@ -26,6 +26,9 @@ COLUMNS = {
     "caveats": "VARCHAR[]",
     "has_name_clash": "BOOLEAN",
     "is_sample": "BOOLEAN",
+    "is_anytime": "BOOLEAN",
+    "against_name": "VARCHAR",
+    "family_sizes": "STRUCT(size BIGINT, share DOUBLE)[]",
     "created_at": "TIMESTAMP",
 }
 
@@ -38,6 +41,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             **entry.facts,
             **run,
             **provenance,
+            **(run.get("until_decided") or {}),
             **{f"scorer_{key}": value for key, value in scorer.items()},
             **seed_facts(provenance.get("recipe", {}), run.get("label")),
             "run_id": entry.id,
@@ -52,6 +56,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "caveats": [*run.get("caveats", ()), *scorer.get("caveats", ())],
             "has_name_clash": entry.has_name_clash,
             "is_sample": (run.get("selection") or "").startswith(SAMPLE_PREFIX),
+            "is_anytime": bool(run.get("until_decided")),
             "created_at": entry.created_at,
         }
 

@@ -1,6 +1,7 @@
 -- One row per run that has not been removed, with its suite's name and its marks.
 -- `has_rate` is false where a case is neither right nor wrong, as with perplexity.
 -- Two runs are comparable when their `basis` is equal: they have the same cases, scored in the same way.
+-- No fixed-sample test holds for a run made with `--until-decided`, so its basis is its own.
 create view present_runs as
 select
     run.*,
@@ -9,6 +10,7 @@ select
         '; ',
         nullif(run.status, 'finished'),
         run.selection,
+        'run until decided against ' || run.against_name || ', with an anytime-valid interval',
         counted(run_totals.n_infrastructure, 'infrastructure failure'),
         counted(run_totals.n_missing, 'missing output'),
         counted(run_totals.n_generation, 'failed generation'),
@@ -23,7 +25,7 @@ select
     run_totals.run_id is null or run_totals.rate is not null as has_rate,
     named_value(run.scorer_options, 'metric') as scored_metric,
     [run.scorer, run.scorer_sha256, scored_metric, run.scorer_version] as scoring,
-    [run.suite_sha256, run.case_list_sha256] || scoring as basis
+    [run.suite_sha256, if(run.is_anytime, run.run_id, run.case_list_sha256)] || scoring as basis
 from lake_runs as run
 left join lake_suites on run.suite_id = lake_suites.suite_id
 left join run_totals on run.run_id = run_totals.run_id

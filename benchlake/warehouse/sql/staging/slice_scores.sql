@@ -23,8 +23,8 @@ select
     totals.n,
     case when run_totals.is_binary and run_totals.trials = 1 then totals.total::bigint end as n_correct,
     totals.rate,
-    totals.ci_low,
-    totals.ci_high,
+    if(lake_runs.is_anytime, null, totals.ci_low) as ci_low,
+    if(lake_runs.is_anytime, null, totals.ci_high) as ci_high,
     totals.run_id
 from totals
 inner join lake_runs on totals.run_id = lake_runs.run_id and lake_runs.status = 'finished'

@@ -1,6 +1,7 @@
 -- One row per run that has not been removed: what was run, on what, and how. What is unknown is NULL.
 -- `status` is finished, incomplete (its source never finished), damaged or forked; only a finished run has
 -- figures. `marks` holds what a reader must know about the run, and is shown wherever the run appears.
+-- `is_anytime` marks a run made with `--until-decided`, whose intervals are anytime-valid.
 create view runs as
 select
     run_name,
@@ -13,6 +14,7 @@ select
     marks,
     problem,
     selection,
+    is_anytime,
     runner,
     revision,
     weights_sha256,

@@ -14,7 +14,10 @@ create macro compared_runs(baseline, candidate, overlap) as table
         greatest(a.trials, b.trials) as trials,
         a.parameters / nullif(b.parameters, 0) as size_ratio,
         a.marks as baseline_marks,
-        b.marks as candidate_marks
+        b.marks as candidate_marks,
+        -- Of two runs made with `--until-decided`, the shorter decides which cases are compared.
+        least(if(a.is_anytime, a.n, null), if(b.is_anytime, b.n, null)) as anytime_n,
+        if(b.is_anytime and b.n = anytime_n, b.family_sizes, a.family_sizes) as family_sizes
     from named_run(baseline) as a
     cross join named_run(candidate) as b
     where
@@ -25,7 +28,13 @@ create macro compared_runs(baseline, candidate, overlap) as table
                     if(a.status <> 'finished', a.run_name, b.run_name),
                     if(a.status <> 'finished', a.status, b.status)
                 ))
-            when a.basis = b.basis or (overlap and a.scoring = b.scoring) then true
+            when a.basis = b.basis then true
+            when a.scoring = b.scoring and (a.is_anytime or b.is_anytime) and a.suite_sha256 <> b.suite_sha256
+                then error(
+                    'A run made with --until-decided compares only with runs on the same version of its '
+                    || 'suite. Extend it first, with `benchlake run --continue`.'
+                )
+            when a.scoring = b.scoring and (overlap or a.is_anytime or b.is_anytime) then true
             when a.scorer <> b.scorer or a.scored_metric is distinct from b.scored_metric
                 then error(printf(
                     'The scorers differ: ''%s'' was scored by %s, and ''%s'' by %s. Use one scorer for both.',

@@ -42,6 +42,7 @@ create macro paired_cases(baseline, candidate, overlap) as table
         coalesce(a.scenario, b.scenario) as scenario,
         a.score as baseline_score,
         b.score as candidate_score,
+        sides.family_sizes,
         sides.trials = 1 and bool_and(a.score in (0, 1) and b.score in (0, 1)) over () as is_right_or_wrong
     from scored as a
     inner join scored as b on a.pairing_key = b.pairing_key and a.occurrence = b.occurrence

@@ -9,6 +9,7 @@ with counted_runs as (
 
 select
     *,
-    dense_rank() over (partition by suite_id order by n desc, n_runs desc, basis asc) as rank_group,
+    dense_rank() over (partition by suite_id order by is_anytime asc, n desc, n_runs desc, basis asc)
+        as rank_group,
     n_runs <= 100 as tests_pairs
 from counted_runs;

@@ -33,7 +33,8 @@ select
     sizes.suite_n,
     case when totals.n = totals.n_outputs then totals.n_correct_outputs end as n_correct,
     totals.rate,
-    coalesce(scenario_effects.design_effect, 1) as effect,
+    -- A NULL here leaves a run made with `--until-decided` without a fixed-sample interval.
+    if(run.is_anytime, null, coalesce(scenario_effects.design_effect, 1)) as effect,
     wilson_low(totals.rate * totals.n / effect, totals.n / effect) as ci_low,
     wilson_high(totals.rate * totals.n / effect, totals.n / effect) as ci_high,
     totals.n_correct_on_failure

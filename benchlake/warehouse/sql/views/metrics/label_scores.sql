@@ -41,10 +41,10 @@ select
     n_correct / nullif(n_predicted, 0) as "precision", -- noqa: RF06
     n_correct / nullif(n_gold, 0) as recall,
     2 * n_correct / (n_gold + n_predicted) as f1,
-    precision_ci[1] as precision_ci_low,
-    precision_ci[2] as precision_ci_high,
-    recall_ci[1] as recall_ci_low,
-    recall_ci[2] as recall_ci_high,
+    if(lake_runs.is_anytime, null, precision_ci[1]) as precision_ci_low,
+    if(lake_runs.is_anytime, null, precision_ci[2]) as precision_ci_high,
+    if(lake_runs.is_anytime, null, recall_ci[1]) as recall_ci_low,
+    if(lake_runs.is_anytime, null, recall_ci[2]) as recall_ci_high,
     labels.run_id
 from labels
 inner join lake_runs on labels.run_id = lake_runs.run_id

@@ -10,6 +10,11 @@ create macro metric_comparisons(baseline, candidate, overlap := false) as table
             shared.family
         from compared_runs(baseline, candidate, overlap) as sides
         cross join paired_cases(baseline, candidate, overlap) as shared
+        where
+            if(sides.anytime_n is null, true, error(
+                'A run made with --until-decided can be compared only on accuracy. For another metric, '
+                || 'extend it first, with `benchlake run --continue`.'
+            ))
     ),
 
     mean_pairs as (

@@ -29,11 +29,13 @@ select
     lake_runs.run_name,
     measured.metric,
     measured.value,
-    coalesce(f1_bootstrap.ci_low, measured.ci_low) as ci_low,
-    coalesce(f1_bootstrap.ci_high, measured.ci_high) as ci_high,
+    if(lake_runs.is_anytime and measured.metric <> 'accuracy', null, coalesce(boot.ci_low, measured.ci_low))
+        as ci_low,
+    if(lake_runs.is_anytime and measured.metric <> 'accuracy', null, coalesce(boot.ci_high, measured.ci_high))
+        as ci_high,
     coalesce(measured.is_rate, true) as is_rate,
     measured.run_id
 from measured
 inner join lake_runs on measured.run_id = lake_runs.run_id and lake_runs.status = 'finished'
-left join f1_bootstrap on measured.run_id = f1_bootstrap.run_id and measured.metric = f1_bootstrap.metric
+left join f1_bootstrap as boot on measured.run_id = boot.run_id and measured.metric = boot.metric
 order by lake_runs.run_name, measured.metric;

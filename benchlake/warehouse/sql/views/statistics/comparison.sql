@@ -3,14 +3,17 @@
 -- Every interval allows for families. The counts are NULL with trials or partial credit. The verdict is the
 -- candidate's and follows the p-value alone. `detectable_difference` is the smallest found with 80% power.
 -- Runs on different cases or scorers are refused; `overlap := true` compares the cases they share.
+-- For a run made with `--until-decided`, the cases are those that it ran, and the intervals and the p-value
+-- are anytime-valid.
 create macro comparison(baseline, candidate, overlap := false) as table
-    with shared as (select 1 as pair, * from paired_cases(baseline, candidate, overlap)),
+    with shared as materialized (select 1 as pair, * from paired_cases(baseline, candidate, overlap)),
 
     tested as (
         select
             *,
             n / baseline_effect as baseline_worth,
-            n / candidate_effect as candidate_worth
+            n / candidate_effect as candidate_worth,
+            smallest_difference(planning_error) as smallest
         from paired_tests('shared')
     )
 
@@ -31,29 +34,47 @@ create macro comparison(baseline, candidate, overlap := false) as table
         if(sides.trials = 1, tested.candidate_only - tested.baseline_only, null) as net_cases,
         tested.baseline_rate,
         tested.candidate_rate,
-        wilson_low(tested.baseline_rate * baseline_worth, baseline_worth) as baseline_ci_low,
-        wilson_high(tested.baseline_rate * baseline_worth, baseline_worth) as baseline_ci_high,
-        wilson_low(tested.candidate_rate * candidate_worth, candidate_worth) as candidate_ci_low,
-        wilson_high(tested.candidate_rate * candidate_worth, candidate_worth) as candidate_ci_high,
+        coalesce(anytime.baseline_low, wilson_low(tested.baseline_rate * baseline_worth, baseline_worth))
+            as baseline_ci_low,
+        coalesce(anytime.baseline_high, wilson_high(tested.baseline_rate * baseline_worth, baseline_worth))
+            as baseline_ci_high,
+        coalesce(anytime.candidate_low, wilson_low(tested.candidate_rate * candidate_worth, candidate_worth))
+            as candidate_ci_low,
+        coalesce(
+            anytime.candidate_high, wilson_high(tested.candidate_rate * candidate_worth, candidate_worth)
+        ) as candidate_ci_high,
         tested.difference,
         tested.candidate_rate / nullif(tested.baseline_rate, 0) as retained,
         sides.size_ratio,
-        tested.standard_error,
-        tested.ci_low,
-        tested.ci_high,
-        tested.p_value,
-        tested.method,
-        tested.verdict,
-        tested.design_effect,
-        if(smallest_difference(tested.planning_error) < 1, smallest_difference(tested.planning_error), null)
-            as detectable_difference,
-        tested.caution,
+        if(anytime.p is null, tested.standard_error, null) as standard_error,
+        coalesce(anytime.low, tested.ci_low) as ci_low,
+        coalesce(anytime.high, tested.ci_high) as ci_high,
+        coalesce(anytime.p, tested.p_value) as p_value,
+        if(anytime.p is null, tested.method, 'anytime-valid confidence sequence') as method,
+        coalesce(anytime.verdict, tested.verdict) as verdict,
+        if(anytime.p is null, tested.design_effect, null) as design_effect,
+        if(anytime.p is null and tested.smallest < 1, tested.smallest, null) as detectable_difference,
+        if(
+            anytime.p is null,
+            tested.caution,
+            'Only the cases of the run made with --until-decided are compared. Stopping at a decision tends '
+            || 'to exaggerate a difference; the interval allows for that.'
+        ) as caution,
         sides.baseline_n - tested.n as baseline_unpaired,
         sides.candidate_n - tested.n as candidate_unpaired,
         sides.baseline_marks,
         sides.candidate_marks
     from compared_runs(baseline, candidate, overlap) as sides
     left join tested on true
+    left join anytime_tests('shared') as anytime on true
     where
-        tested.n > 0
-        or error('The two runs share no case that can be paired, or their suite has no rate to compare.');
+        case
+            when coalesce(tested.n, 0) < sides.anytime_n
+                then error(
+                    'A run made with --until-decided compares only with a run that has all of its cases. '
+                    || 'Extend the runs first, with `benchlake run --continue`.'
+                )
+            when tested.n > 0 then true
+            else
+                error('The two runs share no case that can be paired, or their suite has no rate to compare.')
+        end;

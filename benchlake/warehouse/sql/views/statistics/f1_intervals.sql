@@ -9,5 +9,5 @@ select
     f1_bootstrap.ci_high
 from f1_bootstrap
 inner join runs on f1_bootstrap.run_id = runs.run_id
-where runs.status = 'finished'
+where runs.status = 'finished' and not runs.is_anytime
 order by runs.run_name, f1_bootstrap.metric;

@@ -16,7 +16,7 @@ with labelled as (
             and stored.case_id = verdict.case_id
             and stored.trial = verdict.trial
     inner join lake_runs on stored.run_id = lake_runs.run_id
-    where stored.reference_score is not null
+    where stored.reference_score is not null and not lake_runs.is_anytime
 ),
 
 counts as (

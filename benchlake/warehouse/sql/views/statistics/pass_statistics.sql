@@ -17,8 +17,8 @@ select
     spread.mean,
     spread.standard_deviation,
     spread.standard_error,
-    greatest(spread.ci_low, 0) as ci_low,
-    least(spread.ci_high, 1) as ci_high,
+    if(runs.is_anytime, null, greatest(spread.ci_low, 0)) as ci_low,
+    if(runs.is_anytime, null, least(spread.ci_high, 1)) as ci_high,
     runs.run_id not in (
         select varied.run_id from success_counts as varied
         where varied.n_varying > 0
