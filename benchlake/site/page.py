@@ -87,6 +87,10 @@ class Page:
     has_contents: bool = False
     """Whether to list its headings at the side. Otherwise it takes the full width."""
     is_searchable: bool = True
+    is_one_of_many: bool = False
+    """Search then reads only its title and opening, so that hundreds of like sections do not crowd it."""
+    has_single_file: bool = False
+    """Whether to write a copy that stands alone, which the template offers with `ui.save_link`."""
 
 
 @dataclass(frozen=True, slots=True)

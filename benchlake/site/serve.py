@@ -17,6 +17,7 @@ from benchlake import console
 from benchlake.errors import BenchlakeError
 from benchlake.site.build import build_site, stage_of
 from benchlake.site.publishing.settings import read_settings
+from benchlake.site.rendering.links import SINGLE_FILE
 from benchlake.site.rendering.templates import BUILT_IN
 from benchlake.warehouse.context import Context
 
@@ -127,7 +128,7 @@ class _Handler(SimpleHTTPRequestHandler):
         if not path.startswith(mount) or not file.exists():
             missing = self.preview.site / "404.html"
             return self._reply(HTTPStatus.NOT_FOUND, missing.read_bytes() if missing.exists() else b"")
-        if file.suffix != ".html" or file.is_dir():
+        if file.suffix != ".html" or file.is_dir() or file.name == SINGLE_FILE:
             # File times are whole seconds, and two builds can fall within one.
             del self.headers["If-Modified-Since"]
             return super().send_head()

@@ -69,6 +69,7 @@ title = "BarunAction against Qwen"
 baseline = "qwen"
 candidate = "barun"
 other_candidates = ["candidate-v1", "hardmix70"]
+notes = "See [home](../../index.md), ![a plot](https://example.org/a.png), [why](https://example.org/)."
 claim_boundary = "This does **not** establish safety or production readiness."
 
 [[report.retention]]

@@ -97,7 +97,7 @@ def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece
             "passes": replace(passes, rows=[each for each in passes if each["run_id"] in run_ids]),
         }
         yield Page(
-            f"{path}{row['row_id']}/", row["label"], "leaderboard_row.md", details, is_searchable=False
+            f"{path}{row['row_id']}/", row["label"], "leaderboard_row.md", details, is_one_of_many=True
         )
 
 

@@ -41,7 +41,7 @@ def pages(build: Build) -> Iterator[Piece]:
                 "metrics": gather_metrics(build.warehouse, runs[report.baseline], runs[report.candidate]),
                 "checks": checks_of(build, run_id=ids),
             }
-            yield Page(path, report.title, "report.md", context, nav, has_contents=True)
+            yield Page(path, report.title, "report.md", context, nav, has_contents=True, has_single_file=True)
             yield from evidence.downloads
         cards.append((report, path, evidence))
     if cards:

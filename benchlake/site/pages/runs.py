@@ -52,8 +52,7 @@ def pages(build: Build) -> Iterator[Piece]:
             "latency_chart": _latency_chart(rows["run_latencies"]),
             "history_chart": histories.get(name),
         }
-        # The index lists every run, and hundreds of like pages would crowd out the rest of a search.
-        yield Page(links.run_path(name), name, "run.md", context, has_contents=True, is_searchable=False)
+        yield Page(links.run_path(name), name, "run.md", context, has_contents=True, is_one_of_many=True)
     sheets = paginate("runs/", replace(scores, rows=scores.rows[::-1]))
     for number, (path, sheet) in enumerate(sheets.items(), 1):
         listing = {"scores": sheet, "runs": build.runs, "sheets": list(sheets), "number": number}

@@ -92,11 +92,15 @@ def merged(settings: Settings, nav: list[Any], folder: str, assets: list[str]) -
     values["extra_css"] = styles + values.get("extra_css", [])
     values["extra_javascript"] = scripts + values.get("extra_javascript", [])
     extensions = values["markdown_extensions"]
-    if "md_in_html" not in _names(extensions):
-        is_list = isinstance(extensions, list)
-        values["markdown_extensions"] = (
-            [*extensions, "md_in_html"] if is_list else {**extensions, "md_in_html": {}}
-        )
+    missing = [name for name in ("attr_list", "md_in_html") if name not in _names(extensions)]
+    values["markdown_extensions"] = (
+        [*extensions, *missing]
+        if isinstance(extensions, list)
+        else extensions | {name: {} for name in missing}
+    )
+    if isinstance(values["plugins"], list):
+        search = defaults["plugins"][0]
+        values["plugins"] = [search if plugin == "search" else plugin for plugin in values["plugins"]]
     values["not_in_nav"] = f"{values.get('not_in_nav', '')}\n/{folder}/\n".lstrip()
     return values
 

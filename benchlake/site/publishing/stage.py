@@ -3,11 +3,14 @@
 import importlib
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from markupsafe import Markup
 
 from benchlake import console
 from benchlake.errors import BenchlakeError
@@ -17,12 +20,14 @@ from benchlake.site.pages import MODULES
 from benchlake.site.publishing.folder import place
 from benchlake.site.publishing.navigation import HOME_FILES
 from benchlake.site.publishing.settings import Settings
+from benchlake.site.publishing.single_file import single_file
 from benchlake.site.rendering import links
 from benchlake.site.rendering.templates import Templates
 from benchlake.site.user_pages.embeds import Embeds
 from benchlake.text import read_text
 
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
+_HEADING = re.compile(r"^#{2,6} .*[^}\n]$", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -87,19 +92,26 @@ class Stage:
         taken = {_address(name): name for name in own_pages}
         needs_home = not any(name in own_pages for name in HOME_FILES)
         for page in pieces.pages:
-            parts = pieces.parts.get(page.path, [])
+            body = self._body(page, pieces.parts.get(page.path, []))
             if needs_home and not page.path:
-                self._write("index.md", self._render(page, parts))
+                self._write("index.md", self._markdown(page, body))
                 page = replace(page, is_searchable=False)
             name = f"{self._folder}/{page.path}index.md"
             if own := taken.get(_address(name)):
                 console.note(f"Your page {own} takes the place of the generated one.")
-            else:
-                self._write(name, self._render(page, parts))
+                continue
+            self._write(name, self._markdown(page, body))
+            if page.has_single_file:
+                copy = single_file(self._templates, page, str(body))
+                self._write(f"{self._folder}/{page.path}{links.SINGLE_FILE}", copy)
 
-    def _render(self, page: Page, parts: Sequence[Part]) -> str:
+    def _body(self, page: Page, parts: Sequence[Part]) -> Markup:
         sections = [self._templates.render(part.template, part.context) for part in parts]
-        body = self._templates.render(page.template, {"parts": sections, **page.context})
+        return self._templates.render(page.template, {"parts": sections, **page.context})
+
+    def _markdown(self, page: Page, body: Markup) -> str:
+        if page.is_one_of_many:
+            body = Markup(_HEADING.sub(r"\g<0> { data-search-exclude }", str(body)))
         return self._templates.render("page.md", {"page": page, "body": body})
 
     def _write(self, name: str, markdown: str) -> None:

@@ -11,6 +11,9 @@ from markupsafe import Markup
 
 from benchlake.hashing import sha256_text
 
+SINGLE_FILE = "report.html"
+"""A page's copy as one file, in the page's folder."""
+
 # A link is written between two control characters and made relative once its page is known, so macros and
 # charts need not know where they are shown. Escaped text holds no control character, so it cannot forge one.
 _PENDING = re.compile("\x02([^\x03?#]*)([^\x03]*)\x03")

@@ -63,6 +63,7 @@ class Templates:
             sql_url=links.sql_url,
             sql_query=links.sql_query,
             cases_url=build.cases_url,
+            single_file_name=links.SINGLE_FILE,
             has_sql_page=build.ctx.config.site.sql,
             run_marks={name: run["marks"] for name, run in build.runs.items()},
             run_columns=_RUN_COLUMNS,

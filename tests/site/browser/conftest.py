@@ -1,7 +1,9 @@
 import pytest
 
 from benchlake.site.build import build_site
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.browser import DESKTOP, Visit, chromium, served
+from tests.support.builders import add_run, add_suite
 from tests.support.explorable import add_benchmarks, add_imports, explorable_workspace
 
 
@@ -11,6 +13,10 @@ def explored(tmp_path_factory):
     workspace = explorable_workspace(tmp_path_factory.mktemp("explored") / "workspace")
     add_benchmarks(workspace, tmp_path_factory.mktemp("bfcl"))
     add_imports(workspace, tmp_path_factory.mktemp("imports"))
+    gemma = Provenance("local", model="google/gemma-3-1b")
+    add_run(workspace, add_suite(workspace, "lookup", 2), "first-try", [1, 0], provenance=gemma)
+    (workspace.root / "docs").mkdir()
+    (workspace.root / "docs/notes.md").write_text("# Notes\n\nPass `--endpoint`, or edit `benchlake.toml`.")
     build_site(workspace)
     return workspace
 

@@ -79,7 +79,8 @@ def test_the_catalogue_and_the_home_page_list_the_versions(published):
 def test_a_version_shows_its_state_arms_fields_regressions_rollback_examples_and_limits(published):
     page = read_page(published[1], "patches/fix-v1/")
     for row in (
-        ["pay/held-out", "Patched", "30/50 (60.00%)", "46.18% to 72.39%"],
+        # Both cases of each family share a verdict, so this is Wilson's interval for 15 of 25.
+        ["pay/held-out", "Patched", "30/50 (60.00%)", "40.74% to 76.60%"],
         ["payee", "50", "40", "38", "20"],
         ["words", "20", "15", "14", "1", "0"],
     ):

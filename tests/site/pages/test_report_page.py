@@ -10,7 +10,7 @@ import pytest
 from benchlake.cli.main import run_command
 from benchlake.jobs.init import init_workspace
 from tests.support import worked_report
-from tests.support.built_site import broken_links, configure, digests, read_page
+from tests.support.built_site import Html, broken_links, configure, digests, read_page
 
 PARAMETERS = {"barun": 35_072_768, "qwen": 494_032_768}
 
@@ -117,3 +117,20 @@ def test_the_commands_on_the_page_run(root, page):
 
 def test_every_link_is_relative_and_leads_somewhere(root):
     assert broken_links(root / "site") == []
+
+
+def test_the_single_file_has_the_pages_figures_and_needs_nothing_else(page):
+    saved = Html(page.path.with_name("report.html"))
+    assert "report.html" in page.links
+    assert saved.rows == page.rows
+    assert "See home, a plot, why." in saved.text
+    assert "Save this report" not in saved.text and "in the browser" not in saved.text
+    assert saved.links == ["#claim-boundary", "https://example.org/"]
+    assert ("h2", {"id": "claim-boundary"}) in saved.elements
+    assert not {"script", "link", "img"} & {tag for tag, _ in saved.elements}
+
+
+def test_search_reads_the_opening_of_a_runs_page_and_no_query(root):
+    entries = json.loads((root / "site/search/search_index.json").read_text("utf-8"))["docs"]
+    (entry,) = (entry for entry in entries if entry["location"].startswith("results/runs/barun/"))
+    assert "602/756" in entry["text"] and "run_scores" not in entry["text"]

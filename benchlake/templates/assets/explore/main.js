@@ -3,6 +3,11 @@
 async function start() {
   // Material leaves its search dialog without a name for screen readers.
   document.querySelector(".md-search[role=dialog]:not([aria-label])")?.setAttribute("aria-label", "Search");
+  // Search reads a leading hyphen as "without this word", so a flag such as --endpoint would find nothing.
+  document.querySelector(".md-search__input")?.addEventListener("input", ({ target: box }) => {
+    const words = box.value.replace(/(^|\s)--(?=\w)/g, "$1");
+    if (words !== box.value) box.value = words;
+  });
 
   const cases = document.querySelector("[data-cases]");
   const sql = document.querySelector("[data-sql]");
