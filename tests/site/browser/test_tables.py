@@ -64,7 +64,7 @@ def test_numbers_sort_as_numbers_dates_as_text_and_missing_values_last(visit):
 def test_a_readers_limit_hides_rows_and_is_marked_as_their_own(visit):
     page = visit.open(BOARD)
     expect(names(page, "[data-board]")).to_have_text(["quick", "steady", "careful"])
-    expect(page.get_by_text("Your own view")).to_be_hidden()
+    expect(page.get_by_text("Your own view, not")).to_be_hidden()
     page.get_by_text("Rank by your own").click()
     page.get_by_label("Most memory").fill("2048")
     page.reload()
