@@ -1,127 +1,167 @@
-"""Generation time and peak memory of benchlake, beside lm-eval's `hf` backend and the matrix-product floor.
+"""Time and peak memory of benchlake, beside lm-eval's `hf` backend and the matrix-product floor.
 
 Run `.ci/install-peers` first, and leave the machine otherwise idle. docs/performance/generation.md has the
 method. Exits 1 where a workload misses its required speed-up, memory or agreement.
 """
 
 import argparse
-import json
+import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
+import suites
+from processes import BENCHLAKE, OURS, PEER, RESULTS, measure
+from tasks import write_tasks
 from workloads import WORKLOADS
 
 from benchlake.console import note
 from benchlake.hashing import Json, sha256_json
 from benchlake.runners.host import describe_host
+from benchlake.runners.local.files import find_files
 
-HERE = Path(__file__).resolve().parent
-TOOLS = HERE.parents[1] / ".tools"
-RESULTS = TOOLS / "generation"
-PEER = [TOOLS / "peers/bin/python", HERE / "peer.py"]
-OURS = [sys.executable, HERE / "ours.py"]
 TIE = 1e-4
-CLOSE = 1.2
-
-
-def measure(command: list[str | Path], job: Json, *, reuse: bool = False) -> Json:
-    """Run one side in a process of its own, so that its peak memory is its own."""
-    key = sha256_json([list(map(str, command)), job])[:16]
-    job_file, result_file = RESULTS / f"{key}.job.json", RESULTS / f"{key}.json"
-    if not (reuse and result_file.exists()):
-        job_file.write_text(json.dumps(job))
-        if subprocess.run([*command, job_file, result_file], stdout=sys.stderr, check=False).returncode:
-            sys.exit(f"{command[1]} failed.")
-    return json.loads(result_file.read_text())
-
-
-def median_run(results: Sequence[Json]) -> Json:
-    return sorted(results, key=lambda result: result["seconds"])[len(results) // 2]
+LOGPROB_TOLERANCE = 1e-3
 
 
 def train_adapter(model: str) -> str:
     workspace = RESULTS / f"workspace-{sha256_json(model)[:8]}"
-    adapter, benchlake = workspace / "adapter", [sys.executable, "-m", "benchlake"]
+    adapter = workspace / "adapter"
     if not adapter.exists():
         for words in (
             ["init", workspace],
             ["-C", workspace, "suite", "add", "payments", "payments"],
             ["-C", workspace, "train", model, "--suite", "payments", "--steps", "40", "--out", adapter],
         ):
-            subprocess.run([*benchlake, *words], check=True, stdout=sys.stderr)
+            subprocess.run([*BENCHLAKE, *words], check=True, stdout=sys.stderr)
     return str(adapter)
 
 
-def best_batch_size(name: str, job: Json, *, reuse: bool) -> int:
-    """lm-eval's fastest batch size.
+def best_batch_size(job: Json, ours: Json, *, reuse: bool) -> int:
+    """lm-eval's fastest in a short search, which needs to know how long each reply is."""
+    timings = measure(PEER, job | {"batch_size": None, "replies": ours["replies"]}, reuse=reuse)["timings"]
+    note(f"lm-eval's timings by batch size: {timings}")
+    return int(min(timings, key=timings.__getitem__))
 
-    The search times one batch of similar prompts, which hides the padding that larger batches need over a
-    whole workload. So the sizes that come close there are timed on every case.
-    """
-    timings = measure(PEER, job, reuse=reuse)["seconds_per_case"]
-    note(f"{name}: lm-eval's seconds a case, by batch size: {timings}")
-    sizes = [int(size) for size, seconds in timings.items() if seconds <= CLOSE * min(timings.values())]
-    if len(sizes) == 1:
-        return sizes[0]
-    totals = {size: measure(PEER, job | {"batch_size": size}, reuse=reuse)["seconds"] for size in sizes}
-    note(f"{name}: lm-eval's seconds for all cases, by batch size: {totals}")
-    return min(totals, key=totals.__getitem__)
+
+def both_sides(job: Json, ours: Callable[[], Json], options: argparse.Namespace) -> tuple[Json, Json]:
+    """The median round of lm-eval, and of benchlake."""
+    size, peer, own = options.batch_size, [], []
+    for _ in range(options.repeats):
+        own.append(ours())
+        size = size or best_batch_size(job, own[0], reuse=options.reuse_peer)
+        peer.append(
+            measure(PEER, job | {"batch_size": size}, reuse=options.reuse_peer) | {"batch_size": size}
+        )
+    note(f"Seconds by round: {[[round(one['seconds'], 1) for one in side] for side in (peer, own)]}")
+    return median_round(peer), median_round(own)
+
+
+def median_round(rounds: list[Json]) -> Json:
+    return sorted(rounds, key=lambda one: one["seconds"])[len(rounds) // 2]
+
+
+def compare_chat(job: Json, options: argparse.Namespace) -> bool:
+    prompts = measure([*OURS, "render"], job)["found"]
+    peer, ours = both_sides(job | {"prompts": prompts}, lambda: measure([*OURS, "generate"], job), options)
+    is_fast = report(job, peer, ours, [(prompt, "") for prompt in prompts])
+    theirs, own = peer["generating_seconds"], ours["generating_seconds"]
+    print(f"  once loaded, lm-eval takes {theirs:.1f} s and benchlake {own:.1f} s: {theirs / own:.2f}x")
+    return replies_agree(job, list(zip(prompts, ours["texts"], peer["texts"], strict=True))) and is_fast
+
+
+def compare_task(job: Json, options: argparse.Namespace) -> bool:
+    folder = RESULTS / f"tasks-{job['cases']}"
+    write_tasks(options.data, folder, job["cases"])
+    job = job | {"task": WORKLOADS[job["workload"]].task, "task_path": str(folder)}
+    peer, ours = both_sides(job, lambda: suites.run_suite(job), options)
+    cases, is_scored = peer["cases"], bool(ours["logprobs"])
+    pairs = [
+        (asked, more if is_scored else "") for case in cases.values() for asked, more in case["arguments"]
+    ]
+    is_fast = report(job | {"cases": len(cases)}, peer, ours, pairs)
+    n_equal = sum(ours["scores"].get(case_id) == case["score"] for case_id, case in cases.items())
+    figures = suites.differing_figures(ours, peer)
+    print(
+        f"  adding the suite, once for all runs, takes {ours['adding_seconds']:.1f} s\n"
+        f"  {n_equal} verdicts equal; lm-eval's figures: {peer['figures']}; those that differ: {figures}"
+    )
+    if is_scored:
+        error = suites.largest_error(ours, peer)
+        print(f"  {len(pairs):,} log-likelihoods differ by at most {error:.1e}")
+        agrees = error <= LOGPROB_TOLERANCE
+    else:
+        replies = [
+            (one["arguments"][0][0], ours["texts"][key], one["responses"][0]) for key, one in cases.items()
+        ]
+        agrees = replies_agree(job, replies)
+    return is_fast and agrees and n_equal == len(cases) == len(ours["scores"]) and not figures
+
+
+def report(job: Json, peer: Json, ours: Json, pairs: list[tuple[str, str]]) -> bool:
+    workload, speed_up = WORKLOADS[job["workload"]], peer["seconds"] / ours["seconds"]
+    work = measure([*OURS, "floor"], job | {"pairs": pairs, "generated_tokens": ours["generated_tokens"]})
+    target = f" (must {workload.must}x, aim {workload.aim}x)" if workload.must else ""
+    print(
+        f"{job['workload']}: {job['cases']} cases, {work['tokens']:,} distinct tokens, "
+        f"{work['logits']:,} with logits\n"
+        f"  lm-eval    {spent(peer)}  batch {peer['batch_size']}\n"
+        f"  benchlake  {spent(ours)}  {speed_up:.2f}x{target}\n"
+        f"  floor      {work['floor_seconds']:6.1f} s"
+    )
+    return bool(speed_up >= workload.must and ours["peak_mib"] <= peer["peak_mib"])
+
+
+def spent(side: Json) -> str:
+    """Far fewer busy cores than the machine has means that something else was running."""
+    cores = side["cpu_seconds"] / side["seconds"]
+    return f"{side['seconds']:6.1f} s  {cores:.2f} busy cores  {side['peak_mib']:5.0f} MiB"
+
+
+def replies_agree(job: Json, replies: list[tuple[str, str, str]]) -> bool:
+    """Each is a prompt, benchlake's reply and lm-eval's. One in a hundred may part at a near-tie."""
+    differing = [each for each in replies if each[1] != each[2]]
+    gaps = measure([*OURS, "check"], job | {"differing": differing})["found"] if differing else []
+    print(f"  {len(replies) - len(gaps)} replies equal lm-eval's; logit gaps of the rest: {gaps}")
+    return len(gaps) <= len(replies) / 100 and all(gap <= TIE for gap in gaps)
 
 
 def compare(name: str, options: argparse.Namespace) -> bool:
     workload = WORKLOADS[name]
-    adapter = (options.adapter or train_adapter(options.model)) if name == "tuned-adapter" else None
-    job = {"model": options.model, "adapter": adapter, "workload": name, "cases": options.cases}
-    job |= {"max_new_tokens": workload.max_new_tokens, "device": options.device}
-    peer_job = job | measure([*OURS, "render"], job) | {"batch_size": None, "peak_mib": None}
-    size = options.batch_size or best_batch_size(name, peer_job, reuse=options.reuse_peer)
-    rounds = [
-        (
-            measure(PEER, peer_job | {"batch_size": size}, reuse=options.reuse_peer),
-            measure([*OURS, "generate"], job),
-        )
-        for _ in range(options.repeats)
-    ]
-    note(f"{name}: seconds by round: {[[round(side['seconds'], 1) for side in pair] for pair in rounds]}")
-    peer, ours = (median_run(side) for side in zip(*rounds, strict=True))
-    differing = [index for index, text in enumerate(ours["texts"]) if text != peer["texts"][index]]
-    checked = measure([*OURS, "check"], job | ours | {"differing": differing})
-
-    speed_up, gaps, lengths = peer["seconds"] / ours["seconds"], checked["logit_gaps"], ours["prompt_lengths"]
-    print(
-        f"{name}, on {peer_job['device']} with the {ours['engine']} engine: "
-        f"{options.cases} prompts of {lengths[0]} to {lengths[-1]} tokens "
-        f"({ours['shared_tokens']} shared), {ours['generated_tokens']:,} tokens generated\n"
-        f"  lm-eval    {peer['seconds']:6.1f} s  {peer['peak_mib']:5.0f} MiB  batch size {size}\n"
-        f"  benchlake  {ours['seconds']:6.1f} s  {ours['peak_mib']:5.0f} MiB  "
-        f"{speed_up:.2f}x faster (must {workload.must}x, aim {workload.aim}x)\n"
-        f"  floor      {checked['floor_seconds']:6.1f} s  "
-        f"benchlake takes {ours['seconds'] / checked['floor_seconds']:.2f}x that\n"
-        f"  {options.cases - len(gaps)} outputs equal plain greedy decoding; logit gaps of the rest: {gaps}",
-        flush=True,
-    )
-    agrees = len(gaps) <= options.cases / 100 and all(gap <= TIE for gap in gaps.values())
-    return bool(speed_up >= workload.must and ours["peak_mib"] <= peer["peak_mib"] and agrees)
+    job = {
+        "workload": name,
+        "model": options.model,
+        "folder": str(find_files(options.model).weights[0].parent),
+        "adapter": (options.adapter or train_adapter(options.model)) if name == "tuned-adapter" else None,
+        "cases": options.cases or workload.cases,
+        "max_new_tokens": workload.max_new_tokens,
+    }
+    return compare_task(job, options) if workload.task else compare_chat(job, options)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="By default all.")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--device", default="auto", help="cpu, cuda or mps. By default the best there is.")
-    parser.add_argument("--cases", type=int, default=128)
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("BENCHLAKE_TEST_DATA"), help="See tasks.py."
+    )
+    parser.add_argument("--cases", type=int, help="In place of each workload's own number.")
     parser.add_argument("--repeats", type=int, default=1, help="Rounds, of which each side's median counts.")
     parser.add_argument("--adapter", help="A payments adapter. By default one is trained.")
     parser.add_argument("--batch-size", type=int, help="lm-eval's. By default its best is searched for.")
     parser.add_argument("--reuse-peer", action="store_true", help="Keep lm-eval's last timings, for tuning.")
     options = parser.parse_args()
+    names = options.workload or list(WORKLOADS)
     if not Path(PEER[0]).exists():
         sys.exit("lm-eval is not installed. Run .ci/install-peers first.")
+    if not options.data and any(WORKLOADS[name].task for name in names):
+        sys.exit("Pass --data with the folder that holds mmlu/ and gsm8k/.")
     RESULTS.mkdir(parents=True, exist_ok=True)
-    print(describe_host(), flush=True)
-    passed = [compare(name, options) for name in options.workload or WORKLOADS]
+    sys.stdout.reconfigure(line_buffering=True)
+    print(describe_host())
+    passed = [compare(name, options) for name in names]
     sys.exit(0 if all(passed) else 1)
 
 

@@ -19,33 +19,47 @@ _MMLU = {
 }
 
 
-def write_tasks(data: Path, folder: Path) -> None:
-    """The groups `mmlu_letter` and `mmlu_text`, and the tasks `gsm8k_same_shots` and `gsm8k_new_shots`."""
+def write_tasks(data: Path, folder: Path, cases: int = sys.maxsize) -> None:
+    """The groups `mmlu_letter` and `mmlu_text`, and the tasks `gsm8k_same_shots` and `gsm8k_new_shots`.
+
+    Each has the first `cases` rows. For MMLU those are counted through the subjects in alphabetical order.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    subjects = {path.name.removesuffix("_test.csv"): path for path in sorted(data.glob("mmlu/*_test.csv"))}
-    splits = {subject: _write_subject(path, folder / subject) for subject, path in subjects.items()}
+    splits, left = {}, cases
+    for path in sorted(data.glob("mmlu/*_test.csv")):
+        subject, rows = path.name.removesuffix("_test.csv"), _read_subject(path)
+        # A subject's first rows are its worked examples.
+        if scored := rows[SHOTS:][:left]:
+            splits[subject] = _write_rows(folder / subject, dev=rows[:SHOTS], test=scored)
+            left -= len(scored)
     for group, (template, kind, shots) in _MMLU.items():
         for subject, files in splits.items():
             about = f"The following are {kind} (with answers) about {subject.replace('_', ' ')}.\n\n"
             _write_task(folder, f"{group}_{subject}", template, files, description=about, num_fewshot=shots)
-        members = {"group": group, "task": [f"{group}_{subject}" for subject in subjects]}
-        members["aggregate_metric_list"] = [{"metric": "acc", "weight_by_size": True}]  # type: ignore[list-item]
+        members = {
+            "group": group,
+            "task": [f"{group}_{subject}" for subject in splits],
+            "aggregate_metric_list": [{"metric": "acc", "weight_by_size": True}],
+        }
         (folder / f"{group}.yaml").write_text(json.dumps(members, indent=2))
-    files = {split: str((data / f"gsm8k/{split}.jsonl").resolve()) for split in ("train", "test")}
+    train, test = ((data / f"gsm8k/{name}.jsonl").read_text().splitlines() for name in ("train", "test"))
+    files = _write_rows(folder / "gsm8k", train=train, test=test[:cases])
     _write_task(folder, "gsm8k_new_shots", "gsm8k/gsm8k.yaml", files)
     _write_task(folder, "gsm8k_same_shots", "gsm8k/gsm8k.yaml", files, fewshot_config={"sampler": "first_n"})
 
 
-def _write_subject(source: Path, stem: Path) -> dict[str, str]:
-    """A subject's first rows are its worked examples, and the rest are scored."""
+def _read_subject(source: Path) -> list[str]:
     with source.open(newline="", encoding="utf-8") as file:
-        rows = [
-            json.dumps({"question": question, "choices": choices, "answer": "ABCD".index(letter)}) + "\n"
+        return [
+            json.dumps({"question": question, "choices": choices, "answer": "ABCD".index(letter)})
             for question, *choices, letter in csv.reader(file)
         ]
-    paths = {split: stem.with_suffix(f".{split}.jsonl").resolve() for split in ("dev", "test")}
-    paths["dev"].write_text("".join(rows[:SHOTS]))
-    paths["test"].write_text("".join(rows[SHOTS:]))
+
+
+def _write_rows(stem: Path, **splits: list[str]) -> dict[str, str]:
+    paths = {split: stem.with_suffix(f".{split}.jsonl").resolve() for split in splits}
+    for split, path in paths.items():
+        path.write_text("\n".join(splits[split]))
     return {split: str(path) for split, path in paths.items()}
 
 

@@ -1,4 +1,4 @@
-"""The three workloads: which requests, how many new tokens, and the speed-up that each must reach."""
+"""The workloads: which cases, how many, and the speed-up that each must reach."""
 
 import importlib
 import inspect
@@ -28,10 +28,14 @@ _QUESTIONS = (
 
 
 class Workload(NamedTuple):
-    requests: Callable[[int], list[Request]]
-    max_new_tokens: int
-    must: float
-    aim: float
+    """Either chat `requests`, or an lm-eval `task` that tasks.py writes."""
+
+    cases: int
+    must: float = 0
+    aim: float = 0
+    task: str | None = None
+    requests: Callable[[int], list[Request]] | None = None
+    max_new_tokens: int | None = None
 
 
 def shared_prefix(n: int) -> list[Request]:
@@ -88,7 +92,11 @@ def _sample(splits: list[Suite], n: int, prompting: Prompting) -> list[Request]:
 
 
 WORKLOADS = {
-    "shared-prefix": Workload(shared_prefix, 64, must=5, aim=8),
-    "mixed-lengths": Workload(mixed_lengths, 64, must=1.5, aim=2.5),
-    "tuned-adapter": Workload(tuned_adapter, 128, must=3, aim=5),
+    "mmlu-letter": Workload(200, must=6, aim=10, task="mmlu_letter"),
+    "mmlu-text": Workload(300, must=2.5, aim=4, task="mmlu_text"),
+    "gsm8k-same-shots": Workload(32, must=4, aim=8, task="gsm8k_same_shots"),
+    "gsm8k-new-shots": Workload(8, task="gsm8k_new_shots"),
+    "tuned-adapter": Workload(256, must=3, aim=5, requests=tuned_adapter, max_new_tokens=128),
+    "shared-prefix": Workload(128, must=5, aim=8, requests=shared_prefix, max_new_tokens=64),
+    "mixed-lengths": Workload(128, must=1.5, aim=2.5, requests=mixed_lengths, max_new_tokens=64),
 }
