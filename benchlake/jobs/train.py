@@ -1,13 +1,14 @@
 """`benchlake train`: fit a model to a suite's train split, and to no other."""
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from benchlake.console import warn
+from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.hashing import sha256_text
+from benchlake.hashing import Json, sha256_text
 from benchlake.jobs.folders import new_folder, require_unused
 from benchlake.jobs.split_roles import find_split, role_of, split_of, task_of
 from benchlake.runners.local.runner import LocalModel, LocalRunner
@@ -19,11 +20,13 @@ from benchlake.scoring.verdict import Output
 from benchlake.site.rendering.links import slug
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.provenance import SEED_GROUP
 from benchlake.warehouse.evidence.suites import load_suite
 
 if TYPE_CHECKING:
     from benchlake.runners.training.examples import Example
 
+MOST_SEEDS = 100
 MOST_LEFT_OUT = 0.05
 """The share of targets that may fail their own scorer, as about 1% of BFCL's do. More is a wrong setting."""
 
@@ -33,8 +36,9 @@ class Trained:
     folder: Path
     cases: int
     steps: int
-    first_loss: float
-    last_loss: float
+    first_loss: float | None
+    last_loss: float | None
+    """None for a seed that an earlier command trained."""
     next_suite: str
     """The split to try it on first."""
 
@@ -46,16 +50,22 @@ def train_model(
     folder: Path | None,
     training: Training,
     prompting: Prompting | None = None,
-) -> Trained:
-    """Train on the very prompts that `run` would send, and save the result with its recipe in `folder`."""
+    seeds: int | None = None,
+) -> list[Trained]:
+    """Train on the very prompts that `run` would send, and save the result with its recipe in `folder`.
+
+    With `seeds`, do so for that many seeds from the training's own on, each in `folder`-seedN.
+    """
+    if seeds is not None and not 2 <= seeds <= MOST_SEEDS:
+        raise BenchlakeError(f"--seeds is how many seeds to train, from 2 to {MOST_SEEDS}, not {seeds}.")
     stored = find_split(ctx, suite_name, "train")
     if role_of(stored) != "train":
         raise BenchlakeError(
             f"{stored.name} is not a train split, and a model trained on it could not be judged by it. "
             f"Train on a suite named {task_of(stored)}/train."
         )
-    folder = folder or _free_folder(ctx, task_of(stored), training)
-    require_unused(folder)
+    if folder and seeds is None:
+        require_unused(folder)
     suite, runner = load_suite(ctx, stored), LocalRunner(model)
     task = ctx.task(suite.facts.scorer, suite.facts.extract)
     if task.has_own_protocol:
@@ -72,23 +82,67 @@ def train_model(
         "train_cases": len(examples),
         "system_prompt_sha256": sha256_text(prompts.system_prompt) if prompts.system_prompt else None,
     }
-    from benchlake.runners.training import trainer
-
-    checkpoint = ctx.cache / "training" / trainer.checkpoint_name(runner.session, examples, training)
-    fitted, losses = trainer.train(runner.session, examples, training, checkpoint)
-    with new_folder(folder) as draft:
-        trainer.save(fitted, runner.session, training, facts, draft)
-    checkpoint.unlink(missing_ok=True)
     stem = task_of(stored)
     unseen = split_of(ctx, stem, "validation") or split_of(ctx, stem, "held-out")
-    next_suite = unseen.name if unseen else f"{stem}/validation"
-    return Trained(folder, len(examples), len(losses), losses[0], losses[-1], next_suite)
+    job = _Job(ctx, runner, examples, facts, unseen.name if unseen else f"{stem}/validation")
+    places: Iterable[Path] = _default_folders(ctx, stem, training)
+    if seeds is None:
+        return [job.train(training, folder or next(place for place in places if not place.exists()))]
+    if folder:
+        places = [folder.resolve() if folder.name in ("", "..") else folder]
+    return job.train_seeds([replace(training, seed=training.seed + step) for step in range(seeds)], places)
 
 
-def _free_folder(ctx: Context, task: str, training: Training) -> Path:
+@dataclass(frozen=True, slots=True)
+class _Job:
+    """All that the seeds of one recipe share."""
+
+    ctx: Context
+    runner: LocalRunner
+    examples: Sequence["Example"]
+    facts: Mapping[str, Json]
+    next_suite: str
+
+    def train(self, training: Training, folder: Path) -> Trained:
+        from benchlake.runners.training import trainer
+
+        session = self.runner.session
+        checkpoint = self.ctx.cache / "training" / trainer.checkpoint_name(session, self.examples, training)
+        fitted, losses = trainer.train(session, self.examples, training, checkpoint)
+        with new_folder(folder) as draft:
+            trainer.save(fitted, session, training, self.facts, draft)
+        checkpoint.unlink(missing_ok=True)
+        return Trained(folder, len(self.examples), len(losses), losses[0], losses[-1], self.next_suite)
+
+    def train_seeds(self, trainings: Sequence[Training], places: Iterable[Path]) -> list[Trained]:
+        """Use the first place that no other recipe has taken. A seed that is saved there already is kept."""
+        from benchlake.runners.training import trainer
+
+        for place in places:
+            job = replace(self, facts={**self.facts, SEED_GROUP: place.name})
+            folders = {each: place.with_name(f"{place.name}-seed{each.seed}") for each in trainings}
+            lacking = [
+                each
+                for each, folder in folders.items()
+                if not trainer.is_saved(self.runner.session, each, job.facts, folder)
+            ]
+            if not place.exists() and not any(folders[each].exists() for each in lacking):
+                break
+        for each in lacking:
+            require_unused(folders[each])
+        trained = []
+        for each, folder in folders.items():
+            note(f"Seed {each.seed}: {folder}{'' if each in lacking else ' is already trained.'}")
+            n = len(self.examples)
+            kept = Trained(folder, n, each.steps_for(n), None, None, self.next_suite)
+            trained.append(job.train(each, folder) if each in lacking else kept)
+        return trained
+
+
+def _default_folders(ctx: Context, task: str, training: Training) -> Iterator[Path]:
     parent, stem = ctx.root / ("adapters" if training.rank else "models"), slug(task)
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(parent / name for name in names if not (parent / name).exists())
+    yield parent / stem
+    yield from (parent / f"{stem}-{number}" for number in itertools.count(2))
 
 
 def _examples(task: Task, suite: Suite, prompts: Prompts, runner: LocalRunner) -> dict[str, "Example"]:

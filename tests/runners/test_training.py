@@ -100,6 +100,7 @@ def test_a_seed_fixes_the_weights_and_the_recipe_reaches_a_run(cli, workspace, b
         ("quiz", {}, [], "not a train split"),
         ("quiz/train", {"scorer": "imported"}, [], "cannot be learned"),
         ("quiz/train", {}, ["--steps", 0], "--steps"),
+        ("quiz/train", {}, ["--seeds", 1], "--seeds"),
         ("quiz/train", {}, ["--learning-rate", "nan"], "--learning-rate"),
         ("quiz/train", {}, ["--full", "--rank", 4], "--rank"),
         ("quiz/train", {}, ["--out", "."], "never overwritten"),
@@ -228,3 +229,16 @@ def test_a_few_targets_that_fail_their_own_scorer_are_left_out_with_a_warning(cl
     flags = ("--steps", 1, "--batch-size", 1, "--tool-mode", "prompt", "--format", "json")
     trained = cli("train", base, "--suite", "s", *flags)
     assert (trained.json["cases"], "open" in trained.err) == (19, True)
+
+
+def test_a_recipe_is_repeated_over_seeds_that_share_a_label_and_are_not_trained_twice(cli, workspace, base):
+    add_suite(workspace, "quiz/train", 6)
+    train = ("train", base, "--suite", "quiz", "--format", "json", "--steps")
+    first, more, other = (cli(*train, steps, "--seeds", seeds).json for steps, seeds in ((2, 2), (2, 3), (1, 2)))
+    assert [Path(row["folder"]).name for row in more] == ["quiz-seed0", "quiz-seed1", "quiz-seed2"]
+    assert [row["last_loss"] is None for row in (*first, *more)] == [False, False, True, True, False]
+    assert Path(other[0]["folder"]).name == "quiz-2-seed0"
+    assert len({sha256_file(Path(row["folder"]) / "adapter_model.safetensors") for row in more}) == 3
+    labels = {LocalRunner(LocalModel(str(base), adapter=row["folder"])).describe().label for row in more}
+    assert labels == {"base + quiz"}
+    assert "never overwritten" in cli(*train, 1, "--seeds", 2, "--out", "adapters/quiz").err

@@ -10,11 +10,12 @@ from typer import Option
 
 from benchlake.cli.groups import with_groups
 from benchlake.cli.options import FormatOption, open_context
-from benchlake.cli.printing import Format, print_object
+from benchlake.cli.printing import Format, print_object, print_rows
 from benchlake.cli.prompt_flags import PromptFlags
 from benchlake.cli.training_flags import LoadingFlags, RevisionOption
 from benchlake.console import note
 from benchlake.errors import BenchlakeError
+from benchlake.warehouse.query.result import Result
 
 
 @with_groups
@@ -35,6 +36,9 @@ def train(
         float | None, Option(metavar="RATE", help="The peak. By default 5e-4, or 5e-5 with --full.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the adapter and the order of the cases.")] = 0,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="Repeat the recipe over N seeds from --seed on, in DIR-seedS.")
+    ] = None,
     rank: Annotated[int | None, Option(metavar="N", help="The adapter's rank. By default 8.")] = None,
     full: Annotated[bool, Option("--full", help="Train all parameters, not an adapter.")] = False,
     revision: RevisionOption = None,
@@ -56,10 +60,14 @@ def train(
         steps, batch_size, learning_rate, seed, None if full else DEFAULT_RANK if rank is None else rank
     )
     base = LocalModel(model, **loading.settings(revision=revision))
-    trained = train_model(open_context(context), base, suite, out, training, prompt.prompting())
-    print_object(dataclasses.asdict(trained), format)
-    command = ["benchlake", "run"] if full else ["benchlake", "patch", "eval"]
-    words = shlex.join([*command, str(trained.folder), "--suite", trained.next_suite])
+    trained = train_model(open_context(context), base, suite, out, training, prompt.prompting(), seeds)
+    rows, folders = [dataclasses.asdict(each) for each in trained], [str(each.folder) for each in trained]
+    if seeds is None:
+        print_object(rows[0], format)
+    else:
+        print_rows(Result(list(rows[0]), rows), format)
+    command = ["run", *folders] if full else ["patch", "eval", ",".join(folders)]
+    words = shlex.join(["benchlake", *command, "--suite", trained[0].next_suite])
     note(f"Next: {words} {base.prompt_flags}".rstrip())
 
 

@@ -119,8 +119,18 @@ def save(
     """Write the weights, and a recipe that starts with `facts`."""
     with explained("Cannot save the trained weights"):
         _save_weights(model, session, folder, is_adapter=bool(training.rank))
-        recipe = {**facts, **_recipe(session, training, training.steps_for(facts["train_cases"]))}
-        (folder / RECIPE_FILE).write_bytes(f"{json.dumps(recipe, indent=2)}\n".encode())
+        (folder / RECIPE_FILE).write_bytes(_recipe_file(session, training, facts))
+
+
+def is_saved(session: Session, training: Training, facts: Mapping[str, Json], folder: Path) -> bool:
+    """Whether the folder holds the result of this very recipe and seed."""
+    path = folder / RECIPE_FILE
+    return path.is_file() and path.read_bytes() == _recipe_file(session, training, facts)
+
+
+def _recipe_file(session: Session, training: Training, facts: Mapping[str, Json]) -> bytes:
+    recipe = {**facts, **_recipe(session, training, training.steps_for(facts["train_cases"]))}
+    return f"{json.dumps(recipe, indent=2)}\n".encode()
 
 
 def _save_weights(model: loading.Model, session: Session, folder: Path, is_adapter: bool) -> None:

@@ -6,6 +6,9 @@ from typing import ClassVar
 
 from benchlake.hashing import Json
 
+SEED_GROUP = "seed_group"
+"""The key of a recipe under which `train --seeds` records the name that its seeds share."""
+
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
@@ -50,9 +53,10 @@ class Provenance:
         """The leaderboard row that its runs and speed measurements share unless they are given another."""
         if self.model is None:
             return None
-        adapter = f" + {self.adapter}" if self.adapter else ""
+        trained = self.recipe.get(SEED_GROUP) or self.adapter or self.model
+        name = f"{self.model} + {trained}" if self.adapter else str(trained)
         precision = ", ".join(part for part in (self.dtype, self.quantization) if part and part != "float32")
-        return self.model + adapter + (f" ({precision})" if precision else "")
+        return name + (f" ({precision})" if precision else "")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_json
+from benchlake.warehouse.evidence.provenance import SEED_GROUP
 from benchlake.warehouse.store.catalogue import Catalogue, Entry, matching
 
 Side = str | Sequence[str]
@@ -41,6 +42,6 @@ def seed_facts(recipe: Mapping[str, Json], label: str | None) -> dict[str, str]:
     """
     if recipe.get("seed") is None:
         return {}
-    shared = {key: value for key, value in recipe.items() if key not in ("seed", "group", "base_model")}
+    shared = {key: value for key, value in recipe.items() if key not in ("seed", SEED_GROUP, "base_model")}
     owner = None if "base_weights_sha256" in recipe else label
     return {"training_seed": str(recipe["seed"]), "recipe_sha256": sha256_json([shared, owner])}
