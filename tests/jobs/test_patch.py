@@ -89,6 +89,20 @@ def test_adapters_reach_their_states_on_their_merits(cli, evaluate, models):
     assert "Is it safe to ship? Yes" in cli("patch", "show", "task", "--version", 1).out
 
 
+def test_further_seeds_answer_the_target_and_a_failed_one_raises_a_caution(cli, evaluate, models, tmp_path):
+    weak = edited(
+        models / "careful", tmp_path / "weak", lambda all: [each.mul_(0.01) for each in all.values()]
+    )
+    result = evaluate(f"{models / 'careful'},{weak}", "--binding", "significance").json
+    arms = {arm["arm"]: arm["rate"] for arm in result["arms"] if arm["role"] == "target"}
+    (seeds,) = result["seeds"]
+    assert arms["patched"] > arms["seed-1"] == arms["base"]
+    assert seeds["difference"] == pytest.approx((arms["patched"] - arms["base"]) / 2)
+    assert (result["state"], caution(result, "seeds")["is_raised"]) == ("EXPERIMENTAL", True)
+    assert "different recipes" in evaluate(f"{models / 'careful'},{models / 'careless'}").err
+    assert "same weights" in evaluate(f"{weak},{weak}").err
+
+
 def test_the_base_is_loaded_once_and_runs_first_and_every_arm_is_generated(
     evaluate, workspace, models, monkeypatch
 ):

@@ -234,7 +234,9 @@ def test_a_few_targets_that_fail_their_own_scorer_are_left_out_with_a_warning(cl
 def test_a_recipe_is_repeated_over_seeds_that_share_a_label_and_are_not_trained_twice(cli, workspace, base):
     add_suite(workspace, "quiz/train", 6)
     train = ("train", base, "--suite", "quiz", "--format", "json", "--steps")
-    first, more, other = (cli(*train, steps, "--seeds", seeds).json for steps, seeds in ((2, 2), (2, 3), (1, 2)))
+    first, more, other = (
+        cli(*train, steps, "--seeds", seeds).json for steps, seeds in ((2, 2), (2, 3), (1, 2))
+    )
     assert [Path(row["folder"]).name for row in more] == ["quiz-seed0", "quiz-seed1", "quiz-seed2"]
     assert [row["last_loss"] is None for row in (*first, *more)] == [False, False, True, True, False]
     assert Path(other[0]["folder"]).name == "quiz-2-seed0"

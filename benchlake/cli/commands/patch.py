@@ -26,7 +26,7 @@ BaseOption = Annotated[
 ]
 
 _ARM_COLUMNS = ("suite", "arm", "n_correct", "n", "rate", "ci_low", "ci_high", "marks")
-_JSON_PARTS = ("arms", "cautions", "regressions", "history", "forgetting", "slices")
+_JSON_PARTS = ("arms", "cautions", "regressions", "history", "forgetting", "slices", "seeds")
 _LIST_COLUMNS = (
     "patch",
     "version",
@@ -68,7 +68,7 @@ class ThresholdFlags:
         Option(
             "--max-regression-percent",
             metavar="PERCENT",
-            help="Require the regression suite to rule out any higher rate.",
+            help="Require the regression suite to rule out losing over this percent of what the base passes.",
         ),
     ] = None
 
@@ -79,7 +79,12 @@ class ThresholdFlags:
 @with_groups
 def evaluate(
     context: typer.Context,
-    adapter: Annotated[str, Argument(metavar="ADAPTER", help="A PEFT adapter: a folder or a hub id.")],
+    adapter: Annotated[
+        str,
+        Argument(
+            metavar="ADAPTER", help="A PEFT adapter: a folder or a hub id. As A,B,C, then its other seeds."
+        ),
+    ],
     suite: Annotated[
         str, Option(metavar="NAME", help="A suite, for its held-out split; or NAME/validation for a check.")
     ],

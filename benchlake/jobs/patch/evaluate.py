@@ -7,12 +7,13 @@ from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError, require_extra
 from benchlake.jobs.patch.arms import Arms
 from benchlake.jobs.patch.planning import PatchOptions, choose_splits, draft_plan, find_declared
+from benchlake.jobs.patch.seeds import find_adapters, run_seeds
 from benchlake.jobs.patch.show import describe_evaluation
 from benchlake.jobs.patch.sources import remember
 from benchlake.jobs.split_roles import split_of, task_of
 from benchlake.runners.adapter_facts import check_fit
 from benchlake.runners.local.adapter_base import named_base
-from benchlake.runners.local.files import ModelFiles, find_files
+from benchlake.runners.local.files import ModelFiles
 from benchlake.runners.local.runner import LocalModel, LocalRunner
 from benchlake.site.content.patch_evidence import PatchEvidence
 from benchlake.warehouse.context import Context
@@ -36,11 +37,14 @@ def evaluate_patch(
             f"A patch's name takes at most {LONGEST_PATCH_NAME} characters. Give a shorter --name."
         )
     require_extra("local", "Evaluating a patch", "torch", "transformers", "peft")
-    files = find_files(adapter, kind="adapter")
+    adapters = find_adapters(adapter)
+    adapter, *seeds = adapters
+    files = adapters[adapter]
     runner = LocalRunner(_base(files, options))
     runner.session.expected_adapter = files
-    check_fit(files, runner.session)
-    draft = draft_plan(ctx, splits, runner, files, options)
+    for each in adapters.values():
+        check_fit(each, runner.session)
+    draft = draft_plan(ctx, splits, runner, list(adapters.values()), options)
     remember(ctx, files)
     remember(ctx, runner.session.files)
     evaluation = None if options.fresh else find_declared(ctx, draft)
@@ -51,6 +55,7 @@ def evaluate_patch(
     evaluation = evaluation or declare(ctx, draft)
     _announce(evaluation.plan, splits.target)
     _run_arms(ctx, evaluation, runner, adapter, _example_source(ctx, evaluation.plan, splits.target))
+    run_seeds(Arms(ctx, evaluation.plan, runner), runner, seeds)
     record_state(ctx, evaluation)
     return describe_evaluation(ctx, evaluation)
 

@@ -108,6 +108,7 @@ def _manifest(ctx: Context, evidence: PatchEvidence, files: dict[str, str]) -> d
         "thresholds": dataclasses.asdict(plan.thresholds),
         "results": {key: row[key] for key in _RESULTS.split()},
         "forgetting": evidence.forgetting.rows,
+        "seeds": evidence.seeds.rows,
         "cautions": evidence.cautions.pick("caution", "is_raised", "is_binding", "finding").rows,
         "limits": evidence.limits,
         "plan_sha256": plan.sha256,

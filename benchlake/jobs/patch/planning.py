@@ -82,10 +82,11 @@ def choose_splits(ctx: Context, suite: str, options: PatchOptions) -> Splits:
 
 
 def draft_plan(
-    ctx: Context, splits: Splits, runner: LocalRunner, adapter: ModelFiles, options: PatchOptions
+    ctx: Context, splits: Splits, runner: LocalRunner, adapters: Sequence[ModelFiles], options: PatchOptions
 ) -> PatchPlan:
-    target, train = splits.target, splits.train
-    if adapter.recipe.get("train_suite_sha256") == target.sha256:
+    """The first adapter is the patch, and any others are further seeds of its recipe."""
+    target, train, adapter = splits.target, splits.train, adapters[0]
+    if any(each.recipe.get("train_suite_sha256") == target.sha256 for each in adapters):
         raise BenchlakeError(
             f"The adapter was trained on the cases of {target.name}. Judge it on other cases."
         )
@@ -132,6 +133,7 @@ def draft_plan(
         more_regressions=tuple(more),
         train=planned_suite(ctx, train),
         leakage=tuple(leakage),
+        more_seeds=tuple(each.weights_sha256 for each in adapters[1:]),
     )
 
 
@@ -169,8 +171,8 @@ def _thresholds(
     """Once an adapter has met a held-out split its thresholds are fixed, under any name and version."""
     for evaluation in list_evaluations(ctx.lake.catalogue(), removed=None):
         plan = evaluation.plan
-        is_same = (plan.subject.adapter_sha256, plan.target.sha256) == (adapter.weights_sha256, target.sha256)
-        if is_same and plan.is_held_out:
+        is_same = adapter.weights_sha256 in (plan.subject.adapter_sha256, *plan.more_seeds)
+        if is_same and plan.target.sha256 == target.sha256 and plan.is_held_out:
             if dataclasses.replace(plan.thresholds, **given) != plan.thresholds:
                 flags = plan.thresholds.as_flags(with_drop="max_drop_pp" in given)
                 raise BenchlakeError(

@@ -13,7 +13,7 @@ from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
 FEW_FAMILIES = 30
-_VIEWS = "evaluations arms cautions fields regressions examples history forgetting slices"
+_VIEWS = "evaluations arms cautions fields regressions examples history forgetting slices seeds"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,8 @@ class PatchEvidence:
     history: Result
     forgetting: Result
     slices: Result
+    seeds: Result
+    """Its row of `patch_seeds`, if it has one."""
     suite: Row | None
     """The target's row of `suites`; None once it has been purged."""
     run: Row | None
@@ -90,7 +92,11 @@ class PatchEvidence:
         decoding = f"Only greedy decoding was evaluated, with at most {row['max_new_tokens']} new tokens"
         if self.plan.regression.max_new_tokens:
             decoding += ", except that each regression suite kept its own decoding"
-        yield f"{decoding}. Neither sampling nor another training seed was measured."
+        if self.plan.more_seeds:
+            yield f"{decoding}. Sampling was not measured."
+            yield f"The other seeds answered only {row['suite']}. All else is about {row['adapter']} alone."
+        else:
+            yield f"{decoding}. Neither sampling nor another training seed was measured."
         if run:
             yield (
                 f"The arms ran on {run['device']} in {run['dtype']}, through PyTorch and PEFT. Other devices "
@@ -109,7 +115,7 @@ def gather_evidence(warehouse: Warehouse, evaluations: Sequence[Evaluation]) -> 
 
     def evidence(evaluation: Evaluation) -> PatchEvidence:
         plan = evaluation.plan
-        summary, arms, cautions, fields, regressions, examples, history, forgetting, slices = (
+        summary, arms, cautions, fields, regressions, examples, history, forgetting, slices, seeds = (
             view[evaluation.id] for view in views
         )
         run = runs.get((summary.one()["plan_sha256"], plan.target.id))
@@ -126,6 +132,7 @@ def gather_evidence(warehouse: Warehouse, evaluations: Sequence[Evaluation]) -> 
             history,
             forgetting,
             slices,
+            seeds,
             suites.get(plan.target.id),
             run,
             ", ".join(f"{fact['fact'].removeprefix('libraries.')} {fact['value']}" for fact in versions)

@@ -84,12 +84,12 @@ def _methodology(build: Build, versions: list[PatchEvidence], paths: dict[str, s
 def _chart(evidence: PatchEvidence, suite: str) -> charts.Chart:
     estimates = [
         charts.Estimate(
-            ARM_NAMES[arm["arm"]] + (f" ({arm['marks']})" if arm["marks"] else ""),
+            ARM_NAMES.get(arm["arm"], "Another seed") + (f" ({arm['marks']})" if arm["marks"] else ""),
             arm["rate"],
             arm["ci_low"],
             arm["ci_high"],
             href=links.run_url(arm["run_name"]),
-            series=0 if arm["arm"] == "patched" else 1,
+            series=1 if arm["arm"] in ("base", "control", "rollback") else 0,
         )
         for arm in evidence.arms
         if arm["suite"] == suite

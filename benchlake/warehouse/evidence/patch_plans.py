@@ -127,6 +127,8 @@ class PatchPlan:
     train: PlannedSuite
     leakage: tuple[str, ...] = ()
     more_regressions: tuple[PlannedSuite, ...] = ()
+    more_seeds: tuple[str, ...] = ()
+    """The weights' hashes of other seeds of the adapter's recipe, which answer the target suite too."""
 
     @property
     def regressions(self) -> tuple[PlannedSuite, ...]:
@@ -148,4 +150,5 @@ class PatchPlan:
         parts: dict[str, Json] = {name: from_fields(kind, facts[name]) for name, kind in kinds.items()}
         more = tuple(from_fields(PlannedSuite, suite) for suite in facts.get("more_regressions", ()))
         parts |= {"leakage": tuple(facts["leakage"]), "more_regressions": more}
+        parts |= {"more_seeds": tuple(facts.get("more_seeds", ()))}
         return from_fields(cls, {**facts, **parts})

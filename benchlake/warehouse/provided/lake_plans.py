@@ -14,6 +14,7 @@ _TEXT = """evaluation_id plan_sha256 patch problem base_model base_revision base
 COLUMNS = {
     **dict.fromkeys(_TEXT.split(), "VARCHAR"),
     **dict.fromkeys(("version", "allowance", "max_new_tokens", "control_examples", "n_runs"), "INTEGER"),
+    "n_seeds": "INTEGER",
     "min_gain_pp": "DOUBLE",
     "max_regression_rate": "DOUBLE",
     "binding": "VARCHAR[]",
@@ -44,6 +45,7 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "scorer": plan.target.scorer,
             "regression_suite": ", ".join(suite.name for suite in plan.regressions),
             "regression_suite_sha256": ", ".join(suite.sha256 for suite in plan.regressions),
-            # Base, patched and rollback on every suite, and the control on the target.
-            "n_runs": 4 + 3 * len(plan.regressions),
+            # Base, patched and rollback on every suite, and the control and other seeds on the target.
+            "n_runs": 4 + 3 * len(plan.regressions) + len(plan.more_seeds),
+            "n_seeds": 1 + len(plan.more_seeds),
         }

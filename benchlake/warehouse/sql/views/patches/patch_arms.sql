@@ -1,5 +1,5 @@
--- One row per patch evaluation, suite (`role` is target or regression) and arm (base, control, patched or
--- rollback): correct over eligible, with its 95% Wilson interval, which allows for families.
+-- One row per patch evaluation, suite (`role` is target or regression) and arm (base, control, patched,
+-- rollback or seed-N): correct over eligible, with its 95% Wilson interval, which allows for families.
 -- Only a full score counts as correct.
 create view patch_arms as
 select

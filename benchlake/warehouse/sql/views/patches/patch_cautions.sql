@@ -1,5 +1,6 @@
 -- One row per patch evaluation that has a state, and caution: significance, control, rollback and
--- regression-rate; leakage where some was found; and forgetting where a suite is judged by its drop in score.
+-- regression-rate; leakage where some was found; forgetting where a suite is judged by its drop in score;
+-- and seeds where the plan has several, which is binding if significance is.
 -- A caution that `is_raised` and `is_binding` turns IMPROVED_ON_SCOPE into EXPERIMENTAL.
 -- What a regression suite cannot rule out is always raised, unless it is within a rate that the plan set.
 create view patch_cautions as
@@ -34,6 +35,21 @@ findings as (
             )
         end as finding
     from counts
+
+    union all
+
+    select
+        evaluation_id,
+        1.5 as step,
+        'seeds' as caution,
+        verdict <> 'better' as is_raised,
+        printf(
+            'Over %d training seeds the mean gain is %.2f points (95%% interval %.2f to %.2f, p = %.3g), so '
+            || 'the recipe is %s to beat the base. %s',
+            n_seeds, 100 * difference, 100 * ci_low, 100 * ci_high, p_value,
+            if(is_raised, 'not shown', 'shown'), advice
+        ) as finding
+    from patch_seeds
 
     union all
 
@@ -114,7 +130,7 @@ select
     counts.version,
     findings.caution,
     findings.is_raised,
-    list_contains(counts.binding, findings.caution)
+    list_contains(counts.binding, replace(findings.caution, 'seeds', 'significance'))
     or (findings.caution = 'regression-rate' and counts.max_regression_rate is not null) as is_binding,
     findings.finding,
     findings.evaluation_id

@@ -3,6 +3,7 @@
 -- or VERIFIED_FOR_SCOPE. Both are NULL, with the counts, while `reason` says that the state is withheld.
 -- `n_uses` counts every command that has scored the target's cases, and `use_number` is this one's place.
 -- With several regression suites the counts are totals and the names a list; `patch_forgetting` has each.
+-- `max_regression_percent` is its flag's value. `max_regression_rate` is its older name, also in percent.
 create view patch_evaluations as
 with flagged as (
     select
@@ -98,6 +99,7 @@ select
     allowance,
     binding,
     max_regression_rate,
+    max_regression_rate as max_regression_percent,
     if(is_verified, operator, null) as verified_by,
     n_uses,
     use_number,
