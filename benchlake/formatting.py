@@ -1,5 +1,6 @@
 """Numbers as pages print them. Each is a Jinja filter of the same name, and gives a dash for NULL."""
 
+import json
 import math
 import os
 from collections.abc import Callable
@@ -81,6 +82,12 @@ def relative_path(path: Path, start: Path = Path()) -> str:
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     """`1 case`, `756 cases`."""
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def excerpt(value: Any) -> str:
+    """The start of a text or a JSON value, on one line."""
+    text = " ".join((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
+    return text if len(text) <= 80 else f"{text[:79]}…"
 
 
 def day(moment: date | str | None) -> str:

@@ -3,6 +3,7 @@
 It holds each kind of record and each disclosure level. Neither it nor its figures are ever regenerated.
 """
 
+import dataclasses
 import json
 import os
 import shutil
@@ -14,12 +15,13 @@ import pytest
 
 import benchlake
 from benchlake.jobs.patch.arms import Arms
+from benchlake.jobs.verify import verify_lake
 from benchlake.runners.execute import execute
 from benchlake.runners.plan import RunOptions
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.patches import find_evaluation
 from benchlake.warehouse.evidence.runs import list_runs
-from benchlake.warehouse.evidence.suites import find_suite
+from benchlake.warehouse.evidence.suites import find_suite, latest_suites, load_suite, store_suite
 from tests.support.built_site import read_page
 from tests.support.counting_runner import CountingRunner
 from tests.support.lakes import files_of, rows
@@ -118,3 +120,17 @@ def test_all_that_holds_after_the_source_gains_a_column_and_identity_fields(tmp_
     environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True)
     assert done.returncode == 0, done.stdout.decode() + done.stderr.decode()
+
+
+@pytest.mark.slow
+def test_its_suites_take_new_versions_and_its_patches_and_figures_stay(workspace):
+    figures = "select run_id, rate from run_scores union all select state, version from patches order by all"
+    before, api = rows(workspace, figures), benchlake.Workspace(workspace.root)
+    for stored in latest_suites(workspace):
+        suite = load_suite(workspace, stored)
+        shorter = dataclasses.replace(suite, cases=suite.cases[1:])
+        assert store_suite(workspace, shorter, previous=stored).version == 2
+    assert rows(workspace, figures) == before
+    assert "carried over to version 2" in api.compare("base", "tuned").summary
+    assert verify_lake(workspace).is_sound
+    assert rows(workspace, "select distinct suite from patch_regressions") == [("general@v1",)]

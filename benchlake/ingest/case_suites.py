@@ -23,6 +23,7 @@ class SuiteMaker:
     """The stored suites that these cases may already be."""
     fractions: Mapping[str, float] = field(default_factory=dict)
     seed: str | None = None
+    earlier_splits: Mapping[str, Sequence[Case]] = field(default_factory=dict)
 
     def find(self, read: Callable[[], Sequence[Case]]) -> list[Suite] | None:
         """The suites of these cases, if under some scorer they are a known one.
@@ -54,4 +55,5 @@ class SuiteMaker:
     def _split(self, cases: Sequence[Case], scorer: str) -> list[Suite]:
         # Completed before the cut, so that every split has the same set of labels.
         cases = self.context.task(scorer).complete(cases)
-        return split_suites(self.name, cases, replace(self.facts, scorer=scorer), self.fractions, self.seed)
+        facts = replace(self.facts, scorer=scorer)
+        return split_suites(self.name, cases, facts, self.fractions, self.seed, self.earlier_splits)

@@ -34,6 +34,7 @@ from benchlake.warehouse.evidence.suites import (
     load_case_ids,
     load_suite,
 )
+from benchlake.warehouse.store.versions import version_name
 
 _COLUMNS = (*FIELDS, *ALIASES, *OUTPUTS, *USUAL_NAMES)
 
@@ -94,9 +95,10 @@ def runs_from(
 
 def _answered_suite(context: Context, given: Predictions, options: ImportOptions) -> StoredSuite | None:
     """None where the table's own gold is to make a suite."""
-    suites = list_suites(context)
-    if named := next((suite for suite in suites if options.suite in (suite.name, suite.id)), None):
-        return named
+    for suite in list_suites(context):
+        if options.suite in (suite.name, suite.id, version_name(suite.name, suite.version)):
+            return suite
+    suites = [suite for suite in list_suites(context) if suite.is_latest]
     if given.has_gold and not options.by_position:
         # Rows of the workspace's one suite go to it, unless the user says which column is the gold.
         is_guessed = "target" not in given.table.first()[1] and options.suite is None and len(suites) == 1

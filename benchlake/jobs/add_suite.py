@@ -18,6 +18,13 @@ from benchlake.ingest.files.tables import Table
 from benchlake.ingest.hub import is_hub_address, resolve
 from benchlake.ingest.lm_eval import PREFIX, TaskChoice
 from benchlake.jobs.split_roles import related_splits
+from benchlake.jobs.suite_versions import (
+    announce_version,
+    earlier_scorer,
+    earlier_splits,
+    inheriting,
+    previous_version,
+)
 from benchlake.suites.case import Disclosure, Suite, SuiteFacts
 from benchlake.suites.slices import slices_of
 from benchlake.suites.splits import find_leakage
@@ -65,6 +72,9 @@ class SuiteOptions:
             if level not in levels:
                 raise BenchlakeError(f"{level!r} is not a disclosure level.{suggest(level, levels)}")
 
+    def level_of(self, suite: Suite) -> str | None:
+        return self.disclosure.get(suite.facts.split or EVERY_SPLIT, self.disclosure.get(EVERY_SPLIT))
+
 
 def add_suites(context: Context, name: str, source: str | Table, options: SuiteOptions) -> list[StoredSuite]:
     """Each split becomes a suite of its own. All are added, or none."""
@@ -81,13 +91,25 @@ def add_suites(context: Context, name: str, source: str | Table, options: SuiteO
         )
     suites = [_with_options(suite, options) for suite in suites]
     _check_slices(source, suites)
+    held = {suite.id for suite in list_suites(context)}
     try:
+        previous = [previous_version(context, suite.name) for suite in suites]
+        suites = [
+            inheriting(suite, before, options.level_of(suite), options.allows_overlap)
+            for suite, before in zip(suites, previous, strict=True)
+        ]
         with context.lake.transaction():
-            stored = [store_suite(context, suite, allows_overlap=options.allows_overlap) for suite in suites]
+            stored = [
+                store_suite(context, suite, allows_overlap=options.allows_overlap, previous=before)
+                for suite, before in zip(suites, previous, strict=True)
+            ]
             for each, suite in zip(stored, suites, strict=True):
                 record_order(context, each, suite)
     except BenchlakeError as error:
         raise BenchlakeError(f"{source}: {error}") from None
+    for each in stored:
+        if each.id not in held:
+            announce_version(context, each)
     others = [load_suite(context, other) for other in related_splits(context, stored)]
     for finding in (*find_leakage(suites, others), *_unequal_labels(suites, others)):
         warn(finding)
@@ -141,20 +163,21 @@ def suites_from(
     context: Context, name: str, table: Table, options: SuiteOptions, facts: SuiteFacts
 ) -> list[Suite]:
     """The suites that a table's rows make. `facts` says where they came from."""
-    known = [suite for suite in list_suites(context) if name in (suite.name, suite.name.rpartition("/")[0])]
+    known = [s for s in list_suites(context) if name in (s.name, s.entry.stem, s.name.rpartition("/")[0])]
     facts = dataclasses.replace(facts, scorer=options.scorer or "")
-    maker = SuiteMaker(context, name, facts, known, options.fractions, options.seed)
-    task = context.task(options.scorer) if options.scorer else None
-    return maker.find(lambda: literal_cases(table, options.columns)) or maker.make(
-        cases_from(table, options.columns, task)
-    )
+    earlier = earlier_splits(context, known) if options.fractions else {}
+    maker = SuiteMaker(context, name, facts, known, options.fractions, options.seed, earlier)
+    if suites := maker.find(lambda: literal_cases(table, options.columns)):
+        return suites
+    scorer = options.scorer or earlier_scorer(name, known)
+    maker = dataclasses.replace(maker, facts=dataclasses.replace(facts, scorer=scorer or ""))
+    return maker.make(cases_from(table, options.columns, context.task(scorer) if scorer else None))
 
 
 def _with_options(suite: Suite, options: SuiteOptions) -> Suite:
-    level = options.disclosure.get(suite.facts.split or EVERY_SPLIT, options.disclosure.get(EVERY_SPLIT))
     chosen: dict[str, typing.Any] = {
         "scorer": options.scorer,
-        "disclosure": level,
+        "disclosure": options.level_of(suite),
         "licence": options.licence,
         "is_synthetic": options.is_synthetic,
         "slices": [column_name(name) for name in options.slices] or None,

@@ -1,12 +1,14 @@
 """Compare two runs, or two groups of seeds, case by case, and say what that shows."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.formatting import DASH, change, figure, number, p_value, plural, ratio
+from benchlake.jobs.carrying import on_latest_version
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.run_groups import Side, find_side
+from benchlake.warehouse.evidence.runs import StoredRun
 from benchlake.warehouse.evidence.suites import find_suite
 from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
@@ -30,11 +32,13 @@ class Comparison:
     unrecorded: Sequence[str]
     """What neither run says about how it was made, in words."""
     run_ids: Sequence[str] = ()
+    version_note: str | None = None
+    """Where a run is on an earlier version of its suite: whether it was carried over to the latest."""
 
     @property
     def summary(self) -> str:
         """The verdict in plain words, with what qualifies it."""
-        return " ".join(filter(None, _sentences(self.row)))
+        return " ".join(filter(None, [*_sentences(self.row), self.version_note]))
 
     @property
     def provenance_summary(self) -> str:
@@ -95,10 +99,20 @@ def compare_runs(
     if margin is not None and not 0 <= margin <= 100:
         raise BenchlakeError(f"--margin is a drop from 0 to 100 points, not {margin}.")
     catalogue = context.lake.catalogue()
+    runs = [StoredRun(run) for side in (baseline, candidate) for run in find_side(catalogue, side)]
+    for run in runs:
+        run.entry.require_sound()
+    with on_latest_version(context, runs, overlap=overlap) as carried:
+        found = _compare(carried.context, baseline, candidate, overlap or carried.is_partial, margin, metric)
+    return replace(found, version_note=carried.note)
+
+
+def _compare(
+    context: Context, baseline: Side, candidate: Side, overlap: bool, margin: float | None, metric: str | None
+) -> Comparison:
+    catalogue = context.lake.catalogue()
     sides = [find_side(catalogue, side) for side in (baseline, candidate)]
     runs = [run for side in sides for run in side]
-    for run in runs:
-        run.require_sound()
     # F1 needs the gold labels, which a suite that is not open keeps in the lake's private part.
     is_private = metric is not None and any(file.is_private for run in runs for file in run.files)
     with context.warehouse(private=is_private) as warehouse:

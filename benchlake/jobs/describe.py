@@ -37,11 +37,14 @@ def describe_suites(context: Context, suite_ids: list[str] | None = None) -> Res
 
 
 def describe_suite(context: Context, reference: str) -> Details:
+    from benchlake.jobs.suite_versions import changed_cases
+
     suite_id = context.lake.catalogue().find("suite", reference).id
     with context.warehouse() as warehouse:
         suite, uses = (warehouse.select(view, suite_id=suite_id).one() for view in ("suites", "suite_uses"))
         scenarios = warehouse.select("suite_scenarios", suite_id=suite_id).pick("scenario", "n", "n_families")
-    return Details({**suite, **uses}, {"scenarios": scenarios})
+    changed = changed_cases(context, [suite_id])
+    return Details({**suite, **uses}, {"scenarios": scenarios, "changed_cases": changed})
 
 
 def describe_run(context: Context, reference: str) -> Details:

@@ -34,11 +34,10 @@ def import_bundle(context: Context, path: Path) -> Iterator[tuple[Entry, bool]]:
         if again := [entry.name for entry in entries if entry.kind == "run" and entry.id in purged]:
             raise BenchlakeError(f"{folder} holds the run {again[0]!r}, which was purged from this lake.")
         changed = {(entry.kind, entry.id): _copy_entry(copy.lake, context.lake, entry) for entry in entries}
-    taken = {(entry.kind, entry.name) for entry in before.entries if not entry.is_removed}
     for entry in context.lake.catalogue().entries:
         if (key := (entry.kind, entry.id)) in changed:
-            is_clash = entry.kind in ("run", "suite") and (entry.kind, entry.facts["name"]) in taken
-            yield _renamed(context.lake, entry) if is_clash and key not in held else entry, changed[key]
+            is_clash = entry.has_name_clash and key not in held
+            yield _renamed(context.lake, entry) if is_clash else entry, changed[key]
 
 
 def _require_verified(context: Context, folder: Path, manifest: Manifest) -> None:

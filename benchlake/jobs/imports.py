@@ -223,7 +223,7 @@ def _place_suite(context: Context, suite: Suite | str, options: ImportOptions) -
 
 def _stored_twin(context: Context, suite: Suite, asked_name: str | None) -> StoredSuite | None:
     wanted = prepare_suite(context, suite).sha256, suite.facts.scorer, suite.facts.details.get("metric")
-    for stored in list_suites(context):
+    for stored in sorted(list_suites(context), key=lambda stored: not stored.is_latest):
         is_twin = (stored.sha256, stored.facts.scorer, stored.facts.details.get("metric")) == wanted
         if is_twin and (asked_name is None or is_named_after(stored.name, suite)):
             return stored

@@ -13,6 +13,7 @@ from benchlake.site.content import board_table
 from benchlake.warehouse.boards import read_board
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.query.result import Result, Row
+from benchlake.warehouse.store.versions import version_name
 
 _GAPS_NAMED = 3
 _EMPTY = """\
@@ -69,7 +70,11 @@ def read_standings(context: Context, name: str | None = None) -> Standings:
             for size in warehouse.select("board_sizes")
             if size["n_rows"] and size["board"] != board["board"]
         ]
-        scorers = {row["suite"]: row["scorer"] for row in warehouse.select("suites")}
+        scorers = {
+            name: row["scorer"]
+            for row in warehouse.select("lake_suites")
+            for name in (row["suite"], version_name(row["stem"], row["version"]))
+        }
         has_figures = bool(warehouse.catalogue.of_kind("figure"))
     advice = list(_advice(board, rows, others, scorers))
     return Standings(board, rows, [*advice, _ONLY_FIGURES] if has_figures and not rows else advice)

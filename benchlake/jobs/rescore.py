@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
+from benchlake.jobs.carrying import carry_over
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.rescoring import rescore_run
@@ -24,7 +25,8 @@ def rescore(
 ) -> Result:
     """Rescore the named runs, a suite's, or all that can be.
 
-    `n_changed` counts the cases whose score changed. A suite keeps `scorer` and `extract` for its later runs.
+    `n_changed` counts the cases whose score changed. A suite keeps `scorer` and `extract` for its later runs,
+    and the runs of its earlier versions are carried over to it.
     """
     if references and suite_name:
         raise BenchlakeError("Name either runs or a --suite, not both.")
@@ -56,6 +58,11 @@ def rescore(
             else:
                 result = "rescored" if is_changed else "unchanged"
                 rows.append((run.name, new.scorer, result, len(differences.in_score)))
+    for old, carried in carry_over(context, find_suite(context, stored.id)) if stored else ():
+        name, result = (
+            (carried.name, f"carried over from {old.name}") if carried else (old.name, "not rescored")
+        )
+        rows.append((name, (carried or old).scorer, result, None))
     if extract and any(run.is_judged for run in runs.values()):
         warn("The judge read these outputs by the earlier rules. `benchlake judge` has it read them again.")
     return Result(COLUMNS, [dict(zip(COLUMNS, row, strict=True)) for row in rows])

@@ -154,8 +154,9 @@ def _lend_private_files(context: Context, copy: Context) -> Iterator[Finding]:
 
 def _lend_cases(copy: Context, stored: StoredSuite, held: Suite) -> Iterator[Finding]:
     stated = copy.lake.read_table(stored.entry.require_file(CASES.name))
+    name = stored.entry.facts["name"] if stored.is_latest else stored.name
     try:
-        again = store_suite(copy, Suite(stored.entry.facts["name"], held.cases, stored.facts))
+        again = store_suite(copy, Suite(name, held.cases, stored.facts))
     except BenchlakeError as error:
         yield Finding("not rescored", "suite", stored.name, str(error))
         return

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence import shards
@@ -64,7 +65,7 @@ def _require_free_name(context: Context, kind: str, name: str) -> None:
         require_free_name(context, name)
     elif kind == "suite":
         check_name(kind, name)
-        if any(suite.facts.get("name") == name for suite in context.lake.entries(kind)):
+        if any(suite.answers_to(name) for suite in context.lake.entries(kind)):
             raise BenchlakeError(f"A suite named {name!r} exists. Choose another --name.")
 
 
@@ -76,6 +77,9 @@ def plan_purge(context: Context, runs: Sequence[str], suites: Sequence[str], unf
     for run in catalogue.of_kind("run", removed=None):
         if run.facts.get("suite_id") in purged_suites:
             purged[run.id] = run
+    for suite in catalogue.of_kind("suite"):
+        if suite.latest_id in purged_suites and suite.id not in purged_suites:
+            warn(f"The earlier version {suite.name} stays. To delete it too, add --suite {suite.name}.")
     stems = tuple(
         f"{shards.FOLDER}/{plan.identity[:32]}"
         for plan in shards.list_unfinished(context.lake)

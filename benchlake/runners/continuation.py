@@ -53,7 +53,7 @@ def continued(context: Context, suite: Suite, runner: Runner, plan: RunPlan, opt
     _require_same_prompts(parent, outputs, asked, runner)
     answered = (output for output in outputs if output.fault not in ("missing", "infrastructure"))
     kept = kept_outputs(answered, old, asked.requests, suite, plan.requests)
-    if not kept and stored.entry.facts["name"] != suite.name:
+    if not kept and stored.entry.stem != suite.name:
         raise BenchlakeError(
             f"{parent.name!r} ran on {stored.name}, which shares no prompt with {suite.name}. "
             "Name its own suite, or leave out --continue."
@@ -62,7 +62,8 @@ def continued(context: Context, suite: Suite, runner: Runner, plan: RunPlan, opt
     note(f"Keeping {plural(len(kept), 'output')} of {parent.name}, and generating {n_lacking:,}.")
     if asked.spec.provenance.system_prompt_sha256 != plan.spec.provenance.system_prompt_sha256:
         note(f"The system prompt that {suite.name} gives every case has changed, as with a new label.")
-    return replace(plan, spec=_naming(parent, plan.spec, bool(kept)), kept=kept, former_identity=None)
+    spec = naming_parent(_marked(parent, plan.spec, bool(kept)), parent)
+    return replace(plan, spec=spec, kept=kept, former_identity=None)
 
 
 def shard_identity(plan: RunPlan) -> str:
@@ -72,18 +73,20 @@ def shard_identity(plan: RunPlan) -> str:
     return sha256_json([plan.identity, [[output.case_id, output.trial] for output in plan.kept]])
 
 
-def _naming(parent: StoredRun, spec: RunSpec, keeps_any: bool) -> RunSpec:
+def naming_parent(spec: RunSpec, parent: StoredRun) -> RunSpec:
+    details = {**spec.provenance.details, PARENT: parent.id, f"{PARENT}_name": parent.name}
+    return replace(spec, provenance=replace(spec.provenance, details=details))
+
+
+def _marked(parent: StoredRun, spec: RunSpec, keeps_any: bool) -> RunSpec:
     before, now = parent.spec.provenance, spec.provenance
-    details = {**now.details, PARENT: parent.id, f"{PARENT}_name": parent.name}
     moved = [name for name in _ENVIRONMENT if keeps_any and getattr(before, name) != getattr(now, name)]
     # A server that is started again often gets another port.
     hosts = {re.sub(r":\d+$", "", each.details.get("endpoint", "")) for each in (before, now)}
     moved += ["server"] if keeps_any and len(hosts) > 1 else []
     caveats = [caveat for caveat in parent.spec.caveats if keeps_any and caveat.startswith("continued ")]
     caveats += [f"continued with a change of {' and '.join(moved)}"] if moved else []
-    return replace(
-        spec, provenance=replace(now, details=details), caveats=list(dict.fromkeys([*spec.caveats, *caveats]))
-    )
+    return replace(spec, caveats=list(dict.fromkeys([*spec.caveats, *caveats])))
 
 
 def _require_same_settings(parent: StoredRun, asked: RunSpec) -> None:

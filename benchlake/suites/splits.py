@@ -8,9 +8,11 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from benchlake.console import note
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import canonical_json, sha256_json, sha256_text
 from benchlake.suites.case import Case, Suite, SuiteFacts
+from benchlake.suites.changes import pair_cases
 from benchlake.suites.quotations import RequestIndex
 from benchlake.suites.requests import case_text
 
@@ -24,10 +26,16 @@ def split_suites(
     facts: SuiteFacts,
     fractions: Mapping[str, float] | None = None,
     seed: str | None = None,
+    earlier: Mapping[str, Sequence[Case]] | None = None,
 ) -> list[Suite]:
-    """Make a suite of each split: cut where there are `fractions`, else as the cases say."""
+    """Make a suite of each split: cut where there are `fractions`, else as the cases say.
+
+    `earlier` holds each split's last version, with no cases where this copy of the lake lacks them.
+    """
     if fractions:
         splits = _cut(cases, fractions, seed or "")
+        if earlier and earlier.keys() == fractions.keys():
+            splits = _as_before(splits, earlier)
     elif any(case.split for case in cases):
         splits = _as_declared(cases)
     else:
@@ -100,6 +108,28 @@ def _cut(cases: Sequence[Case], fractions: Mapping[str, float], seed: str) -> di
             f"None of the {n:,} {unit} fell in {first_few(empty)}. Use more {unit}, a larger fraction or "
             "another seed."
         )
+    return splits
+
+
+def _as_before(
+    cut: Mapping[str, Sequence[Case]], earlier: Mapping[str, Sequence[Case]]
+) -> dict[str, list[Case]]:
+    """Keep each case in the split that it had, or a model would be tested on what it was trained on."""
+    cases = [case for members in cut.values() for case in members]
+    places = {case.id: split for split, members in cut.items() for case in members}
+    # A case that no split here holds may be one of the private ones that a clone lacks.
+    if lacking := [split for split in sorted(earlier) if not earlier[split]]:
+        places = {case_id: split if split in lacking else lacking[0] for case_id, split in places.items()}
+    before = {case.id: split for split, members in earlier.items() for case in members}
+    pairs = pair_cases([case for members in earlier.values() for case in members], cases)
+    kept = {new_id: before[old_id] for old_id, new_id in pairs.items()}
+    splits: dict[str, list[Case]] = {split: [] for split in cut}
+    for group in _inseparable(cases):
+        shared = next((kept[case.id] for case in group if case.id in kept), None)
+        for case in group:
+            splits[kept.get(case.id) or shared or places[case.id]].append(case)
+    if any(places[case_id] != split for case_id, split in kept.items()) and not lacking:
+        note("The cases of the earlier version stay in their splits, so only new cases were dealt out.")
     return splits
 
 

@@ -81,9 +81,7 @@ def limits(board: Board) -> list[str]:
 
 
 def _own_suites(warehouse: Warehouse) -> list[str]:
-    own = {
-        row["suite"]
-        for row in warehouse.select("suites", benchmark=None)
-        if row["split"] != "train" and row["suite"] not in all_benchmarks()
-    }
-    return sorted(own & {row["suite"] for row in warehouse.select("board_candidates")})
+    used = {row["suite"] for row in warehouse.select("board_candidates")}
+    suites = warehouse.select("lake_suites", benchmark=None)
+    own = {row["stem"] for row in suites if row["split"] != "train" and row["suite"] in used}
+    return sorted(own.difference(all_benchmarks()))

@@ -27,11 +27,6 @@ def test_the_order_of_rows_changes_nothing(workspace, add):
     assert (first[0]["n"], first[0]["scorer"], first[0]["source"]) == (60, "number", "cases.jsonl")
 
 
-def test_a_name_never_comes_to_mean_other_cases(add):
-    add(CASES)
-    assert "choose another name" in add(CASES[1:]).err
-
-
 def test_each_split_is_a_suite_with_its_own_level_and_no_family_is_cut(workspace, add):
     suites = add(CASES, "--split", "train=0.5,test=0.5", "--disclosure", "test=outputs").json
     assert [(suite["suite"], suite["disclosure"]) for suite in suites] == [

@@ -9,9 +9,12 @@ from typer import Argument, Option
 
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_details, print_rows
+from benchlake.console import note
 from benchlake.errors import BenchlakeError
+from benchlake.warehouse.query.result import Result
 
 _COLUMNS = ("suite", "n", "scorer", "disclosure", "licence", "sha256")
+_CHANGES_SHOWN = 10
 
 
 def add(
@@ -80,7 +83,7 @@ def add(
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Add cases with their gold answers. Adding the same again changes nothing.
+    """Add cases with their gold answers. A changed file under the same name makes a new version.
 
     Example: benchlake suite add support cases.jsonl --scorer json --disclosure held-out=sealed
     """
@@ -88,6 +91,7 @@ def add(
     from benchlake.ingest.lm_eval import TaskChoice
     from benchlake.jobs.add_suite import SuiteOptions, add_suites
     from benchlake.jobs.describe import describe_suites
+    from benchlake.jobs.suite_versions import changed_cases
     from benchlake.text import read_text
 
     workspace = open_context(context)
@@ -105,8 +109,16 @@ def add(
         allows_overlap=allow_overlap,
         lm_eval=TaskChoice(shots, task_path, allow_unsafe_code),
     )
-    added = add_suites(workspace, name, source, options)
-    print_rows(describe_suites(workspace, [suite.id for suite in added]), format, _COLUMNS)
+    held = {entry.id for entry in workspace.lake.entries("suite")}
+    added = [suite.id for suite in add_suites(workspace, name, source, options)]
+    print_rows(describe_suites(workspace, added), format, _COLUMNS)
+    if format == Format.TABLE and (changed := changed_cases(workspace, [i for i in added if i not in held])):
+        # Changes to existing cases are the ones to check, so they come before those that were added.
+        rows = sorted(changed, key=lambda row: row["change"] == "added")
+        print()
+        print_rows(Result(changed.columns, rows[:_CHANGES_SHOWN]), format)
+        if len(rows) > _CHANGES_SHOWN:
+            note(f"`benchlake suite show {rows[0]['suite']}` lists every change.")
 
 
 def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
@@ -124,7 +136,7 @@ def show(
     name: Annotated[str, Argument(metavar="NAME")],
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show a suite's source, hash, scenarios and how often it has been scored.
+    """Show a suite's source, hash, scenarios, changes and how often it has been scored.
 
     Example: benchlake suite show phone-actions/validation
     """

@@ -23,7 +23,7 @@ from benchlake.scoring.verdict import Options, Output
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec
-from benchlake.warehouse.evidence.suites import find_suite, list_suites, load_suite
+from benchlake.warehouse.evidence.suites import find_suite, latest_suites, load_suite
 
 
 class Folder(NamedTuple):
@@ -110,7 +110,7 @@ def _single_turn(
 
 def _suite_for(context: Context, folder: Folder, options: ImportOptions) -> tuple[Suite, bool]:
     """The suite that the results answer, and whether the lake has it already."""
-    stored = [find_suite(context, options.suite)] if options.suite else list_suites(context)
+    stored = [find_suite(context, options.suite)] if options.suite else latest_suites(context)
     fitting = [
         s for s in stored if (s.facts.scorer, s.facts.details.get("version")) == ("bfcl", folder.version)
     ]

@@ -136,7 +136,7 @@ def _benchmark_suite(context: Context, name: str, benchmark: Benchmark) -> tuple
     """
 
     def candidates() -> Iterator[StoredSuite]:
-        stored = suites.list_suites(context)
+        stored = suites.latest_suites(context)
         for suite in stored:
             if suite.facts.benchmark == name and not suite.entry.problem and suites.has_cases(context, suite):
                 yield suite

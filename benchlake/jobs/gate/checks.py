@@ -71,6 +71,7 @@ def judge(
     failures, drop, pairing = list(_unfit(before, after, rules)), None, None
     old, new = _side(warehouse, before), _side(warehouse, after)
     notes = list(_repeat_notes(new, rules.budget)) if new else []
+    notes += _version_notes(context, before, after)
     if before and after and old and new:
         exact = _drop(check, before, after)
         drop = float(exact)
@@ -176,6 +177,16 @@ def _metric_notes(check: GateSuite, before: Passes, after: Passes) -> Iterator[s
             yield f"There is no paired test of {metric}: the {name}'s file holds no private gold label."
         elif passes.basis and not passes.metric and metric not in (None, ACCURACY):
             yield f"The {name}'s score is taken to be {metric}."
+
+
+def _version_notes(context: Context, before: Passes | None, after: Passes | None) -> Iterator[str]:
+    earlier = {suite.id: suite for suite in context.lake.entries("suite") if suite.latest_id}
+    for name, passes in (("baseline", before), ("candidate", after)):
+        if passes and (suite := earlier.get(str(passes.suite_id))):
+            yield (
+                f"The {name} ran on {suite.name}, an earlier version. `benchlake run --continue RUN` brings "
+                "a run to the latest."
+            )
 
 
 def _budget_notes(before: Passes, budget: Budget) -> Iterator[str]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchlake.config.gate import Rule
-from benchlake.formatting import p_value, percent, plural, points, ratio
-from benchlake.hashing import Json
+from benchlake.formatting import excerpt, p_value, percent, plural, points, ratio
 from benchlake.ingest.gate_files import Passes
 from benchlake.jobs.compare import evidence
 from benchlake.warehouse.context import Context
@@ -126,7 +125,7 @@ def _f1_test(warehouse: Warehouse, suite_id: str, before: Passes, after: Passes)
 
 
 def _name(row: Row) -> str:
-    return f"{row['dimension']} {_short(row['value'])}"
+    return f"{row['dimension']} {excerpt(row['value'])}"
 
 
 def _slice_line(row: Row) -> Row:
@@ -148,9 +147,4 @@ def _case_line(row: Row) -> Row:
     request = row["messages"] and json.loads(row["messages"])[-1].get("content")
     gold = row["target"] and json.loads(row["target"])
     texts = {"request": request, "gold": gold, "output": row["output"]}
-    return {"case": row["case_id"], **{key: None if v is None else _short(v) for key, v in texts.items()}}
-
-
-def _short(value: Json) -> str:
-    text = " ".join((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
-    return text if len(text) <= 80 else f"{text[:79]}…"
+    return {"case": row["case_id"], **{key: None if v is None else excerpt(v) for key, v in texts.items()}}

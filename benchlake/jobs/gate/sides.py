@@ -13,6 +13,7 @@ from benchlake.ingest.gate_files import BUDGET_KEYS, Budget, F1Part, Passes, rea
 from benchlake.jobs.gate.setup import setup_of
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.evidence.suites import find_suite
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
@@ -40,7 +41,7 @@ def find_file(context: Context, reference: str) -> Path | None:
 
 
 def _find_runs(context: Context, warehouse: Warehouse, reference: str) -> list[Row]:
-    """A run; or a label's fullest, then newest, run on each suite, even if it is damaged."""
+    """A run; or a label's fullest, then newest, run on its latest version of each suite, even if damaged."""
     runs = warehouse.select("present_runs").rows
     if named := [run for run in runs if run["run_name"] == reference]:
         return named
@@ -50,8 +51,12 @@ def _find_runs(context: Context, warehouse: Warehouse, reference: str) -> list[R
             warn(f"The gate leaves out {first_few(rateless)}, where a case is neither right nor wrong.")
         labelled = [run for run in labelled if run["has_rate"]]
     if labelled:
-        labelled.sort(key=lambda run: (not run["is_anytime"], run["n"] or 0))
-        return list({run["suite"]: run for run in labelled}.values())
+        suites = {suite["suite_id"]: suite for suite in warehouse.select("lake_suites")}
+        versions = {key: suite["version"] for key, suite in suites.items()}
+        labelled.sort(
+            key=lambda run: (not run["is_anytime"], versions.get(run["suite_id"], 0), run["n"] or 0)
+        )
+        return list({suites.get(run["suite_id"], {}).get("stem"): run for run in labelled}.values())
     if any(run["run_id"].startswith(reference) for run in runs) and reference:
         return warehouse.select("present_runs", run_id=find_run(context, reference).id).rows
     known = {run[key] for run in runs for key in ("run_name", "label") if run[key]}
@@ -85,7 +90,7 @@ def _of_run(context: Context, warehouse: Warehouse, run: Row) -> Passes:
         "max_steps": details.get("max_steps", details.get("budget.max_steps")),
     }
     return Passes(
-        suite=run["suite"],
+        suite=find_suite(context, run["suite_id"]).entry.stem,
         scores=[Fraction(row["rate"]).limit_denominator(max(10**7, row["n"])) for row in passes],
         n_cases=run["n"],
         budget={key: value for key, value in recorded.items() if value is not None},

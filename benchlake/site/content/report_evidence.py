@@ -100,7 +100,12 @@ def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEv
         field_errors=of_both("field_errors"),
         suite=suite,
         other_splits=[
-            row for row in suites if row is not suite and _stem(row) and _stem(row) == _stem(suite)
+            row
+            for row in suites
+            if row["is_latest"]
+            and row["split"] != suite["split"]
+            and _stem(row)
+            and _stem(row) == _stem(suite)
         ],
         uses={row["suite_id"]: row for row in build.view("suite_uses")},
         facts=Groups(select("provenance_diff", *pair), "status"),

@@ -22,6 +22,7 @@ def pages(build: Build) -> Iterator[Piece]:
     rankings = Groups(build.view("rankings"), "suite")
     sizes = Groups(build.view("size_tradeoffs"), "suite")
     uses = {row["suite_id"]: row for row in build.view("suite_uses")}
+    stems = {row["suite_id"]: row["stem"] for row in build.view("lake_suites")}
     leaders = {}
     for suite in suites:
         name = suite["suite"]
@@ -37,6 +38,7 @@ def pages(build: Build) -> Iterator[Piece]:
             context = {
                 "suite": suite,
                 "uses": uses[suite["suite_id"]],
+                "versions": [row for row in suites if stems[row["suite_id"]] == stems[suite["suite_id"]]],
                 "leaders": leaders.get(name),
                 "groups": Groups(sheet, "rank_group").all(),
                 "first_in_group": {group.rows[0]["rank_group"]: group.rows[0] for group in groups},

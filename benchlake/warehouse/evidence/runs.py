@@ -82,6 +82,7 @@ def store_run(
     spec: RunSpec,
     outputs: Iterable[Output],
     case_ids: Collection[str] | None = None,
+    run_id: str | None = None,
 ) -> StoredRun:
     """Score and store a run of the declared cases: `case_ids`, or else the whole suite."""
     require_free_name(context, spec.name)
@@ -96,7 +97,7 @@ def store_run(
     if len(declared) < suite.n and spec.selection is None:
         spec = dataclasses.replace(spec, selection=f"{len(declared):,} of {suite.n:,} cases")
     grid = _full_grid(outputs, declared, spec.trials)
-    seal, run_id = Seal(cases), new_id()
+    seal, run_id = Seal(cases), run_id or new_id()
     task = context.task(suite.scorer, suite.facts.extract)
     scored = score_outputs(task, cases, run_id, grid, spec.scorer_options)
     label = spec.label or spec.provenance.label or spec.name

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
-from benchlake.hashing import from_fields, sha256_json
+from benchlake.hashing import Json, from_fields, sha256_json
 from benchlake.suites.case import Suite, SuiteFacts
+from benchlake.suites.changes import count_changes, find_changes
 from benchlake.suites.slices import public_slices
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.case_rows import case_rows, cases_in, whole_file
@@ -18,6 +19,7 @@ from benchlake.warehouse.evidence.private_cases import accepted_overlaps
 from benchlake.warehouse.store.catalogue import Stored
 from benchlake.warehouse.store.record import StoredFile
 from benchlake.warehouse.store.tables import CASES
+from benchlake.warehouse.store.versions import EARLIER, earlier_ids, version_name, version_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +41,26 @@ class StoredSuite(Stored):
     def facts(self) -> SuiteFacts:
         return from_fields(SuiteFacts, self.entry.facts["suite"])
 
+    @property
+    def version(self) -> int:
+        return version_of(self.entry.facts)
+
+    @property
+    def is_latest(self) -> bool:
+        return self.entry.latest_id is None
+
+    @property
+    def latest_id(self) -> str:
+        """The same for every version of one suite."""
+        return self.entry.latest_id or self.id
+
 
 def list_suites(context: Context) -> list[StoredSuite]:
     return [StoredSuite(entry) for entry in context.lake.entries("suite") if entry.heads]
+
+
+def latest_suites(context: Context) -> list[StoredSuite]:
+    return [suite for suite in list_suites(context) if suite.is_latest]
 
 
 def find_suite(context: Context, reference: str) -> StoredSuite:
@@ -68,17 +87,22 @@ def prepare_suite(context: Context, suite: Suite) -> Suite:
     )
 
 
-def store_suite(context: Context, given: Suite, *, allows_overlap: bool = False) -> StoredSuite:
-    """Add a suite. Adding it again changes nothing, except to put back a private file that a clone lacks."""
+def store_suite(
+    context: Context, given: Suite, *, allows_overlap: bool = False, previous: StoredSuite | None = None
+) -> StoredSuite:
+    """Add a suite, or the version that follows `previous`.
+
+    Adding it again changes nothing, except to put back a private file that a clone lacks.
+    """
     suite, lake = prepare_suite(context, given), context.lake
     facts = suite.facts
-    suite_id = _suite_id(suite.name, suite.sha256, facts)
     stored = list_suites(context)
-    # A suite that was renamed after a merge keeps the id that its first name gave it.
-    existing = next((other for other in stored if suite_id in (other.id, _id_by_present_name(other))), None)
-    suite_id = existing.id if existing else suite_id
+    existing = _same_suite(suite, stored)
+    if previous and existing and not existing.is_latest and has_cases(context, existing):
+        existing = None  # Going back to earlier cases makes a version too.
+    suite_id = existing.id if existing else _suite_id(suite.name, suite.sha256, facts, previous)
     if existing is None:
-        _refuse_conflicts(suite, stored)
+        _refuse_conflicts(suite, stored, previous)
     overlaps = dict(accepted_overlaps(existing.entry)) if existing else {}
     overlaps |= accept_overlaps(lake, suite, suite_id) if allows_overlap else {}
     if existing and not existing.entry.problem and has_cases(context, existing):
@@ -95,6 +119,10 @@ def store_suite(context: Context, given: Suite, *, allows_overlap: bool = False)
         if existing and set(files) == set(existing.entry.files):
             return find_suite(context, suite_id)
         record = {"name": suite.name, "sha256": suite.sha256, "n": len(suite.cases)}
+        if existing:
+            record = dict(existing.entry.facts)
+        elif previous:
+            record |= _version_facts(context, suite, previous)
         record |= {"overlaps": overlaps} if overlaps else {}
         return StoredSuite(
             lake.create("suite", {**record, "suite": dataclasses.asdict(facts)}, files, suite_id)
@@ -136,9 +164,8 @@ def declare_scorer(context: Context, stored: StoredSuite, scorer: str) -> None:
 
 def load_suite(context: Context, stored: StoredSuite) -> Suite:
     """The cases with their real ids and gold."""
-    return Suite(
-        stored.entry.facts["name"], cases_in(context.lake, _require_cases(context, stored)), stored.facts
-    )
+    name = stored.entry.facts["name"] if stored.is_latest else stored.name
+    return Suite(name, cases_in(context.lake, _require_cases(context, stored)), stored.facts)
 
 
 def load_case_ids(context: Context, stored: StoredSuite) -> list[str]:
@@ -151,12 +178,34 @@ def has_cases(context: Context, stored: StoredSuite) -> bool:
     return whole_file(context.lake, stored.entry) is not None
 
 
-def _suite_id(name: str, sha256: str, facts: SuiteFacts) -> str:
-    return sha256_json([name, sha256, facts.scorer, facts.disclosure])[:16]
+def _suite_id(name: str, sha256: str, facts: SuiteFacts, previous: StoredSuite | None = None) -> str:
+    parts = [name, sha256, facts.scorer, facts.disclosure]
+    return sha256_json([*parts, previous.id] if previous else parts)[:16]
 
 
-def _id_by_present_name(suite: StoredSuite) -> str:
-    return _suite_id(suite.entry.facts["name"], suite.sha256, suite.facts)
+def _same_suite(suite: Suite, stored: Sequence[StoredSuite]) -> StoredSuite | None:
+    """The latest version of that name with these cases, scorer and level."""
+    content = suite.sha256, suite.facts.scorer, suite.facts.disclosure
+    # A suite that was renamed after a merge keeps the id that its first name gave it.
+    first_id = _suite_id(suite.name, suite.sha256, suite.facts)
+    same = [
+        other
+        for other in stored
+        if (other.sha256, other.facts.scorer, other.facts.disclosure) == content
+        if other.id == first_id or other.entry.answers_to(suite.name) or other.entry.stem == suite.name
+    ]
+    return max(same, key=lambda other: other.version, default=None)
+
+
+def _version_facts(context: Context, suite: Suite, previous: StoredSuite) -> dict[str, Json]:
+    """Only counts of the changes enter the record, which is public at every level."""
+    facts: dict[str, Json] = {EARLIER: [*earlier_ids(previous.entry.facts), previous.id]}
+    if has_cases(context, previous):
+        facts["changes"] = count_changes(find_changes(load_suite(context, previous).cases, suite.cases))
+    if previous.scorer != previous.facts.scorer == suite.facts.scorer:
+        context.task(previous.scorer, suite.facts.extract).prepare_all(suite.cases)
+        facts["rescored_with"] = previous.scorer
+    return facts
 
 
 def _require_cases(context: Context, stored: StoredSuite) -> StoredFile:
@@ -194,7 +243,7 @@ def _with_new_facts(context: Context, stored: StoredSuite, facts: SuiteFacts) ->
     return StoredSuite(context.lake.amend(stored.entry, "describe", facts={"suite": merged}))
 
 
-def _refuse_conflicts(suite: Suite, stored: list[StoredSuite]) -> None:
+def _refuse_conflicts(suite: Suite, stored: list[StoredSuite], previous: StoredSuite | None) -> None:
     for other in stored:
         is_same = other.sha256 == suite.sha256
         if is_same and other.facts.disclosure != suite.facts.disclosure:
@@ -203,7 +252,13 @@ def _refuse_conflicts(suite: Suite, stored: list[StoredSuite]) -> None:
                 f"{other.facts.disclosure!r}, and cases can have only one. If that was a mistake, "
                 "`benchlake purge --suite` deletes the suite."
             )
-        if other.entry.facts["name"] == suite.name:
+        if previous and other.name == version_name(previous.name, previous.version):
+            raise BenchlakeError(
+                f"A suite is named {other.name!r}, as this version would be. Choose another name."
+            )
+        if other.entry.answers_to(suite.name) and (is_same or not previous):
+            if other.entry.has_name_clash:
+                raise BenchlakeError(other.entry.describe_name_clash())
             difference = f"the scorer {other.facts.scorer!r}" if is_same else "other cases"
             rescore = f"benchlake rescore --suite {suite.name} --scorer {suite.facts.scorer}"
             remedy = f" `{rescore}` scores its runs by the other, now and later." if is_same else ""

@@ -15,12 +15,13 @@ COLUMNS = {
 
 
 def rows(warehouse: Warehouse) -> Iterator[Row]:
+    names = {suite.id: suite.name for suite in warehouse.catalogue.of_kind("suite")}
     for evaluation in list_evaluations(warehouse.catalogue):
         plan = evaluation.plan
         for suite in plan.regressions:
             yield {
                 "evaluation_id": evaluation.id,
-                "suite": suite.name,
+                "suite": names.get(suite.id, suite.name),
                 "suite_id": suite.id,
                 "suite_sha256": suite.sha256,
                 "scorer": suite.scorer,

@@ -24,6 +24,8 @@ COLUMNS = {
 
 
 def rows(warehouse: Warehouse) -> Iterator[Row]:
+    # A suite that has had a new version since is now named NAME@v1.
+    names = {suite.id: suite.name for suite in warehouse.catalogue.of_kind("suite")}
     for evaluation in list_evaluations(warehouse.catalogue):
         entry, plan = evaluation.entry, evaluation.plan
         yield {
@@ -36,14 +38,14 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "patch": plan.patch,
             "version": plan.number if plan.is_held_out else None,
             "problem": entry.problem.reason if entry.problem else None,
-            "train_suite": plan.train.name,
+            "train_suite": names.get(plan.train.id, plan.train.name),
             "leakage": plan.leakage,
             "declared_at": entry.created_at,
-            "suite": plan.target.name,
+            "suite": names.get(plan.target.id, plan.target.name),
             "suite_id": plan.target.id,
             "suite_sha256": plan.target.sha256,
             "scorer": plan.target.scorer,
-            "regression_suite": ", ".join(suite.name for suite in plan.regressions),
+            "regression_suite": ", ".join(names.get(each.id, each.name) for each in plan.regressions),
             "regression_suite_sha256": ", ".join(suite.sha256 for suite in plan.regressions),
             # Base, patched and rollback on every suite, and the control and other seeds on the target.
             "n_runs": 4 + 3 * len(plan.regressions) + len(plan.more_seeds),

@@ -1,10 +1,12 @@
-"""One row per suite record."""
+"""One row per suite and version. `stem` is the name of its latest version."""
 
 from collections.abc import Iterator
 
+from benchlake.suites.changes import in_words
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 from benchlake.warehouse.store.tables import TAGS, tag_rows
+from benchlake.warehouse.store.versions import version_of
 
 COLUMNS = {
     "suite_id": "VARCHAR",
@@ -24,6 +26,11 @@ COLUMNS = {
     "extract_rules": "VARCHAR[]",
     "problem": "VARCHAR",
     "created_at": "TIMESTAMP",
+    "version": "INTEGER",
+    "changes": "VARCHAR",
+    "is_latest": "BOOLEAN",
+    "stem": "VARCHAR",
+    "earlier_versions": "VARCHAR[]",
 }
 
 
@@ -40,4 +47,8 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             "extract_rules": facts.get("extract") or None,
             "problem": entry.problem.reason if entry.problem else None,
             "created_at": entry.created_at,
+            "version": version_of(entry.facts),
+            "changes": in_words(entry.facts["changes"]) if "changes" in entry.facts else None,
+            "is_latest": entry.latest_id is None,
+            "stem": entry.stem,
         }

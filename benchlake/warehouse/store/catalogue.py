@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from benchlake.errors import BenchlakeError, first_few, suggest
 from benchlake.hashing import Json
 from benchlake.warehouse.store.record import Record, RecordName, StoredFile
+from benchlake.warehouse.store.versions import latest_ids, version_name, version_of
 
 SHORTEST_ID_PREFIX = 4
 
@@ -32,6 +33,8 @@ class Entry:
     history: Sequence[Record]
     """Every readable record, parents first."""
     problem: Problem | None = None
+    latest_id: str | None = None
+    """Set on a suite that has a later version."""
 
     @property
     def facts(self) -> Mapping[str, Json]:
@@ -55,7 +58,19 @@ class Entry:
 
     @property
     def has_name_clash(self) -> bool:
-        return self.name != str(self.facts.get("name", self.name))
+        return not self.latest_id and self.name != str(self.facts.get("name", self.name))
+
+    @property
+    def stem(self) -> str:
+        """The name of a suite's latest version."""
+        return self.name.rpartition("@v")[0] if self.latest_id else self.name
+
+    def answers_to(self, name: str) -> bool:
+        """A suite's name means its latest version, and `NAME@v2` always means the second."""
+        if self.latest_id:
+            return name == self.name
+        is_version = self.kind == "suite" and name == version_name(self.name, version_of(self.facts))
+        return is_version or name in (self.name, self.facts.get("name"))
 
     def file(self, table: str, *, private: bool = False) -> StoredFile | None:
         return next((file for file in self.files if (file.table, file.is_private) == (table, private)), None)
@@ -123,7 +138,7 @@ class Catalogue:
             )
         if removed is False and matching(self.of_kind(kind, removed=True), reference):
             raise BenchlakeError(f"The {kind} {reference!r} was removed. `benchlake restore` brings it back.")
-        names = [entry.name for entry in entries]
+        names = [entry.name for entry in entries if not entry.latest_id]
         splits = [name for name in names if name.startswith(f"{reference}/")]
         hint = f" Name one of {first_few(splits)}." if splits else suggest(reference, names)
         described = f"removed {kind}" if removed else kind
@@ -210,16 +225,24 @@ def _with_suite_problems(entries: list[Entry]) -> list[Entry]:
 
 def _with_distinct_names(entries: list[Entry]) -> list[Entry]:
     """Merged lakes can share a name, and a query that groups by name must not pool two runs."""
-    named = [entry for entry in entries if entry.kind in ("run", "suite") and not entry.is_removed]
+    latest = latest_ids({entry.id: entry.facts for entry in entries if entry.kind == "suite"})
+    named = [e for e in entries if e.kind in ("run", "suite") and not e.is_removed and e.id not in latest]
     counts = Counter((entry.kind, entry.name) for entry in named)
     clashing = {entry.id for entry in named if counts[entry.kind, entry.name] > 1}
-    return [replace(e, name=f"{e.name}@{e.id[:8]}") if e.id in clashing else e for e in entries]
+    entries = [replace(e, name=f"{e.name}@{e.id[:8]}") if e.id in clashing else e for e in entries]
+    names = {entry.id: entry.name for entry in entries if entry.kind == "suite"}
+    return [
+        replace(e, name=version_name(names[latest[e.id]], version_of(e.facts)), latest_id=latest[e.id])
+        if e.id in latest
+        else e
+        for e in entries
+    ]
 
 
 def matching(entries: Iterable[Entry], reference: str) -> list[Entry]:
     """The entries with this name or, if there is none, those whose id starts with it."""
     entries = list(entries)
-    named = [entry for entry in entries if reference in (entry.name, entry.facts.get("name"))]
+    named = [entry for entry in entries if entry.answers_to(reference)]
     if named or len(reference) < SHORTEST_ID_PREFIX:
         return named
     return [entry for entry in entries if entry.id.startswith(reference)]

@@ -1,10 +1,19 @@
 -- One row per suite: how often its cases have been scored, under any name. Removed and purged runs count,
 -- since someone has seen their results. `n_uses` counts commands, so the arms of one evaluation are one use.
+-- A suite's earlier versions count too, so that a correction cannot make a held-out split look unused.
 create view suite_uses as
 with uses as (
     select run_id, invocation, suite_sha256, created_at, status = 'removed' as is_removed from lake_runs
     union all
     select run_id, invocation, suite_sha256, created_at, true as is_removed from lake_purges
+),
+
+hashes as (
+    select suite_id, sha256 from lake_suites
+    union
+    select later.suite_id, earlier.sha256
+    from lake_suites as later
+    inner join lake_suites as earlier on list_contains(later.earlier_versions, earlier.suite_id)
 )
 
 select
@@ -16,6 +25,7 @@ select
     max(uses.created_at) as last_used_at,
     lake_suites.suite_id
 from lake_suites
-left join uses on lake_suites.sha256 = uses.suite_sha256
+left join hashes on lake_suites.suite_id = hashes.suite_id
+left join uses on hashes.sha256 = uses.suite_sha256
 group by lake_suites.suite, lake_suites.suite_id
 order by lake_suites.suite;

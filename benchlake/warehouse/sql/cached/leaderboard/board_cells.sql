@@ -1,6 +1,6 @@
 -- One row per board, row, suite and category, with the run behind it. A row is a label, and reported
 -- figures make rows of their own for each file. Of a label's runs on a suite, a board takes the one with most
--- categories, then with the pinned prompt, then with most cases, then the newest.
+-- categories, then on the latest version, then with the pinned prompt, then with most cases, then the newest.
 create view board_cells as
 with wanted as (
     select
@@ -19,9 +19,10 @@ chosen as (
         categories.run_id,
         categories.component,
         any_value(categories.part) as own_part,
+        any_value(categories.version) as own_version,
         any_value(runs.label) as own_label,
         any_value(runs.run_name) as run_name,
-        count(*) over (partition by own_label, categories.component, own_part) as n_runs
+        count(*) over (partition by own_label, categories.component, own_part, own_version) as n_runs
     from categories
     inner join runs on categories.run_id = runs.run_id
     inner join run_conditions on categories.run_id = run_conditions.run_id
@@ -30,6 +31,7 @@ chosen as (
         partition by own_label, categories.component, own_part
         order by
             count(*) desc,
+            own_version desc,
             bool_or(run_conditions.has_own_prompt and categories.category is not null) asc,
             sum(categories.n) desc,
             max(runs.created_at) desc,
@@ -43,7 +45,7 @@ cells as (
         null as figure_id,
         chosen.run_name,
         chosen.n_runs,
-        categories.* exclude (part)
+        categories.* exclude (part, version)
     from chosen
     inner join categories on chosen.run_id = categories.run_id and chosen.component = categories.component
     union all by name

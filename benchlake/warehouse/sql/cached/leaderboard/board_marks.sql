@@ -22,6 +22,11 @@ sources as materialized (
         concat_ws(
             '; ',
             runs.marks,
+            if(
+                runs.suite_id in (select lake_suites.suite_id from lake_suites where not lake_suites.is_latest),
+                'on ' || runs.suite || ', an earlier version',
+                null
+            ),
             if(used.is_complete, null, 'categories missing'),
             if(used.is_benchmark and run_conditions.has_own_prompt, 'another system prompt', null),
             if(

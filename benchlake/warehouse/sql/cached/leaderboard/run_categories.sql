@@ -1,27 +1,38 @@
 -- One row per run and category that a leaderboard averages, with the category's `share` of its benchmark.
 -- The domains of an agent benchmark are separate runs, each a `part` of it. A suite of no benchmark is one
--- whole category. `scenario` is NULL for a whole run.
+-- whole category. `scenario` is NULL for a whole run. A board names it as NAME, or one version as NAME@v1.
 create view run_categories as
 with usable as (
     select
         runs.run_id,
-        runs.suite,
+        suites.stem as suite,
+        suites.version,
         runs.n,
         suites.benchmark,
         named_value(suites.details, 'domain') as domain,
         run_totals.rate
     from runs
-    inner join suites on runs.suite_id = suites.suite_id
+    inner join lake_suites as suites on runs.suite_id = suites.suite_id
     inner join run_totals on runs.run_id = run_totals.run_id
     where runs.run_id in (select board_candidates.run_id from board_candidates)
 )
 
-select run_id, suite as component, '' as part, null as category, null as scenario, n, rate, 1e0 as share
+select
+    run_id,
+    version,
+    unnest([suite, suite || '@v' || version]) as component,
+    '' as part,
+    null as category,
+    null as scenario,
+    n,
+    rate,
+    1e0 as share
 from usable
 where suite not in (select benchmark_categories.benchmark from benchmark_categories)
 union all
 select
     usable.run_id,
+    usable.version,
     usable.benchmark as component,
     if(listed.kind = 'domain', listed.name, '') as part,
     listed.category,
