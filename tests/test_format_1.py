@@ -79,7 +79,7 @@ def test_a_patchs_plan_keeps_its_hash_and_its_runs_are_reused(workspace):
     evaluation, before = find_evaluation(workspace, "fix"), len(list_runs(workspace))
     assert evaluation.plan.sha256.startswith(evaluation.id)
     for arm in ("base", "patched"):
-        Arms(workspace, evaluation.plan, ScriptedRunner(cases=None, right=0)).run_on_both(arm)
+        Arms(workspace, evaluation.plan, ScriptedRunner(cases=None, right=0)).run_on_all(arm)
     assert len(list_runs(workspace)) == before
 
 

@@ -1,6 +1,7 @@
 """A workspace with every kind of evidence that the case browser shows, and verdicts known by arithmetic."""
 
 import json
+import random
 
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
@@ -159,7 +160,12 @@ def add_hostile(workspace):
         for n in range(2)
     ]
     suite = store_suite(workspace, Suite("hostile", cases, SuiteFacts("json")))
-    add_outputs(workspace, suite, "harmless", [Output(case.id, json.dumps(case.target)) for case in cases])
+    # Long prompts make most of the database something that few queries need.
+    outputs = [
+        Output(case.id, json.dumps(case.target), prompt=random.Random(n).randbytes(1_000_000).hex())
+        for n, case in enumerate(cases)
+    ]
+    add_outputs(workspace, suite, "harmless", outputs)
     texts = (f"={HOSTILE}", json.dumps({HOSTILE: HOSTILE}))
     add_outputs(
         workspace,
