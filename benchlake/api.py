@@ -19,17 +19,20 @@ from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.jobs.against import stopping_rule, verdicts_against
 from benchlake.jobs.compare import compare_runs
 from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
+from benchlake.jobs.failures import find_failures, save_failures
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.prompt_variants import PromptVariants
 from benchlake.jobs.run import Model, Sweep, run_sweep, scores_of
-from benchlake.jobs.run_frame import run_frame
+from benchlake.jobs.run_frame import result_frame, run_frame
+from benchlake.jobs.suite_versions import changed_cases
 from benchlake.runners.function import FunctionRunner
 from benchlake.runners.plan import RunOptions
 from benchlake.site.build import build_site
 from benchlake.suites.selection import Selection
 from benchlake.text import read_text
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.suites import find_suite
 
 Source: TypeAlias = str | Path | pl.DataFrame | pl.LazyFrame | Iterable[Any]
 """A path, a Polars or pandas frame, a Hugging Face dataset, a list of dicts, or a dict of those by split."""
@@ -249,6 +252,27 @@ class Workspace:
     def frame(self, run: Run | str) -> pl.DataFrame:
         """A run's cases, outputs and verdicts: one row for each case and trial."""
         return run_frame(self._open(), _reference(run))
+
+    def failures(
+        self,
+        run: Run | str,
+        *,
+        by: str = "failure",
+        only: str | None = None,
+        save: str | Path | None = None,
+        private: bool = False,
+    ) -> pl.DataFrame:
+        """The cases that a run got wrong, in groups. `save` writes them to a file that `add_suite` reads."""
+        context = self._open()
+        found = find_failures(context, _reference(run), by=by, only=only, private=private)
+        if save is not None:
+            save_failures(context, found, Path(save))
+        return result_frame(found.cases, integers=("n_in_group", "trial"))
+
+    def changes(self, suite: str) -> pl.DataFrame:
+        """The cases that a version of a suite added, removed or changed."""
+        context = self._open()
+        return result_frame(changed_cases(context, [find_suite(context, suite).id]))
 
     def query(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> pl.DataFrame:
         """Run SQL over the public views. Give values as `?` or `$name` parameters. A Run gives its name."""

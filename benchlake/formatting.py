@@ -84,10 +84,10 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
-def excerpt(value: Any) -> str:
+def excerpt(value: Any, width: int = 80) -> str:
     """The start of a text or a JSON value, on one line."""
     text = " ".join((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
-    return text if len(text) <= 80 else f"{text[:79]}…"
+    return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
 def day(moment: date | str | None) -> str:

@@ -55,7 +55,9 @@ def write_suite(warehouse: Warehouse, suite_id: str, folder: Path) -> None:
     groups = _groups(_fetch(warehouse, "suite_groups", suite_id=suite_id), positions)
     files = _write_rows(folder, list(enumerate(cases.values())), search_text.case_texts)
     (folder / "ids.json.gz").write_bytes(packed(list(cases)))
-    (folder / "index.json.gz").write_bytes(packed({"n": len(cases), "groups": groups, **files}))
+    labels = next((json.loads(row[0]) for row in _fetch(warehouse, "suite_labels", suite_id=suite_id)), None)
+    index = {"n": len(cases), "groups": groups, "labels": labels, **files}
+    (folder / "index.json.gz").write_bytes(packed(index))
 
 
 def read_positions(suite_folder: Path) -> dict[str, int]:

@@ -6,6 +6,7 @@ MODULES = (
     "leaderboards",
     "patches",
     "suites",
+    "suspects",
     "runs",
     "judges",
     "metrics",

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from benchlake.ingest.tau.tau1 import read_tau1
 from benchlake.site.rendering.links import cases_query
+from benchlake.warehouse.evidence.runs import find_run
+from benchlake.warehouse.evidence.suites import find_suite, load_suite
 from tests.support.browser import PHONE
 from tests.support.explorable import HOSTILE, HOSTILE_NAME
 
@@ -256,3 +258,15 @@ def test_marks_ignore_the_order_of_keys_and_the_syntax_of_calls(visit):
         visit, "diff", "wordPieces", "[tide(port='Wick', days=2)]", '{"tide": {"port": "Oban", "days": 2}}'
     )
     assert [piece["text"] for piece in pieces if piece["isMarked"]] == ["Wick"]
+
+
+def test_a_filter_downloads_as_cases_that_suite_add_reads(visit, explored, workspace, cli):
+    page = visit.open(f"{PAIR}&outcome=baseline_only")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download these cases").click()
+    download.value.save_as(workspace.root / "broken.jsonl")
+    assert cli("suite", "add", "broken", "broken.jsonl").code == 0
+    whole = load_suite(explored, find_suite(explored, find_run(explored, "base").suite_id)).cases
+    saved = load_suite(workspace, find_suite(workspace, "broken")).cases
+    assert [case.id for case in saved] == ["phone-10", "phone-20", "phone-40", "phone-50"]
+    assert {case.canonical() for case in saved} <= {case.canonical() for case in whole}

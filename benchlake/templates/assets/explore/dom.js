@@ -40,6 +40,12 @@ export function debounce(action, milliseconds) {
   };
 }
 
+export function saveFile(name, lines, type) {
+  const href = URL.createObjectURL(new Blob(lines, { type }));
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export async function copyLink(trigger) {
   const label = trigger.textContent;
   try {

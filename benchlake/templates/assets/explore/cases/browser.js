@@ -6,6 +6,7 @@ import { parameters, setParameters } from "../url.js";
 import { drawFilters, drawPickers } from "./controls.js";
 import { drawCase } from "./detail.js";
 import { listItem } from "./list.js";
+import { saveCases } from "./save.js";
 import { prepareSearch, search } from "./search.js";
 import { Selection } from "./selection.js";
 import { chooseSources } from "./sources.js";
@@ -83,6 +84,7 @@ class Browser {
     fill(parts.notes, notes.map((note) => note && el("li", {}, note)));
     const isFiltered = positions.length < scope.length;
     parts.status.textContent = `${isFiltered ? `${count(positions.length)} of ` : ""}${plural(scope.length, "case")}`;
+    parts.save.hidden = sources.suite.disclosure !== "open" || positions.length === 0;
     parts.pager.hidden = lastPage === 0;
     parts.range.textContent = `Page ${count(page + 1)} of ${count(lastPage + 1)}`;
     parts.previousPage.disabled = page === 0;
@@ -175,6 +177,7 @@ class Browser {
     const onSearch = () => change({ search: parts.search.value.trim() || null }, !parameters().has("search"));
     parts.search.oninput = debounce(onSearch, 150);
     parts.clear.onclick = () => change(NO_FILTERS);
+    parts.save.onclick = () => saveCases(this.sources.suite, this.selection.positions).catch((error) => this.fail(error));
     parts.previousPage.onclick = () => change({ page: this.page });
     parts.nextPage.onclick = () => change({ page: this.page + 2 });
     parts.previous.onclick = () => this.step(-1);

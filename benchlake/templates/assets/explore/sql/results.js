@@ -1,6 +1,6 @@
 // A query's result as a table, a page of rows at a time, and as a file.
 
-import { button, count, el, fill } from "../dom.js";
+import { button, count, el, fill, saveFile } from "../dom.js";
 import { csvLines } from "./values.js";
 
 const PAGE_ROWS = 100;
@@ -31,7 +31,5 @@ export function showResult(parts, result, start = 0) {
 }
 
 export function saveCsv(result) {
-  const href = URL.createObjectURL(new Blob(csvLines(result), { type: "text/csv" }));
-  el("a", { href, download: "query.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile("query.csv", csvLines(result), "text/csv");
 }
