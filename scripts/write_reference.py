@@ -7,7 +7,7 @@ import itertools
 import tempfile
 import textwrap
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,9 @@ def settings(section: Any = Config, path: str = "", is_list: bool = False) -> It
     yield (f"[[{path}]]" if is_list else f"[{path}]") if path else "", section
     for field in dataclasses.fields(section):
         if nested := _nested(field):
-            yield from settings(nested, f"{path}.{key_of(field)}".lstrip("."), nested is not field.type)
+            is_named = typing.get_origin(field.type) is Mapping
+            heading = f"{path}.{key_of(field)}{'.NAME' if is_named else ''}".lstrip(".")
+            yield from settings(nested, heading, nested is not field.type and not is_named)
 
 
 def plain_fields(section: Any) -> list[dataclasses.Field[Any]]:

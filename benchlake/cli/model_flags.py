@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from benchlake.cli.options import open_context
 from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
@@ -73,16 +74,17 @@ class ModelFlags:
         arguments = parse_template_args(self.template_args)
         return {**dataclasses.asdict(self), "adapter": adapter, "template_args": arguments}
 
-    def choose(self, model: str, adapter: str | None = None) -> "NamedModel":
+    def choose(self, context: typer.Context, model: str, adapter: str | None = None) -> "NamedModel":
         from benchlake.runners.models import choose_model
+        from benchlake.runners.named_models import resolve_model
 
-        return choose_model(model, self.settings(adapter))
+        return choose_model(*resolve_model(open_context(context), model, self.settings(adapter)))
 
     def serve(self, context: typer.Context, model: str, adapter: str | None = None) -> "ModelChoice":
         """If the model needs a server of its own, that runs until the command ends."""
         from benchlake.runners.models import serving
 
-        return context.with_resource(serving(self.choose(model, adapter)))
+        return context.with_resource(serving(self.choose(context, model, adapter)))
 
 
 def parse_template_args(text: str | None) -> dict[str, Any] | None:

@@ -1,11 +1,12 @@
 """The flags that let `bench` and `gate` play tau-bench."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
+from benchlake.cli.options import open_context
 from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class TauFlags:
         from benchlake.jobs.tau import user_simulator
         from benchlake.runners.endpoint.server import Endpoint
         from benchlake.runners.launch.server import launch
+        from benchlake.runners.named_models import resolve_model
 
         if self.user_model is None:
             if self.user_endpoint:
@@ -42,5 +44,8 @@ class TauFlags:
             return None
         if not isinstance(agent, Endpoint):
             return None
-        user = user_simulator(agent, self.user_model, self.user_endpoint, self.user_api_key_env)
+        settings: dict[str, Any] = {"url": self.user_endpoint, "api_key_env": self.user_api_key_env}
+        model, settings = resolve_model(open_context(context), self.user_model, settings)
+        user = user_simulator(agent, model, settings.pop("url", None), settings.pop("api_key_env", None))
+        user = replace(user, **{key: value for key, value in settings.items() if hasattr(user, key)})
         return user if isinstance(user, Endpoint) else context.with_resource(launch(user))

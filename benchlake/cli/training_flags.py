@@ -2,11 +2,14 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from benchlake.cli.model_flags import parse_template_args
+
+if TYPE_CHECKING:
+    from benchlake.warehouse.context import Context
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,12 @@ class LoadingFlags:
         if "template_args" in given:
             given["template_args"] = parse_template_args(given["template_args"])
         return given
+
+    def base(self, workspace: "Context", model: str, **more: Any) -> tuple[str, dict[str, Any]]:
+        """The base and its settings, with those of its table in benchlake.toml where it has one."""
+        from benchlake.runners.named_models import resolve_base
+
+        return resolve_base(workspace, model, self.settings(**more), [*dataclasses.asdict(self), *more])
 
 
 RevisionOption = Annotated[

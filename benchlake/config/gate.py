@@ -37,7 +37,7 @@ class Gate:
     candidate: str | None = None
     """The same for the side that is checked, where its passes already exist."""
     model: str | None = None
-    """Or else the model that runs them: a hub id, a folder, or the name that `--endpoint` serves."""
+    """Or else the model that runs them: a hub id, a folder, a name from `[models]`, or a served model."""
     allowed_drop: float = 2.0
     """The drop that still passes, in percentage points."""
     rule: Rule = "drop"

@@ -8,7 +8,7 @@ class Judge:
     """With a model here, `run` and `import` judge their outputs at once. Without, `benchlake judge` does."""
 
     model: str | None = None
-    """A hub id, a folder, or the name that the endpoint serves."""
+    """A hub id, a folder, a name from `[models]`, or the name that the endpoint serves."""
     endpoint: str | None = None
     """The URL of an OpenAI-compatible server."""
     max_new_tokens: int = 256

@@ -14,8 +14,8 @@ class Retention:
     references: tuple[str, ...] = ()
     """The runs to check it against. By default, the report's candidate."""
     margin_pp: float | None = None
-    """The largest acceptable loss, in percentage points. The derivative is "no worse" when the lower
-    bound of the 95% interval is above it. Without a margin the page gives the counts and no verdict."""
+    """The largest acceptable loss, in percentage points. With 2, the derivative is "no worse" when the 95%
+    interval of the difference lies wholly above -2. Without a margin the page gives counts and no verdict."""
 
     def __post_init__(self) -> None:
         if self.margin_pp is not None and not 0 <= self.margin_pp <= 100:

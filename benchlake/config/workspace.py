@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from benchlake.config.board import Board
 from benchlake.config.gate import Gate
 from benchlake.config.judge import Judge
+from benchlake.config.model import Model
 from benchlake.config.patch import Patch
 from benchlake.config.report import Report
 from benchlake.config.site import Site
@@ -23,6 +24,7 @@ class Config:
     lake on disk, and the local folder `lake/private` beside a lake on S3."""
     scorers: Mapping[str, str] = field(default_factory=dict)
     """Your own scorers, as `name = "module:function"`."""
+    models: Mapping[str, Model] = field(default_factory=dict)
     site: Site = field(default_factory=Site)
     reports: tuple[Report, ...] = field(default=(), metadata={"key": "report"})
     patches: tuple[Patch, ...] = field(default=(), metadata={"key": "patch"})

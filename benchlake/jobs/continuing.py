@@ -10,6 +10,7 @@ from benchlake.jobs.gate.setup import setup_of
 from benchlake.runners import function
 from benchlake.runners.local.settings import DTYPES, QUANTIZATIONS
 from benchlake.runners.models import NamedModel, choose_model
+from benchlake.runners.named_models import resolve_model
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.prompt_record import with_prompt_of
 from benchlake.runners.prompts import CALL_FORMATS
@@ -35,6 +36,7 @@ def inherited_model(
     context: Context, parent: StoredRun | None, model: str, given: Mapping[str, Json]
 ) -> NamedModel:
     """Paths and private addresses are not in the lake, so the user gives those again."""
+    model, given = resolve_model(context, model, given)
     if parent is None:
         return choose_model(model, given)
     provenance = parent.spec.provenance

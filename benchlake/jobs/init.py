@@ -11,6 +11,10 @@ from benchlake.warehouse.store.storage import Folder
 _CONFIG = """\
 # With nothing declared here, `benchlake build` gives a page for each run and a ranking for each suite.
 
+# [models.served]  # Then: benchlake run served --suite NAME
+# model = "qwen3:4b"
+# endpoint = "http://127.0.0.1:11434"
+
 # [[report]]
 # title = "Tuned against base"
 # baseline = "base"

@@ -7,6 +7,7 @@ from benchlake.console import note, progress, warn
 from benchlake.formatting import plural
 from benchlake.hashing import canonical_json, sha256_json
 from benchlake.runners.models import NamedModel, choose_model, open_runner, serving
+from benchlake.runners.named_models import resolve_model
 from benchlake.runners.runner import Decoding, Request, Runner
 from benchlake.scoring.extraction import extract
 from benchlake.scoring.formats.inline_reasoning import as_read
@@ -33,8 +34,9 @@ def judge_as_configured(context: Context, run: StoredRun) -> StoredRun:
             warn(f"{run.name} has no score until it is judged: benchlake judge --model MODEL")
         return run
     folder = context.root / judge.model
-    model = str(folder) if judge.endpoint is None and folder.exists() else judge.model
-    return judge_runs(context, [run], choose_model(model, {"url": judge.endpoint}), judge.max_new_tokens)[0]
+    is_path = judge.endpoint is None and judge.model not in context.config.models and folder.exists()
+    model = resolve_model(context, str(folder) if is_path else judge.model, {"url": judge.endpoint})
+    return judge_runs(context, [run], choose_model(*model), judge.max_new_tokens)[0]
 
 
 def judge_runs(

@@ -162,6 +162,7 @@ def test_no_fixed_sample_figure_is_shown_for_a_run_that_could_stop(workspace, cl
     for sides, options in [(("base", "new"), {"metric": "macro_f1"}), (("sample", "new"), {"overlap": True})]:
         with pytest.raises(BenchlakeError, match="--continue"):
             lake.compare(*sides, **options)
+    assert "--until-decided" in cli("compare", "base", "new,twin").err
     refused = cli("gate", "--baseline", "base", "--candidate", "undecided")
     assert (refused.code, "--continue" in refused.err) == (2, True)
 

@@ -51,7 +51,7 @@ def judge(
         raise BenchlakeError("These flags say how to reach the judge. Name it with --model.")
     if sample is None and labels is None:
         judged = job.judge_named(
-            workspace, runs, model_flags.choose(model) if model else None, max_new_tokens
+            workspace, runs, model_flags.choose(context, model) if model else None, max_new_tokens
         )
         print_rows(scores_of(workspace, judged), format, SCORE_COLUMNS)
     elif len(runs) != 1 or model or (sample is not None and labels):

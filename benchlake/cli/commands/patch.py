@@ -103,7 +103,9 @@ def evaluate(
     max_new_tokens: Annotated[int, Option(metavar="N", help="The target's limit in every arm.")] = 128,
     fresh: Annotated[bool, Option("--fresh", help="Make a new version even if nothing has changed.")] = False,
     revision: RevisionOption = None,
-    dtype: Annotated[str, Option(metavar="TYPE", help="float32, bfloat16 or float16.")] = "float32",
+    dtype: Annotated[
+        str | None, Option(metavar="TYPE", help="float32 (the default), bfloat16 or float16.")
+    ] = None,
     prompt: PromptFlags,
     loading: LoadingFlags,
     format: FormatOption = Format.TABLE,
@@ -117,7 +119,13 @@ def evaluate(
     from benchlake.jobs.patch.evaluate import evaluate_patch
     from benchlake.jobs.patch.planning import PatchOptions
 
+    workspace = open_context(context)
     model = loading.settings(revision=revision, dtype=dtype)
+    if base is None and (named := workspace.config.models.get(adapter)) and named.adapter:
+        base, model = loading.base(workspace, adapter, revision=revision, dtype=dtype, adapter=None)
+        adapter = model.pop("adapter")
+    elif base:
+        base, model = loading.base(workspace, base, revision=revision, dtype=dtype)
     options = PatchOptions(
         name,
         base,
@@ -129,7 +137,7 @@ def evaluate(
         prompt.prompting(),
         fresh,
     )
-    _print_evidence(evaluate_patch(open_context(context), adapter, suite, options), format)
+    _print_evidence(evaluate_patch(workspace, adapter, suite, options), format)
 
 
 def package(
@@ -173,9 +181,13 @@ def verify(
     from benchlake.jobs.patch.sources import Mismatch
     from benchlake.jobs.patch.verify import Attestation, verify_patch
 
-    attestation, model = Attestation(operator, rights, regressions), loading.settings(model=base)
+    workspace, attestation = open_context(context), Attestation(operator, rights, regressions)
+    model = loading.settings()
+    if base:
+        base, model = loading.base(workspace, base, revision=None)
+        model["model"] = base
     try:
-        evidence = verify_patch(open_context(context), name, attestation, version, adapter, model)
+        evidence = verify_patch(workspace, name, attestation, version, adapter, model)
     except Mismatch as error:
         note(f"Not verified: {error}")
         raise typer.Exit(1) from None

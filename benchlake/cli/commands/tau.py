@@ -58,14 +58,19 @@ def tau(
     ] = None,
     episodes: EpisodeFlags,
     api_key_env: Annotated[
-        str, Option(metavar="NAME", help="The variable that holds the key of the agent's server.")
-    ] = "OPENAI_API_KEY",
+        str | None,
+        Option(metavar="NAME", help="The variable with the agent's API key. By default OPENAI_API_KEY."),
+    ] = None,
     user_api_key_env: Annotated[
         str | None, Option(metavar="NAME", help="The same for a --user-endpoint. By default OPENAI_API_KEY.")
     ] = None,
-    concurrency: Annotated[int, Option(metavar="N", help="Episodes at a time.")] = 4,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="The limit for one request.")] = 300,
-    retries: Annotated[int, Option(metavar="N", help="Further tries of a request after an outage.")] = 4,
+    concurrency: Annotated[int | None, Option(metavar="N", help="Episodes at a time. By default 4.")] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="The limit for one request. By default 300.")
+    ] = None,
+    retries: Annotated[
+        int | None, Option(metavar="N", help="Further tries of a request after an outage. By default 4.")
+    ] = None,
     template_args: Annotated[
         str | None, Option(metavar="JSON", help="Arguments of the agent's chat template.")
     ] = None,
@@ -79,17 +84,19 @@ def tau(
     from benchlake.jobs.tau import TauOptions, run_tau
     from benchlake.runners.endpoint.server import Endpoint
     from benchlake.runners.models import needs_server
+    from benchlake.runners.named_models import resolve_model
 
     workspace = open_context(context)
+    named, settings = resolve_model(workspace, model, {"url": endpoint})
     flags = ModelFlags(
         url=endpoint,
-        api_key_env=api_key_env if endpoint else None,
+        api_key_env=api_key_env if settings.get("url") else None,
         concurrency=concurrency,
         timeout_s=timeout,
         retries=retries,
         template_args=template_args,
     )
-    if not (endpoint or needs_server(model)):
+    if not (settings.get("url") or needs_server(named)):
         raise BenchlakeError(
             "The agent needs a server. Add --endpoint URL, or name a GGUF file or an MLX folder."
         )

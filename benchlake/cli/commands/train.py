@@ -59,8 +59,10 @@ def train(
     training = Training(
         steps, batch_size, learning_rate, seed, None if full else DEFAULT_RANK if rank is None else rank
     )
-    base = LocalModel(model, **loading.settings(revision=revision))
-    trained = train_model(open_context(context), base, suite, out, training, prompt.prompting(), seeds)
+    workspace = open_context(context)
+    model, settings = loading.base(workspace, model, revision=revision)
+    base = LocalModel(model, **settings)
+    trained = train_model(workspace, base, suite, out, training, prompt.prompting(), seeds)
     rows, folders = [dataclasses.asdict(each) for each in trained], [str(each.folder) for each in trained]
     if seeds is None:
         print_object(rows[0], format)

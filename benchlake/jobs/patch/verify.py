@@ -96,6 +96,8 @@ def _open_base(ctx: Context, plan: PatchPlan, adapter: ModelFiles, chosen: Mappi
         raise BenchlakeError(f"Cannot tell where the base, {subject.base_model}, is. Give it with --base.")
     is_pinned = chosen.get("model", source) == subject.base_model
     settings = {"model": source, "revision": subject.base_revision if is_pinned else None, **chosen}
+    if settings.pop("template_args", protocol.template_args) != protocol.template_args:
+        raise Mismatch(f"{plan.title} was evaluated with other template arguments. Leave them out.")
     runner = LocalRunner(LocalModel(**settings, dtype=protocol.dtype, template_args=protocol.template_args))
     runner.session.expected_adapter = adapter
     if bool(runner.session.renderer_for(adapter).format.from_adapter) != bool(subject.adapter_prompt_sha256):
