@@ -16,6 +16,7 @@ from markupsafe import Markup
 
 from benchlake.site.rendering import links
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.runs import StoredRun
 from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
 from benchlake.warehouse.store.catalogue import Entry
@@ -44,6 +45,12 @@ class Build:
         """The sealed suites and their runs, whose cases no page shows."""
         suites = {row["suite_id"] for row in self.view("suites") if row["disclosure"] == "sealed"}
         return suites | {run["run_id"] for run in self.runs.values() if run["suite_id"] in suites}
+
+    @cached_property
+    def judged_ids(self) -> set[str]:
+        """The runs whose verdicts come from a judge model."""
+        runs = self.warehouse.catalogue.of_kind("run")
+        return {run.id for run in runs if run.is_usable and StoredRun(run).is_judged}
 
     @cached_property
     def _mean_scored_ids(self) -> set[str]:

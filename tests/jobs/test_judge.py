@@ -181,6 +181,9 @@ def test_labels_correct_a_judge_that_passes_everything(workspace, cli, imported,
     assert check["ci_low"] < 0.75 < check["ci_high"]
     assert cli("verify").code == cli("build").code == 0
     assert f"{5 * sum(kind)}.00%" in read_page(workspace.root / "site", "reports/r/").text
+    for path in ("reports/r/", "runs/base/"):
+        opening = read_page(workspace.root / "site", path).text[:900]
+        assert "A model gave these verdicts" in opening and "The judge is critic." in opening
 
     (tmp_path / "labels.csv").write_text("id,label\n39,fail\n38,maybe\n")
     assert "line 3" in cli("judge", "tuned", "--labels", tmp_path / "labels.csv").err

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from benchlake.site.page import Build, Part
 from benchlake.site.rendering import links
 from benchlake.site.rendering.grouping import Groups
-from benchlake.warehouse.evidence.runs import StoredRun
 from benchlake.warehouse.query.result import Result
 
 
@@ -16,6 +15,5 @@ def pages(build: Build) -> Iterator[Part]:
 
 def checks_of(build: Build, **equal: object) -> Result:
     """Rows of `judge_checks`, from the files of judged runs alone."""
-    runs = build.warehouse.catalogue.of_kind("run")
-    judged = [run.id for run in runs if run.is_usable and StoredRun(run).is_judged]
+    judged = sorted(build.judged_ids)
     return build.warehouse.of_runs(judged).select("judge_checks", **equal) if judged else Result((), [])

@@ -66,6 +66,7 @@ class Templates:
             single_file_name=links.SINGLE_FILE,
             has_sql_page=build.ctx.config.site.sql,
             run_marks={name: run["marks"] for name, run in build.runs.items()},
+            judged_ids=build.judged_ids,
             run_columns=_RUN_COLUMNS,
             marked=build.marked,
             render=lambda template, **context: self.render(template, context),

@@ -66,7 +66,8 @@ function outputCard({ role, store, trials, output }, gold, otherOutput) {
     costs.map((cost) => cost && pill(cost)),
   ];
   const reasons = [...new Set([output.detail, output.error])].filter(Boolean);
-  const verdict = [reasons.map((text) => block(text, "ex-text ex-reason")), el("p", { class: "ex-pills" }, pills)];
+  const reasonClass = `ex-text ex-reason${output.correct ? " ex-passed" : ""}`;
+  const verdict = [reasons.map((text) => block(text, reasonClass)), el("p", { class: "ex-pills" }, pills)];
   const reasoning = output.reasoning && folded("Reasoning", () => block(output.reasoning));
   const body = [outputBody(output, gold, otherOutput), reasoning];
   return el(
