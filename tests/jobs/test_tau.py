@@ -174,5 +174,5 @@ def test_a_malformed_call_fails_a_real_episode_and_the_grid_stays_full(cli, tau2
         *[(1, "user_stop")] * 2,
     ]
     assert "malformed tool call" in outputs[0]["error"]
-    assert "4/4" in result.err
+    assert "all 4 done" in result.err
     assert [row["k"] for row in rows_of(cli, "from pass_k")] == [1, 2]
