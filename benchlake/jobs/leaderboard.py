@@ -58,7 +58,7 @@ class Standings:
             table = board_table.text_table(self.board, members)
             notes = [f"{line['model']}: {line['notes']}." for line in table if line["notes"]]
             table = table.pick(*(column for column in table.columns if column != "notes"))
-            heading = board_table.group_heading(members, len(groups))
+            heading = board_table.text_heading(self.board, members, len(groups))
             yield Section(heading, _aligned(table) if is_aligned else table, notes)
 
 

@@ -44,6 +44,40 @@ def group_heading(members: Sequence[Row], n_groups: int) -> str:
     return f"Group {first['rank_group']} of {n_groups}, ranked only within itself: {first['basis']}."
 
 
+def text_heading(board: Row, members: Sequence[Row], n_groups: int) -> str:
+    """A group's heading where no page's first sentence stands above it."""
+    return " ".join(filter(None, (group_heading(members, n_groups), caution(board, members))))
+
+
+def caution(board: Row, members: Sequence[Row]) -> str | None:
+    """What to say in place of naming a group's first row the winner, where that would mislead."""
+    ranked = [row for row in members if row["rank"]]
+    if not ranked:
+        return None
+    first = ranked[0]
+    if first["shortfall"]:
+        able = next((row for row in ranked if not row["shortfall"]), None)
+        if not able:
+            return (
+                "There is no winner, since no ranked model can do the task. "
+                f"{first['label']} comes first, but {first['shortfall']}."
+            )
+        return (
+            f"Of the models that can do the task, {able['label']} has the highest {score_name(board)}, "
+            f"{score_text(board, able['composite'])}. {first['label']} comes first on speed and memory, "
+            f"but cannot do the task: {first['shortfall']}."
+        )
+    best = max(ranked, key=lambda row: round(row["accuracy"], 10))
+    if best is first:
+        return None
+    doubt = f" It could be anywhere from rank 1 to {last}." if (last := first["rank_high"] or 1) > 1 else ""
+    return (
+        f"{first['label']} has the highest composite, {composite(first['composite'])}, through speed and "
+        f"memory.{doubt} {best['label']} has the highest accuracy, {percent(best['accuracy'], 1)} against "
+        f"{percent(first['accuracy'], 1)}."
+    )
+
+
 def scores_of(row: Row) -> dict[str, float]:
     return {score["name"]: score["value"] for score in row["scores"] or ()}
 
@@ -63,7 +97,11 @@ def rank_range(row: Row) -> str | None:
 
 
 def notes(row: Row) -> str | None:
-    parts = [row["unranked_reason"] and f"not ranked: {row['unranked_reason']}", row["marks"]]
+    parts = [
+        row["unranked_reason"] and f"not ranked: {row['unranked_reason']}",
+        row["shortfall"] and f"cannot do the task: {row['shortfall']}",
+        row["marks"],
+    ]
     if row["pass_ci_low"] is not None:
         parts.append(
             f"mean of {row['n_passes']} passes, {span(row['pass_ci_low'], row['pass_ci_high'])} over them"

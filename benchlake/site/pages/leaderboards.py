@@ -37,7 +37,7 @@ def readme_table(build: Build, name: str | None) -> str:
     templates, n_groups, blocks = Templates(build), rows.rows[-1]["rank_group"], []
     for members in board_table.rank_groups(rows.rows[:_IN_README]):
         blocks += [
-            plain(board_table.group_heading(members, n_groups)),
+            plain(board_table.text_heading(board, members, n_groups)),
             _pipe_table(templates, board_table.text_table(board, members)),
         ]
     if len(rows) > _IN_README:

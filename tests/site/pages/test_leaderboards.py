@@ -1,5 +1,7 @@
 """The leaderboard's page, the pages behind its cells, and its table in a README."""
 
+import pytest
+
 from benchlake.site.build import build_site
 from tests.support.boards import add_benchmark_run, add_row
 from tests.support.builders import add_run, add_suite
@@ -58,3 +60,23 @@ def test_a_board_of_accuracy_alone_is_shown_without_speed_a_composite_or_a_front
     assert "a has the highest accuracy, 75.0%" in home.text
     assert home.rows == [["Rank", "Model", "Accuracy"], ["1", "a", "75.0%"], ["2", "b", "25.0%"]]
     assert read_page(site, "leaderboard/accuracy/").rows[0][-2] == "Accuracy"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("unhappy", "answer"),
+    [
+        (0, "There is no winner, since no ranked model can do the task. tiny comes first"),
+        (0.5, "through speed and memory. large has the highest accuracy, 70.0% against 55.0%."),
+    ],
+)
+def test_a_lead_that_comes_from_speed_is_not_called_a_win(workspace, cli, unhappy, answer):
+    add_row(workspace, "tiny", bfcl=0.6, unhappy=unhappy, tok_s=500)
+    add_row(workspace, "large", bfcl=0.9, unhappy=unhappy, tok_s=10)
+    site = build_site(configure(workspace, "[site]\nsql = false")).folder
+    for text in (
+        read_page(site, "leaderboard/agentic/").text,
+        read_page(site, "").text,
+        cli("leaderboard").out,
+    ):
+        assert answer in text and "ahead of every comparable row" not in text

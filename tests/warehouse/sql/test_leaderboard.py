@@ -218,3 +218,32 @@ def test_an_empty_board_and_mistyped_names_say_what_to_do(workspace, cli):
 def test_a_board_that_makes_no_sense_is_refused(settings):
     with pytest.raises(BenchlakeError):
         Board(**{"name": "mine", **settings})
+
+
+def test_a_row_cannot_do_the_task_under_a_tenth_on_a_suite_or_under_half_of_the_best(workspace, cli):
+    add_row(workspace, "able", bfcl=0.8, unhappy=0.8)
+    add_row(workspace, "just able", bfcl=0.7, unhappy=0.1)
+    add_row(workspace, "one-sided", bfcl=0.9, unhappy=0.05, tok_s=500)
+    add_row(workspace, "weak", bfcl=0.35, unhappy=0.35)
+    add_row(workspace, "useless", bfcl=0.05, unhappy=0)
+    assert column(board_of(workspace), "rank", "shortfall") == {
+        "one-sided": (1, "it scores under 10% on unhappy"),
+        "able": (2, None),
+        "just able": (3, None),
+        "weak": (4, "its accuracy is under half of the best"),
+        "useless": (5, "its accuracy is under 10%"),
+    }
+    printed = cli("leaderboard").out
+    assert "Of the models that can do the task, able has the highest composite, 0.800." in printed
+    assert "- weak: cannot do the task: its accuracy is under half of the best." in printed
+
+    declared = """[[board]]
+        name = "plain"
+        speed_weight = 0
+        cost_weight = 0
+        [[board]]
+        name = "own-bar"
+        min_accuracy = 0"""
+    workspace = configure(workspace, declared)
+    for name, expected in (("plain", ["useless"]), ("own-bar", [])):
+        assert [label for label, row in board_of(workspace, name).items() if row["shortfall"]] == expected

@@ -7,6 +7,7 @@ with scored as (
         row_id,
         sum(score * weight order by position) / sum(weight order by position) as accuracy,
         list({ 'name': component, 'value': score } order by position) as scores,
+        list(title order by position) filter (where round(score, 12) < 0.1) as failed_suites,
         sum(n_cases)::bigint as n_cases,
         bool_or(is_sample) as is_sample,
         string_agg(component || basis_key, ' ' order by position) as basis_key,
