@@ -40,6 +40,7 @@ from benchlake.warehouse.evidence.suites import (
 NAMED_SOURCES = {
     "phone-actions": "benchlake.suites.builtin.phone_actions",
     "payments": "benchlake.suites.builtin.payments",
+    "support-routing": "benchlake.suites.builtin.support_routing",
     "general-regression": "benchlake.suites.builtin.general_regression",
     "google/mobile-actions": "benchlake.ingest.mobile_actions",
 }

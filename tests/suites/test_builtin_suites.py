@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from benchlake.errors import BenchlakeError
 from benchlake.scoring.registry import find_task
 from benchlake.scoring.verdict import Output
-from benchlake.suites.builtin import general_regression, payments, phone_actions
+from benchlake.suites.builtin import general_regression, payments, phone_actions, support_routing
 from benchlake.suites.builtin.wording import SPLITS, read_wording
 from benchlake.suites.splits import find_leakage
 
@@ -17,15 +18,15 @@ def load(module, seed=None):
     return module.load("s", "", seed)
 
 
-@pytest.mark.parametrize("module", [payments, phone_actions, general_regression])
+@pytest.mark.parametrize("module", [payments, phone_actions, support_routing, general_regression])
 def test_every_gold_answer_passes_its_own_scorer(module):
     for suite in load(module):
         scorer = find_task(suite.facts.scorer, {}, Path())
-        for case in map(scorer.prepare, suite.cases):
+        for case in map(scorer.prepare, scorer.complete(suite.cases)):
             assert scorer.score(case, Output(case.id, scorer.gold_text(case)), {}).score == 1
 
 
-@pytest.mark.parametrize("module", [payments, phone_actions])
+@pytest.mark.parametrize("module", [payments, phone_actions, support_routing])
 def test_splits_share_nothing_and_evaluation_splits_have_thirty_families(module):
     suites = load(module)
     assert [suite.name for suite in suites] == ["s/train", "s/validation", "s/held-out"]
@@ -45,6 +46,15 @@ def test_published_hashes_change_only_on_purpose():
     """Runs cite these. A change to the wording or the generator needs a new revision."""
     suites = [load(payments)[2], load(phone_actions)[2], *load(general_regression)]
     assert [suite.sha256[:12] for suite in suites] == ["3d9af8622519", "76022d99af98", "b57417b483ef"]
+
+
+def test_support_routing_has_balanced_teams_and_a_sealed_split_that_no_seed_can_make_secret():
+    suites = load(support_routing)
+    teams = [Counter(case.target for case in suite.cases) for suite in suites]
+    assert [list(counts.values()) for counts in teams] == [[48] * 5, [12] * 5, [12] * 5]
+    assert (suites[2].facts.disclosure, suites[2].facts.details) == ("sealed", {"seed": "public"})
+    with pytest.raises(BenchlakeError, match="Leave out --seed"):
+        load(support_routing, SEED)
 
 
 def test_payments_is_split_by_template_and_by_payee_and_says_when_it_is_not_secret(capsys):

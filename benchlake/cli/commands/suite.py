@@ -25,7 +25,7 @@ def add(
         Argument(
             metavar="SOURCE",
             help="A file of cases, hf://datasets/OWNER/NAME/FILE, lm-eval:TASK, or one of phone-actions, "
-            "payments, general-regression, unhappy, bfcl and google/mobile-actions.",
+            "support-routing, payments, general-regression, unhappy, bfcl and google/mobile-actions.",
         ),
     ],
     scorer: Annotated[
