@@ -17,8 +17,10 @@ with placed as materialized (
             when unranked_reason is not null or min_accuracy is not null then null
             when round(accuracy, 12) < 0.1 then 'its accuracy is under 10%'
             when speed_weight + cost_weight = 0 then null
-            when len(failed_suites) > 0 then 'it scores under 10% on ' || array_to_string(failed_suites, ' and ')
-            when round(2 * accuracy, 10) < round(best_accuracy, 10) then 'its accuracy is under half of the best'
+            when len(failed_suites) > 0
+                then 'it scores under 10% on ' || array_to_string(failed_suites, ' and ')
+            when round(2 * accuracy, 10) < round(best_accuracy, 10)
+                then 'its accuracy is under half of the best'
         end as shortfall,
         count(*) over peers as n_peers,
         (coalesce(len(scores), 0), count(merit) over peers > 0, coalesce(n_cases, 0), n_peers) as fullness
