@@ -84,6 +84,9 @@ def _fill(table: dict[str, Any], section: Any, keys: tuple[str, ...]) -> Any:
     for key, field in fields.items():
         if key not in table and field.default is field.default_factory is dataclasses.MISSING:
             raise _Misfit(keys, f"the key {key!r} is missing{place}.")
+    for key, value in table.items():
+        if fields[key].metadata.get("joins_list") and isinstance(value, list):
+            table[key] = ",".join(_convert(value, tuple[str, ...], (*keys, key)))
     values = {
         fields[key].name: _convert(value, hints[fields[key].name], (*keys, key))
         for key, value in table.items()

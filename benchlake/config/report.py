@@ -1,6 +1,6 @@
 """`[[report]]`: a comparison of two runs that `build` publishes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from benchlake.errors import BenchlakeError
 
@@ -30,10 +30,10 @@ class Report:
 
     title: str
     """The page's heading, from which its address is made."""
-    baseline: str
-    """The run to compare against, by name or id prefix."""
-    candidate: str
-    """The run that the report is about, by name or id prefix."""
+    baseline: str = field(metadata={"joins_list": True})
+    """The run to compare against, by name or id prefix; or several seeds, as a list or `"a-1,a-2,a-3"`."""
+    candidate: str = field(metadata={"joins_list": True})
+    """The run that the report is about, or its seeds, in the same way."""
     other_candidates: tuple[str, ...] = ()
     """The runs that the candidate was selected from. Declaring any marks its score as a selected one."""
     retention: tuple[Retention, ...] = ()

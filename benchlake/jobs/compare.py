@@ -122,7 +122,8 @@ def _compare(
         metric = metric or suite.headline_metric
         if len(ids) > 2:
             groups = [[run.id for run in side] for side in sides]
-            row, facts = _of_groups(pair, groups, overlap, metric), pair.select("group_facts", *groups)
+            row = _of_groups(pair, groups, overlap, metric)
+            facts = pair.select("group_provenance_diff", *groups)
         else:
             row = _of_runs(pair, ids, overlap, metric, suite.has_rate)
             facts = pair.select("provenance_diff", *ids)

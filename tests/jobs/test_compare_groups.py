@@ -14,6 +14,8 @@ from benchlake.warehouse.evidence.provenance import Provenance
 from benchlake.warehouse.evidence.run_groups import split_side
 from benchmarks.seed_simulation import misses, simulate
 from tests.support.builders import add_run, add_suite
+from tests.support.built_site import broken_links, configure, read_page
+from tests.support.lakes import copy_of
 
 N = 400
 RIGHT = {"a-1": 200, "a-2": 240, "a-3": 280, "b-1": 250, "b-2": 290, "b-3": 330}
@@ -27,7 +29,7 @@ def first(right, n=N):
 @pytest.fixture(scope="module")
 def seeded(tmp_path_factory):
     workspace = init_workspace(tmp_path_factory.mktemp("seeds"))
-    suite = add_suite(workspace, n=N)
+    suite = add_suite(workspace, n=N, scenarios=["early"] * 200 + ["late"] * 200)
     for name, right in RIGHT.items():
         facts = Provenance("predictions", model=name[0], recipe={"seed": int(name[-1])})
         add_run(workspace, suite, name, first(right), provenance=facts, label=name[0])
@@ -100,6 +102,41 @@ def test_the_api_takes_lists_and_the_cases_that_all_runs_share(seeded):
     found = Workspace(seeded.root).compare(["x,y", "part"], "b-1,b-2", overlap=True)
     assert (found.n, found.difference) == (150, pytest.approx(1 - (1 + 100 / 150) / 2))
     assert found.add_more == "seeds"
+
+
+def test_a_leaderboard_row_is_the_mean_of_its_seeds_with_an_interval_over_them(seeded):
+    with seeded.warehouse() as warehouse:
+        rows = {row["label"]: row for row in warehouse.select("leaderboard", board="accuracy")}
+    a, rates = rows["a"], np.array([200, 240, 280]) / N
+    assert (a["accuracy"], a["marks"]) == (pytest.approx(0.6), "mean of 3 seeds")
+    over_seeds = stats.t.interval(0.95, 2, rates.mean(), stats.sem(rates))
+    assert (a["ci_low"], a["ci_high"]) == pytest.approx(over_seeds, abs=0.03)
+    assert (rows["b"]["rank"], rows["b"]["rank_high"] > 1) == (1, True)
+
+
+@pytest.mark.slow
+def test_a_report_of_groups_shows_the_comparison_and_each_seed(seeded, tmp_path):
+    reports = f"""
+        [site]
+        sql = false
+        [[report]]
+        title = "Recipes"
+        baseline = "{A}"
+        candidate = ["b-1", "b-2", "b-3"]
+        [[report]]
+        title = "Seeds"
+        baseline = "a-1"
+        candidate = "a-3"
+    """
+    workspace = configure(copy_of(seeded, tmp_path / "copy"), reports)
+    site = Workspace(workspace.root).build()
+    page = read_page(site, "reports/recipes/")
+    assert "The difference is +12.50 percentage points" in page.text
+    assert compare_runs(seeded, A, B).row["advice"] in page.text
+    assert ["scenario: late", "200", "45.00%", "20.00%", "+25.00"] in page.rows
+    assert [row[0] for row in page.rows if row[1] == "baseline"] == A.split(",")
+    assert "two seeds of one recipe" in read_page(site, "reports/seeds/").text
+    assert broken_links(site) == []
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from pathlib import Path
 from benchlake.csv_writer import write_csv
 from benchlake.hashing import Json, compact_json
 from benchlake.jobs.bundle.manifest import write_json
+from benchlake.warehouse.evidence.run_groups import find_side
 from benchlake.warehouse.evidence.suites import StoredSuite
 from benchlake.warehouse.query.result import Result, Row
 from benchlake.warehouse.query.warehouse import Warehouse
@@ -39,10 +40,15 @@ def choose_pairs(warehouse: Warehouse) -> list[list[str]]:
     groups = defaultdict(list)
     for run in warehouse.select("present_runs", status="finished", has_rate=True):
         groups[run["suite_id"], *run["basis"]].append(run["run_id"])
-    pairs = [
-        [warehouse.catalogue.find("run", name).id for name in (report.baseline, report.candidate)]
+    reported = (
+        [
+            run.id
+            for side in (report.baseline, report.candidate)
+            for run in find_side(warehouse.catalogue, side)
+        ]
         for report in warehouse.config.reports
-    ]
+    )
+    pairs = [ids for ids in reported if len(ids) == 2]
     for ids in groups.values():
         chosen = (
             combinations(ids, 2) if len(ids) <= _ALL_PAIRS_UP_TO else ((ids[0], other) for other in ids[1:])

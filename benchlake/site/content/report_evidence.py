@@ -146,7 +146,7 @@ def _harm(row: Row) -> float:
     return float(row["difference"] * row["n"] ** 0.5)
 
 
-def _most_changed(rows: Sequence[Row]) -> list[Row]:
+def most_changed(rows: Sequence[Row]) -> list[Row]:
     """Worst first. The worst by points and by cases are kept, however far the others moved."""
     worst = [
         min(rows, key=lambda row: (row["difference"], -row["n"])),
@@ -154,12 +154,15 @@ def _most_changed(rows: Sequence[Row]) -> list[Row]:
         *sorted(rows, key=_harm)[:WORST_SLICES],
     ]
     moved = sorted(rows, key=lambda row: (-abs(_harm(row)), -row["n"]))
-    chosen = {row["value"]: row for row in (*(row for row in worst if row["difference"] < 0), *moved)}
+    chosen = {
+        (row["dimension"], row["value"]): row
+        for row in (*(row for row in worst if row["difference"] < 0), *moved)
+    }
     return sorted(list(chosen.values())[:SLICES_IN_DIMENSION], key=lambda row: (row["difference"], -row["n"]))
 
 
 def _dimension(build: Build, slices: Result, summary: Row) -> Dimension:
-    shown = _most_changed(slices.rows) if len(slices) > SLICES_IN_DIMENSION else slices.rows
+    shown = most_changed(slices.rows) if len(slices) > SLICES_IN_DIMENSION else slices.rows
     name = shown[0]["dimension"]
     estimates = [
         charts.Estimate(
@@ -194,6 +197,9 @@ def _downloads(build: Build, subject_ids: Sequence[str]) -> list[Asset]:
 def _commands(baseline: Entry, candidate: Entry, scores: Result) -> list[str]:
     # A name that starts with a hyphen would be read as an option.
     pair = [run.id if run.name.startswith("-") else run.name for run in (baseline, candidate)]
-    is_plain = not any(character in scores.sql for character in '"$`\\!')
-    query = f'"{scores.sql}"' if is_plain else shlex.quote(scores.sql)
-    return ["benchlake verify", f"benchlake compare {shlex.join(pair)}", f"benchlake sql {query}"]
+    return ["benchlake verify", f"benchlake compare {shlex.join(pair)}", sql_command(scores.sql)]
+
+
+def sql_command(sql: str) -> str:
+    is_plain = not any(character in sql for character in '"$`\\!')
+    return f'benchlake sql "{sql}"' if is_plain else f"benchlake sql {shlex.quote(sql)}"

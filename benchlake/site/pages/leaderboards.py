@@ -65,6 +65,7 @@ def _board_pages(build: Build, board: Row, everything: Result) -> Iterator[Piece
     context = {
         "board": board,
         "cells": cells,
+        "run_names": {run["run_id"]: name for name, run in build.runs.items()},
         "path": path,
         "groups": groups,
         "n_rows": len(everything),

@@ -1,16 +1,19 @@
 """A page for each `[[report]]`, and its answer on the home page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from benchlake import console
 from benchlake.config.report import Report
 from benchlake.errors import BenchlakeError
+from benchlake.site.content.group_evidence import gather_groups
 from benchlake.site.content.metric_evidence import gather_metrics
 from benchlake.site.content.report_evidence import ReportEvidence, gather
 from benchlake.site.page import Build, Page, Part, Piece
 from benchlake.site.pages.judges import checks_of
 from benchlake.site.rendering import links
+from benchlake.warehouse.evidence.run_groups import side_references
 from benchlake.warehouse.store.catalogue import Entry
 
 
@@ -20,11 +23,12 @@ def pages(build: Build) -> Iterator[Piece]:
         path = _path(report, taken=[path for _, path, _ in cards])
         nav = ("Reports", report.title)
         try:
-            runs = _named_runs(build, report)
-            unusable = [
-                run for run in (runs[report.baseline], runs[report.candidate]) if not build.has_figures(run)
-            ]
-            evidence = None if unusable else gather(build, report, runs)
+            catalogue = build.warehouse.catalogue
+            sides = [side_references(catalogue, side) for side in (report.baseline, report.candidate)]
+            runs = _named_runs(build, report, sides)
+            compared = [runs[reference] for side in sides for reference in side]
+            unusable = [run for run in compared if not build.has_figures(run)]
+            evidence, own = (None, {}) if unusable else _gather(build, report, runs, sides)
         except BenchlakeError as error:
             raise BenchlakeError(f"benchlake.toml, report {report.title!r}: {error}") from error
         if evidence is None:
@@ -33,20 +37,34 @@ def pages(build: Build) -> Iterator[Piece]:
             rows = [None if run.is_removed else build.runs[run.name] for run in unusable]
             yield Page(path, report.title, "report/withheld.md", {"unusable": rows}, nav)
         else:
-            ids = [runs[report.baseline].id, runs[report.candidate].id]
+            ids = [run.id for run in compared]
             context = {
                 "report": report,
                 "evidence": evidence,
                 "format_losses": build.warehouse.of_runs(ids).select("format_losses", run_id=ids),
-                "metrics": gather_metrics(build.warehouse, runs[report.baseline], runs[report.candidate]),
+                **own,
                 "checks": checks_of(build, run_id=ids),
             }
-            yield Page(path, report.title, "report.md", context, nav, has_contents=True, has_single_file=True)
+            template = "report.md" if len(ids) == 2 else "report/groups.md"
+            yield Page(path, report.title, template, context, nav, has_contents=True, has_single_file=True)
             yield from evidence.downloads
         cards.append((report, path, evidence))
     if cards:
         yield Page("reports/", "Reports", "reports.md", {"cards": cards}, nav=("Reports",))
         yield Part("", "parts/reports.md", {"cards": cards})
+
+
+def _gather(
+    build: Build, report: Report, runs: Mapping[str, Entry], sides: Sequence[Sequence[str]]
+) -> tuple[ReportEvidence, dict[str, Any]]:
+    """The evidence, and the context that only this kind of report's template takes."""
+    if max(map(len, sides)) > 1:
+        return gather_groups(build, report, runs, sides)
+    baseline, candidate = runs[report.baseline], runs[report.candidate]
+    return gather(build, report, runs), {
+        "metrics": gather_metrics(build.warehouse, baseline, candidate),
+        "seed_warnings": build.warehouse.select("seed_warning", baseline.id, candidate.id),
+    }
 
 
 def _path(report: Report, taken: list[str]) -> str:
@@ -57,12 +75,12 @@ def _path(report: Report, taken: list[str]) -> str:
     raise BenchlakeError(f"benchlake.toml: two reports have the title {report.title!r}. Change one.")
 
 
-def _named_runs(build: Build, report: Report) -> dict[str, Entry]:
-    references = [report.baseline, report.candidate, *report.other_candidates]
+def _named_runs(build: Build, report: Report, sides: Sequence[Sequence[str]]) -> dict[str, Entry]:
+    references = [*sides[0], *sides[1], *report.other_candidates]
     for check in report.retention:
         references += [check.derivative, *check.references]
     runs = {reference: _find(build, reference) for reference in references}
-    if runs[report.baseline].id == runs[report.candidate].id:
+    if {runs[reference].id for reference in sides[0]} & {runs[reference].id for reference in sides[1]}:
         raise BenchlakeError("The baseline and the candidate are the same run. Name two.")
     return runs
 

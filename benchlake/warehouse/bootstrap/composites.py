@@ -1,7 +1,8 @@
 """The bootstrap of leaderboard composites: each row's interval, and its range of ranks.
 
 Cases, or families, are resampled within each category, with the same draws for all rows of a group, so that
-rows stay paired. The timed requests are resampled too. Memory is taken as measured.
+rows stay paired. The timed requests are resampled too. Memory is taken as measured. A row of several seeds
+has their mean score on each case, and its replicates also vary by the t interval over those seeds.
 """
 
 from collections import defaultdict
@@ -22,7 +23,7 @@ class _Cases(NamedTuple):
     scenarios: Any
     clusters: Any
     scores: Floats
-    """A row for each case. The first column is all ones, to count cases, and each other is one run's."""
+    """A row for each case. The first column is all ones, to count cases, and each other is one row's."""
 
 
 class _Accuracy(NamedTuple):
@@ -50,10 +51,16 @@ def composite_intervals(warehouse: Warehouse) -> Iterator[Row]:
     for request in warehouse.select("speed_requests", is_warmup=False, error=None):
         if request["decode_tok_s"] is not None:
             rates[request["speed_id"]].append(request["decode_tok_s"])
+    has_seeds = any(cell["seed_run_ids"] for own in cells.values() for cell in own)
+    spreads = warehouse.select("board_seed_spreads").rows if has_seeds else []
+    half_widths = {(row["board"], row["row_id"]): row["half_width"] for row in spreads}
     for (board, _), members in groups.items():
         members.sort(key=lambda row: row["row_id"])
         weights = {component["suite"]: component["weight"] for component in members[0]["components"]}
         accuracy = _accuracy(warehouse, [cells[board, row["row_id"]] for row in members], weights)
+        for column, row in enumerate(members):
+            if half_width := half_widths.get((board, row["row_id"])):
+                _add_seed_noise(accuracy, column, half_width, row["row_id"])
         efficiency = np.column_stack([_efficiency(row, rates[row["speed_id"]]) for row in members])
         yield from _summarise(members, accuracy, efficiency)
 
@@ -63,11 +70,11 @@ def _accuracy(
 ) -> _Accuracy:
     plain, lower, upper = np.zeros((3, resampling.REPLICATES, len(cells)))
     total_weight = sum(weights[cell["suite"]] * cell["share"] for cell in cells[0])
-    squared_shares, loaded = 0.0, list[str]()
+    squared_shares, loaded = 0.0, list[list[str]]()
     # Comparable rows have the same categories in the same order.
     for category in zip(*cells, strict=True):
-        if (run_ids := [cell["run_id"] for cell in category]) != loaded:
-            loaded, cases = run_ids, _load_cases(warehouse, run_ids)
+        if (groups := [cell["seed_run_ids"] or [cell["run_id"]] for cell in category]) != loaded:
+            loaded, cases = groups, _load_cases(warehouse, groups)
         first = category[0]
         key, portion = (
             f"{first['suite']} {first['category']}",
@@ -85,17 +92,28 @@ def _accuracy(
     return _Accuracy(plain, lower, upper, 1 / squared_shares)
 
 
-def _load_cases(warehouse: Warehouse, run_ids: Sequence[str]) -> _Cases:
-    """The runs are comparable, so the first one's cases describe all."""
+def _add_seed_noise(accuracy: _Accuracy, column: int, half_width: float, key: str) -> None:
+    """Normal noise whose middle 95% is as wide as the t interval."""
+    noise = resampling.seeded(f"{key} seeds").normal(0, half_width / 1.96, resampling.REPLICATES)
+    accuracy.plain[:, column] += noise
+    for bound in (accuracy.lower, accuracy.upper):
+        bound[:, column] = np.clip(bound[:, column] + noise, 0, 1)
+
+
+def _load_cases(warehouse: Warehouse, groups: Sequence[Sequence[str]]) -> _Cases:
+    """Each group is a row's run, or its seeds. All are comparable, so the first one's cases describe all."""
+    columns = {run_id: column for column, group in enumerate(groups, 1) for run_id in group}
+    run_ids = list(columns)
     cases = resampling.fetch_columns(warehouse.of_runs(run_ids[:1]), "board_clusters")
     n = len(cases["cluster"])
-    columns = {run_id: column for column, run_id in enumerate(run_ids, 1)}
-    scores = np.ones((n, 1 + len(run_ids)), order="F")
+    scores = np.zeros((n, 1 + len(groups)), order="F")
+    scores[:, 0] = 1
     step = max(_CASES_AT_ONCE // n, 1)
     for start in range(0, len(run_ids), step):
         outputs = resampling.fetch_columns(warehouse.of_runs(run_ids[start : start + step]), "board_outputs")
         for run_id, keys, own in zip(*outputs.values(), strict=True):
-            scores[:, columns[run_id]] = own[np.argsort(keys)].reshape(n, -1).mean(axis=1)
+            column = columns[run_id]
+            scores[:, column] += own[np.argsort(keys)].reshape(n, -1).mean(axis=1) / len(groups[column - 1])
     return _Cases(cases["scenario"], cases["cluster"], scores)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchlake.errors import BenchlakeError
+from benchlake.warehouse.evidence.run_groups import side_references
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
@@ -18,10 +19,14 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
 
 
 def _run_id(warehouse: Warehouse, reference: str) -> str | None:
-    """A removed run was still a candidate. A wrong name is for `build` to refuse, not for every query."""
+    """A removed run was still a candidate. A wrong name is for `build` to refuse, not for every query.
+
+    The first run of a group stands for it.
+    """
     for removed in (False, True):
         try:
-            return warehouse.catalogue.find("run", reference, removed=removed).id
+            first = side_references(warehouse.catalogue, reference)[0]
+            return warehouse.catalogue.find("run", first, removed=removed).id
         except BenchlakeError:
             continue
     return None

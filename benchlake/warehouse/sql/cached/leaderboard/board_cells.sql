@@ -1,6 +1,7 @@
 -- One row per board, row, suite and category, with the run behind it. A row is a label, and reported
 -- figures make rows of their own for each file. Of a label's runs on a suite, a board takes the one with most
 -- categories, then on the latest version, then with the pinned prompt, then with most cases, then the newest.
+-- Where that run has other seeds, the rate is their mean.
 create view board_cells as
 with wanted as (
     select
@@ -72,11 +73,17 @@ select
     cells.category,
     cells.scenario,
     cells.n,
-    cells.rate,
+    coalesce(board_seeds.rate, cells.rate) as rate,
     cells.share,
     cells.run_id,
     cells.run_name,
     cells.n_runs,
+    board_seeds.seed_run_ids,
     round(sum(cells.share) over (partition by wanted.board, row_id, cells.component), 6) = 1 as is_complete
 from cells
-inner join wanted on cells.component = wanted.suite;
+inner join wanted on cells.component = wanted.suite
+left join board_seeds
+    on
+        cells.run_id = board_seeds.run_id
+        and cells.component = board_seeds.component
+        and cells.category is not distinct from board_seeds.category;

@@ -1,16 +1,26 @@
 -- One row per board and row: the model behind it, and all that a reader must know of how it was put together.
 create view board_marks as
 with used as (
-    select distinct board, row_id, title, run_id, n_runs, is_complete, category is not null as is_benchmark
+    select distinct
+        board,
+        row_id,
+        title,
+        unnest(coalesce(seed_run_ids, [run_id])) as run_id,
+        board_cells.run_id as chosen_id,
+        len(seed_run_ids) as n_seeds,
+        n_runs,
+        is_complete,
+        category is not null as is_benchmark
     from board_cells
 ),
 
 newest as (
     select
         label,
-        arg_max(concat(weights_sha256, adapter_sha256), created_at) as weights
-    from runs
-    where weights_sha256 is not null and arm is null
+        arg_max(concat(weights_sha256, adapter_sha256), created_at) as weights,
+        arg_max_null(recipe_sha256, created_at) as recipe
+    from lake_runs
+    where weights_sha256 is not null and arm is null and status <> 'removed'
     group by label
 ),
 
@@ -30,15 +40,20 @@ sources as materialized (
             if(used.is_complete, null, 'categories missing'),
             if(used.is_benchmark and run_conditions.has_own_prompt, 'another system prompt', null),
             if(
-                runs.weights_sha256 || coalesce(runs.adapter_sha256, '') <> newest.weights,
+                runs.weights_sha256 || coalesce(runs.adapter_sha256, '') <> newest.weights
+                and (used.n_seeds is null or runs.recipe_sha256 is distinct from newest.recipe),
                 'older weights than its newest run',
                 null
             ),
-            if(used.n_runs > 1, 'one of ' || used.n_runs || ' runs', null),
+            case
+                when used.n_seeds = used.n_runs then printf('mean of %d seeds', used.n_seeds)
+                when used.n_seeds > 1 then printf('mean of %d seeds among %d runs', used.n_seeds, used.n_runs)
+                when used.n_runs > 1 then printf('one of %d runs', used.n_runs)
+            end,
             if(pass_statistics.is_identical and pass_statistics.is_greedy, 'identical greedy passes', null)
         ) as marks
     from used
-    inner join runs on used.run_id = runs.run_id
+    inner join present_runs as runs on used.run_id = runs.run_id
     inner join run_conditions on used.run_id = run_conditions.run_id
     left join newest on runs.label = newest.label
     left join pass_statistics on used.run_id = pass_statistics.run_id
@@ -73,14 +88,15 @@ wholes as (
             count(distinct engine) filter (where runner = 'endpoint')
         ) > 1 as has_server_changed,
         greatest(
-            count(distinct weights_sha256),
+            count(distinct weights_sha256) filter (where n_seeds is null),
             count(distinct parameters),
             count(distinct concat_ws(' ', adapter_sha256, dtype, quantization)) filter (
-                where runner = 'local'
+                where runner = 'local' and n_seeds is null
             ),
             count(distinct runner) filter (where runner in ('local', 'endpoint'))
         ) > 1 as has_model_changed
     from sources
+    where run_id is not distinct from chosen_id
     group by board, row_id
 ),
 

@@ -25,5 +25,14 @@ create macro group_runs(baselines, candidates, overlap) as table
         run.run_name
     )), true)
     qualify
-        count(*) over (partition by run.run_id) = 1
-        or error(printf('''%s'' is named twice. Each run counts once, on one side.', run.run_name));
+        case
+            when count(*) over (partition by run.run_id) > 1
+                then error(printf('''%s'' is named twice. Each run counts once, on one side.', run.run_name))
+            when run.is_anytime
+                then error(printf(
+                    '''%s'' was made with --until-decided, and a comparison of groups takes whole runs. '
+                    || 'Extend it first, with `benchlake run --continue`.',
+                    run.run_name
+                ))
+            else true
+        end;

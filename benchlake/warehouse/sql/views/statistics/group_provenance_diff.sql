@@ -1,14 +1,15 @@
--- One row per fact that a run of two groups records, as in `provenance_diff`. Each group is a list of ids.
-create macro group_facts(baseline_ids, candidate_ids) as table
+-- One row per fact that a run of two groups records, as in `provenance_diff`. Each group is a list of names
+-- or whole ids. A value that a group's runs do not share reads "differs by run".
+create macro group_provenance_diff(baselines, candidates) as table
     with sides as (
         select
             fact,
-            list_contains(candidate_ids, run_id) as is_candidate,
+            list_has_any(candidates, [run_id, run_name]) as is_candidate,
             count(distinct value) > 1
-            or count(value) < len(if(is_candidate, candidate_ids, baseline_ids)) as is_varied,
+            or count(value) < len(if(is_candidate, candidates, baselines)) as is_varied,
             if(is_varied, 'differs by run', min(value)) as shown
         from run_facts
-        where list_contains(list_concat(baseline_ids, candidate_ids), run_id) and value is not null
+        where list_has_any(list_concat(baselines, candidates), [run_id, run_name]) and value is not null
         group by fact, is_candidate
     )
 
