@@ -18,7 +18,7 @@ with tests as (
         on test.evaluation_id = planned.evaluation_id and test.suite_id = planned.suite_id
 ),
 
-suites as (
+whole_suites as (
     select
         *,
         list(dimension || ' ' || value order by p_value, dimension, value)
@@ -78,4 +78,4 @@ select
             end
         )
     ) as clause
-from suites;
+from whole_suites;
