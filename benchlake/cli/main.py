@@ -14,14 +14,24 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from benchlake.cli import commands
-from benchlake.cli.repeats import refuse_repeats
+from benchlake.cli.help import GroupedHelp
+from benchlake.cli.repeats import RefusesRepeats
 from benchlake.console import note
 from benchlake.errors import BenchlakeError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+
+class _Command(GroupedHelp, RefusesRepeats, TyperCommand):
+    pass
+
+
+class _Group(GroupedHelp, RefusesRepeats, TyperGroup):
+    pass
 
 
 def _print_version(is_asked: bool) -> None:
@@ -39,7 +49,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Turn model runs into published claims that a stranger can check.
+    """Evaluate language models on your own task, test which is better, and publish the evidence.
 
     Example: benchlake demo
     """
@@ -53,8 +63,17 @@ def build_app() -> typer.Typer:
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
-    refuse_repeats(app)
+    _use_own_classes(app)
     return app
+
+
+def _use_own_classes(app: typer.Typer) -> None:
+    app.info.cls = _Group
+    for command in app.registered_commands:
+        command.cls = _Command
+    for group in app.registered_groups:
+        if group.typer_instance:
+            _use_own_classes(group.typer_instance)
 
 
 @functools.cache

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 ModelArgument = Annotated[
     str,
     typer.Argument(
-        metavar="MODEL", help="A hub id, a folder, a GGUF file, or the name that the endpoint serves."
+        metavar="MODEL",
+        help="A hub id, a folder, a GGUF file, a served model, or a name under [models] in benchlake.toml.",
     ),
 ]
 AdapterOption = Annotated[str | None, Option(metavar="PATH", help="A PEFT adapter: a folder or a hub id.")]
@@ -29,10 +30,11 @@ class ModelFlags:
         str | None, Option(metavar="REV", help="A branch, tag or commit on the hub. The commit is recorded.")
     ] = None
     device: Annotated[
-        str | None, Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. By default, the best there is.")
+        str | None,
+        Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. By default, a GPU if there is one."),
     ] = None
     dtype: Annotated[
-        str | None, Option(metavar="TYPE", help="float32 (the default), bfloat16 or float16.")
+        str | None, Option(metavar="TYPE", help="The precision: float32 (the default), bfloat16 or float16.")
     ] = None
     quantize: Annotated[str | None, Option(metavar="int8", help="Quantize linear layers dynamically.")] = None
     engine: Annotated[
@@ -56,15 +58,19 @@ class ModelFlags:
         bool, Option("--trust-remote-code", help="Run the Python code that comes with the model.")
     ] = False
     url: Annotated[
-        str | None, Option("--endpoint", metavar="URL", help="Use this OpenAI-compatible server.")
+        str | None,
+        Option(
+            "--endpoint", metavar="URL", help="An OpenAI-compatible server, such as http://127.0.0.1:8080."
+        ),
     ] = None
     api_key_env: Annotated[
-        str | None, Option(metavar="NAME", help="The variable that holds its key. By default OPENAI_API_KEY.")
+        str | None,
+        Option(metavar="NAME", help="The environment variable with its API key. By default OPENAI_API_KEY."),
     ] = None
     concurrency: Annotated[int | None, Option(metavar="N", help="Requests at a time. By default 4.")] = None
     timeout_s: Annotated[
         float | None,
-        Option("--timeout", metavar="SECONDS", help="The limit for one request. By default 300."),
+        Option("--timeout", metavar="SECONDS", help="The time limit for one request. By default 300."),
     ] = None
     retries: Annotated[
         int | None, Option(metavar="N", help="Further tries of a request after an outage. By default 4.")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from benchlake.warehouse.context import Context
 
 FormatOption = Annotated[
-    Format, typer.Option("--format", metavar="FORMAT", help="table, json, csv or markdown.")
+    Format, typer.Option("--format", metavar="FORMAT", help="Print as table, json, csv or markdown.")
 ]
 SCORE_COLUMNS = ("run_name", "suite", "n", "n_correct", "rate", "ci_low", "ci_high", "marks")
 """What people see of `run_scores`."""

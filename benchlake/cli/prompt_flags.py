@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from benchlake.jobs.prompt_variants import PromptVariants
     from benchlake.runners.prompts import Prompting
 
-_ToolMode = Annotated[str, Option(metavar="MODE", help="auto, native, prompt or none.")]
+_ToolMode = Annotated[
+    str, Option(metavar="MODE", help="How the model is given tools: auto, native, prompt or none.")
+]
 _NOT_BOTH = "Give --system or --system-file, not both."
 
 
@@ -21,7 +23,9 @@ class PromptFlags:
     system: Annotated[
         str | None, Option(metavar="TEXT", help="A system prompt in place of the suite's default.")
     ] = None
-    system_file: Annotated[Path | None, Option(metavar="FILE", help="The same, from a file.")] = None
+    system_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Read the system prompt from a file.")
+    ] = None
     tool_mode: _ToolMode = "auto"
 
     def prompting(self) -> "Prompting":
@@ -43,7 +47,7 @@ class SweptPromptFlags:
         Option(metavar="TEXT", help="A system prompt in place of the suite's default. Repeatable."),
     ] = None
     system_file: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="The same, from a file that names it. Repeatable.")
+        list[Path] | None, Option(metavar="FILE", help="Read a system prompt from a file. Repeatable.")
     ] = None
     input_template: Annotated[
         list[str] | None,
@@ -54,10 +58,15 @@ class SweptPromptFlags:
         Option(metavar="N", help="Put this many solved examples before each case. Repeatable."),
     ] = None
     shots_from: Annotated[
-        str | None, Option(metavar="SUITE", help="Draw them from here. By default the train split.")
+        str | None,
+        Option(metavar="SUITE", help="The suite that --shots draws from. By default the train split."),
     ] = None
     confirm: Annotated[
-        str | None, Option(metavar="SUITE", help="Then test the best prompt against the first on this suite.")
+        str | None,
+        Option(
+            metavar="SUITE",
+            help="After trying several prompts, test the best against the first on this suite.",
+        ),
     ] = None
     tool_mode: _ToolMode = "auto"
 

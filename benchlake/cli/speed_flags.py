@@ -5,8 +5,10 @@ from typing import Annotated
 from typer import Option
 
 PidOption = Annotated[
-    int | None, Option("--pid", metavar="PID", help="The serving process. By default, the one on the port.")
+    int | None,
+    Option("--pid", metavar="PID", help="The process whose memory to measure. By default, the server's."),
 ]
 DeclaredMemoryOption = Annotated[
-    float | None, Option(metavar="MIB", help="A remote server's memory, GPU included. Marked as declared.")
+    float | None,
+    Option(metavar="MIB", help="State a remote server's memory, GPU included, since it cannot be measured."),
 ]

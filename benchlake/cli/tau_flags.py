@@ -20,10 +20,11 @@ class TauFlags:
         str | None, Option(metavar="MODEL", help="The model that plays tau-bench's customer.")
     ] = None
     user_endpoint: Annotated[
-        str | None, Option(metavar="URL", help="Its server. By default the agent's.")
+        str | None, Option(metavar="URL", help="The customer's server. By default the agent's.")
     ] = None
     user_api_key_env: Annotated[
-        str | None, Option(metavar="NAME", help="The variable that holds the key of a --user-endpoint.")
+        str | None,
+        Option(metavar="NAME", help="The environment variable with the API key of --user-endpoint."),
     ] = None
     tau2: Annotated[
         str | None, Option("--tau2", metavar="PATH", help="The tau2 program. By default, the one on PATH.")

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True)
 class LoadingFlags:
     device: Annotated[
-        str | None, Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. By default, the best there is.")
+        str | None,
+        Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. By default, a GPU if there is one."),
     ] = None
     chat_template: Annotated[
         str | None, Option(metavar="FILE", help="A Jinja file to use in place of the base's template.")

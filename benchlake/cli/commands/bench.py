@@ -20,24 +20,26 @@ def bench(
     context: typer.Context,
     model: ModelArgument,
     *,
-    quick: Annotated[
-        bool, Option("--quick", help="A small seeded sample of each suite, marked as one.")
-    ] = False,
+    quick: Annotated[bool, Option("--quick", help="Run only a small random sample of each suite.")] = False,
     board: Annotated[str, Option(metavar="NAME", help="The leaderboard whose suites to run.")] = "agentic",
-    label: Annotated[str | None, Option(metavar="TEXT", help="The row's name. By default the model.")] = None,
+    label: Annotated[
+        str | None, Option(metavar="TEXT", help="The name of its leaderboard row. By default the model.")
+    ] = None,
     adapter: AdapterOption = None,
     prompt_flags: PromptFlags,
     pid: PidOption = None,
     declared_memory_mib: DeclaredMemoryOption = None,
     tau_flags: TauFlags,
     model_flags: ModelFlags,
-    fresh: Annotated[bool, Option("--fresh", help="Run everything anew: neither reuse nor resume.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Start again, and reuse no earlier output.")] = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Stop after the plan and the estimate of its time.")
+        bool, Option("--dry-run", help="Only show the plan and how long it would take.")
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Add a model to the leaderboard: speed, BFCL, the unhappy paths and tau-bench. The same command resumes.
+    """Run a leaderboard's benchmarks on one model.
+
+    By default they are speed, BFCL, the unhappy paths and tau-bench. Run the same command again to resume.
 
     Example: benchlake bench HuggingFaceTB/SmolLM2-135M-Instruct --quick
     """

@@ -17,7 +17,9 @@ def build(
         ),
     ] = False,
 ) -> None:
-    """Build the site from the lake, and refresh the marked tables in your own Markdown.
+    """Build the site of reports and leaderboards.
+
+    It also refreshes the tables between marker comments in your own Markdown.
 
     Example: benchlake build
     """
@@ -43,7 +45,9 @@ def serve(
     context: typer.Context,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 picks one.")] = 8000,
 ) -> None:
-    """Preview the site on this machine, rebuilding it when a run lands or a page changes.
+    """Preview the site on this machine.
+
+    It is rebuilt when a run is added or a page changes.
 
     Example: benchlake serve --port 8080
     """

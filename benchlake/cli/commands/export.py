@@ -16,7 +16,9 @@ def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Write the public evidence as a bundle that others can verify or import, with Every Eval Ever records.
+    """Write the public results to a folder that others can check.
+
+    They can verify or import this bundle. It includes records in the Every Eval Ever format.
 
     Example: benchlake export release
     """

@@ -23,7 +23,7 @@ _SHOWN = ("case_id", "input", "target", "output")
 
 def failures(
     context: typer.Context,
-    run: Annotated[str, Argument(metavar="RUN", help="Its name, or the start of its id.")],
+    run: Annotated[str, Argument(metavar="RUN", help="The run's name, or the start of its id.")],
     by: Annotated[
         str, Option(metavar="NAME", help="Group by failure, answer, scenario, family or a tag.")
     ] = "failure",
@@ -38,7 +38,7 @@ def failures(
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """List the cases that a run got wrong, in groups, the largest first.
+    """List the cases that a run got wrong, in groups.
 
     Example: benchlake failures base --by answer --save hard.jsonl
     """

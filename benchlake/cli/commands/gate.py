@@ -26,20 +26,30 @@ class GateFlags:
     ] = None
     candidate: Annotated[
         list[str] | None,
-        Option(metavar="SOURCE", help="The same, to read the candidate's passes. Repeatable."),
+        Option(metavar="SOURCE", help="The results to check, given like --baseline. Repeatable."),
     ] = None
     passes: Annotated[
-        int, Option(metavar="N", help="The passes to run, or the least that must be there.")
+        int,
+        Option(
+            metavar="N", help="How many times to run each suite; with --candidate, how many it must have."
+        ),
     ] = 1
     budget: Annotated[
         Path | None, Option(metavar="FILE", help="JSON that fixes steps, sampling and the sandbox.")
     ] = None
     suites: Annotated[
         list[str] | None,
-        Option("--suite", metavar="NAME", help="By default, all the baseline's. Repeatable."),
+        Option(
+            "--suite",
+            metavar="NAME",
+            help="Check only this suite. By default, all the baseline's. Repeatable.",
+        ),
     ] = None
     allowed_drop: Annotated[
-        float | None, Option(metavar="POINTS", help="For suites with none of their own. By default 2.")
+        float | None,
+        Option(
+            metavar="POINTS", help="The drop that still passes, unless a suite sets its own. By default 2."
+        ),
     ] = None
     rule: Annotated[
         str | None,
@@ -51,13 +61,13 @@ class GateFlags:
     ] = None
     metric: Annotated[
         str | None,
-        Option(metavar="NAME", help="Such as macro_f1 or token_f1, for suites with none of their own."),
+        Option(metavar="NAME", help="The metric to check, such as macro_f1, unless a suite sets its own."),
     ] = None
     spec: Annotated[
         Path | None, Option(metavar="FILE", help="An eval-gate.json, in place of [gate] in benchlake.toml.")
     ] = None
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where the three files go. By default the workspace.")
+        Path | None, Option(metavar="DIR", help="Where to write the result files. By default the workspace.")
     ] = None
 
 
@@ -67,18 +77,21 @@ def gate(
     *,
     flags: GateFlags,
     model: Annotated[
-        str | None, Option("--model", metavar="MODEL", help="Run the candidate's passes with this model.")
+        str | None, Option("--model", metavar="MODEL", help="Run this model as the candidate.")
     ] = None,
     adapter: AdapterOption = None,
     label: Annotated[
-        str | None, Option(metavar="TEXT", help="Their leaderboard row. By default the model.")
+        str | None, Option(metavar="TEXT", help="The name of its leaderboard row. By default the model.")
     ] = None,
     prompt_flags: PromptFlags,
     model_flags: ModelFlags,
     tau_flags: TauFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Exit 1 if a candidate drops too far below a baseline on any suite. Writes JSON, Markdown and JUnit XML.
+    """Fail a CI job if a model got worse.
+
+    It exits with 1 if the candidate drops too far below the baseline on any suite, and writes its result as
+    JSON, Markdown and JUnit XML.
 
     Example: benchlake gate --baseline main --model ./checkpoint --passes 3 --budget budget.json
     """

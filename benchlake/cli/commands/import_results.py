@@ -20,7 +20,7 @@ class ModelFacts:
     parameters: Annotated[str | None, Option(metavar="N", help="Its parameter count: 134515008 or 135M.")] = (
         None
     )
-    licence: Annotated[str | None, Option(metavar="TEXT", help="Its licence.")] = None
+    licence: Annotated[str | None, Option(metavar="TEXT", help="The model's licence.")] = None
     recipe: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="How it was trained, such as steps=200. Repeatable."),
@@ -37,7 +37,9 @@ def import_results(
     suite: Annotated[
         str | None, Option(metavar="NAME", help="The suite that was answered, or a name for the one made.")
     ] = None,
-    name: Annotated[str | None, Option(metavar="RUN", help="By default, from the file or the log.")] = None,
+    name: Annotated[
+        str | None, Option(metavar="RUN", help="The run's name. By default, from the file or the log.")
+    ] = None,
     source_format: Annotated[
         str | None,
         Option(
@@ -74,10 +76,11 @@ def import_results(
         Option(metavar="FORMAT", help="How the outputs write tool calls. By default it is detected."),
     ] = None,
     disclosure: Annotated[
-        Literal["open", "outputs", "sealed"] | None, Option(help="The level of a new suite. By default open.")
+        Literal["open", "outputs", "sealed"] | None,
+        Option(help="What a new suite may publish. By default open."),
     ] = None,
     label: Annotated[
-        str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
+        str | None, Option(metavar="TEXT", help="The name of its leaderboard row. By default the model.")
     ] = None,
     facts: ModelFacts,
     sidecar: Annotated[
@@ -86,7 +89,9 @@ def import_results(
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Bring in predictions, harness logs or a bundle. Importing the same thing twice changes nothing.
+    """Add predictions, other tools' logs or an exported bundle.
+
+    Importing the same thing twice changes nothing.
 
     Example: benchlake import predictions.jsonl --suite quiz --name tuned --model my-model --parameters 135M
     """

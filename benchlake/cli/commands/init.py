@@ -10,12 +10,16 @@ from benchlake.console import note
 
 def init(
     context: typer.Context,
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default, this folder.")] = None,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where to make it. By default, this folder.")
+    ] = None,
     github_pages: Annotated[
         bool, typer.Option("--github-pages", help="Also add a workflow that publishes the site.")
     ] = False,
 ) -> None:
-    """Make a workspace. Files that are already there are kept.
+    """Make a workspace: the folder that holds suites and runs.
+
+    Files that are already there are kept.
 
     Example: benchlake init my-evals
     """

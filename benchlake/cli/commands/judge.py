@@ -20,7 +20,8 @@ _CHECK_COLUMNS = ("run_name", "n_labelled", "agreement", "judged_rate", "correct
 def judge(
     context: typer.Context,
     runs: Annotated[
-        list[str] | None, Argument(metavar="[RUN]...", help="By default, every run that has a judge.")
+        list[str] | None,
+        Argument(metavar="[RUN]...", help="The runs to grade. By default, all that need a judge."),
     ] = None,
     *,
     model: Annotated[
@@ -39,7 +40,9 @@ def judge(
     model_flags: ModelFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Have a model judge the outputs of runs on a `--scorer judge` suite, or check it against your labels.
+    """Have a model grade free-form outputs.
+
+    This is for suites added with `--scorer judge`. --sample and --labels check the judge against you.
 
     Example: benchlake judge base tuned --model HuggingFaceTB/SmolLM2-1.7B-Instruct
     """

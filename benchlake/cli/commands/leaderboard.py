@@ -12,11 +12,14 @@ from benchlake.cli.prose import print_standings
 def leaderboard(
     context: typer.Context,
     board: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default, the first board that has a ranked row.")
+        str | None,
+        typer.Option(metavar="NAME", help="Which leaderboard. By default, the first with a ranked row."),
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Print a leaderboard: each model's composite and its interval, ranked among comparable rows.
+    """Print a leaderboard.
+
+    Each model has a composite score with an interval, and is ranked among comparable rows.
 
     Example: benchlake leaderboard --format markdown
     """

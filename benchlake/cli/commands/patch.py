@@ -18,11 +18,11 @@ from benchlake.console import note, printable
 if TYPE_CHECKING:
     from benchlake.site.content.patch_evidence import PatchEvidence
 
-VersionOption = Annotated[int | None, Option(metavar="N", help="By default the latest.")]
+VersionOption = Annotated[int | None, Option(metavar="N", help="The patch's version. By default the latest.")]
 AdapterOption = Annotated[str | None, Option(metavar="PATH", help="Where the adapter is, if it has moved.")]
 BaseOption = Annotated[
     str | None,
-    Option(metavar="MODEL", help="A hub id or a folder. By default the one that the adapter names."),
+    Option(metavar="MODEL", help="The base model. By default the one that the adapter names."),
 ]
 
 _ARM_COLUMNS = ("suite", "arm", "n_correct", "n", "rate", "ci_low", "ci_high", "marks")
@@ -43,11 +43,16 @@ _LIST_COLUMNS = (
 @dataclass(frozen=True, slots=True)
 class ThresholdFlags:
     min_gain_pp: Annotated[
-        float | None, Option("--min-gain", metavar="POINTS", help="The least gain. By default 10.")
+        float | None,
+        Option(
+            "--min-gain", metavar="POINTS", help="The gain over the base that it must reach. By default 10."
+        ),
     ] = None
     allowance: Annotated[
         int | None,
-        Option("--max-regressions", metavar="N", help="The most regressions introduced. By default 2."),
+        Option(
+            "--max-regressions", metavar="N", help="How many regression cases it may break. By default 2."
+        ),
     ] = None
     max_drop_pp: Annotated[
         float | None,
@@ -60,7 +65,8 @@ class ThresholdFlags:
     binding: Annotated[
         list[str] | None,
         Option(
-            metavar="CAUTION", help="Make control, forgetting, rollback or significance binding. Repeatable."
+            metavar="CAUTION",
+            help="Fail on this warning: control, forgetting, rollback or significance. Repeatable.",
         ),
     ] = None
     max_regression_rate: Annotated[
@@ -82,37 +88,49 @@ def evaluate(
     adapter: Annotated[
         str,
         Argument(
-            metavar="ADAPTER", help="A PEFT adapter: a folder or a hub id. As A,B,C, then its other seeds."
+            metavar="ADAPTER",
+            help="A PEFT adapter: a folder, a hub id or a name under [models]. Give several seeds as A,B,C.",
         ),
     ],
     suite: Annotated[
-        str, Option(metavar="NAME", help="A suite, for its held-out split; or NAME/validation for a check.")
+        str,
+        Option(
+            metavar="NAME", help="The suite whose held-out split to use; or NAME/validation, to try it first."
+        ),
     ],
     *,
-    name: Annotated[str | None, Option(metavar="PATCH", help="By default the suite's name.")] = None,
+    name: Annotated[
+        str | None, Option(metavar="PATCH", help="The patch's name. By default the suite's.")
+    ] = None,
     base: BaseOption = None,
     regression_suite: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="What must not break. By default general-regression. Repeatable."),
+        Option(
+            metavar="NAME", help="A suite that must not get worse. By default general-regression. Repeatable."
+        ),
     ] = None,
     train_suite: Annotated[
         str | None,
         Option(metavar="NAME", help="The source of the control's examples. By default NAME/train."),
     ] = None,
     thresholds: ThresholdFlags,
-    max_new_tokens: Annotated[int, Option(metavar="N", help="The target's limit in every arm.")] = 128,
+    max_new_tokens: Annotated[
+        int, Option(metavar="N", help="The token limit of each reply on the target suite.")
+    ] = 128,
     fresh: Annotated[bool, Option("--fresh", help="Make a new version even if nothing has changed.")] = False,
     revision: RevisionOption = None,
     dtype: Annotated[
-        str | None, Option(metavar="TYPE", help="float32 (the default), bfloat16 or float16.")
+        str | None, Option(metavar="TYPE", help="The precision: float32 (the default), bfloat16 or float16.")
     ] = None,
     prompt: PromptFlags,
     loading: LoadingFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Is this adapter safe to ship? Declare thresholds, then run base, control, patched and rollback arms.
+    """Test whether an adapter helps, and what it breaks.
 
-    The same command resumes if it is stopped. Every use of a held-out split is counted and published.
+    It fixes the thresholds first. Then it runs the base, the base with examples in its prompt (the control),
+    the adapter, and the base with the adapter switched off. Run the same command again to resume.
+    Every use of a held-out split is counted and published.
 
     Example: benchlake patch eval adapters/payments --suite payments
     """
@@ -144,10 +162,14 @@ def package(
     context: typer.Context,
     name: Annotated[str, Argument(metavar="PATCH", help="The patch's name.")],
     version: VersionOption = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="By default packages/PATCH-vN.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to write it. By default packages/PATCH-vN.")
+    ] = None,
     adapter: AdapterOption = None,
 ) -> None:
-    """Write a version's adapter, manifest and model card. Only a held-out evaluation can be packaged.
+    """Write the adapter with its manifest and model card.
+
+    Only a held-out evaluation can be packaged.
 
     Example: benchlake patch package payments
     """
@@ -172,9 +194,9 @@ def verify(
     loading: LoadingFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Reproduce a version's held-out result and record your checks. Exits with 1 unless it is verified.
+    """Reproduce the held-out result, and record your checks.
 
-    Only this moves a version from IMPROVED_ON_SCOPE to VERIFIED_FOR_SCOPE.
+    Only this moves a version from IMPROVED_ON_SCOPE to VERIFIED_FOR_SCOPE. It exits with 1 otherwise.
 
     Example: benchlake patch verify payments --operator Me --rights "Apache base" --regressions "Read all"
     """
@@ -199,11 +221,13 @@ def verify(
 
 def show(
     context: typer.Context,
-    name: Annotated[str | None, Argument(metavar="[PATCH]", help="With none, list every evaluation.")] = None,
+    name: Annotated[
+        str | None, Argument(metavar="[PATCH]", help="The patch's name. With none, list every evaluation.")
+    ] = None,
     version: VersionOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show a version's arms, what it forgot and its state, or list the versions and development checks.
+    """Show a patch's scores, what it forgot and its state.
 
     Example: benchlake patch show payments
     """
@@ -235,7 +259,7 @@ def register(app: typer.Typer) -> None:
     group = typer.Typer(
         no_args_is_help=True,
         rich_markup_mode=None,
-        help="Evaluate, package and verify an adapter.\n\nExample: benchlake patch eval ADAPTER --suite NAME",
+        help="Test whether an adapter is safe to ship.\n\nExample: benchlake patch eval ADAPTER --suite NAME",
     )
     group.command("eval")(evaluate)
     for command in (package, verify, show):

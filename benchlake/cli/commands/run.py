@@ -43,7 +43,7 @@ class RunFlags:
         None
     )
     label: Annotated[
-        str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
+        str | None, Option(metavar="TEXT", help="The name of its leaderboard row. By default the model.")
     ] = None
     limit: Annotated[
         int | None, Option(metavar="N", help="Run a seeded sample, stratified by scenario and marked as one.")
@@ -59,7 +59,7 @@ class RunFlags:
         ),
     ] = None
     call_format: Annotated[str, Option(metavar="FORMAT", help="How the model writes tool calls.")] = "auto"
-    fresh: Annotated[bool, Option("--fresh", help="Generate anew: neither reuse nor resume.")] = False
+    fresh: Annotated[bool, Option("--fresh", help="Start again, and reuse no earlier output.")] = False
     shard_size: Annotated[int, Option(metavar="N", help="Outputs that are saved, and resumed, together.")] = (
         128
     )

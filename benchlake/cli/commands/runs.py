@@ -28,10 +28,10 @@ def runs(
 
 def show(
     context: typer.Context,
-    run: Annotated[str, typer.Argument(metavar="RUN", help="Its name, or the start of its id.")],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The run's name, or the start of its id.")],
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show a run's score, slices, failures, provenance and history.
+    """Show one run's score, slices, failures and settings.
 
     Example: benchlake show base
     """

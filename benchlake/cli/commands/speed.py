@@ -27,12 +27,14 @@ def speed(
     pid: PidOption = None,
     declared_memory_mib: DeclaredMemoryOption = None,
     label: Annotated[
-        str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
+        str | None, Option(metavar="TEXT", help="The name of its leaderboard row. By default the model.")
     ] = None,
     model_flags: ModelFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Measure decode rate, time to first token and memory, one request at a time, and store each request.
+    """Measure a model's speed and memory.
+
+    It sends one request at a time, and stores the decode rate and the time to first token of each.
 
     Example: benchlake speed smollm2 --endpoint http://127.0.0.1:8080
     """

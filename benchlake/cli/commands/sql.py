@@ -24,7 +24,9 @@ def sql(
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Query the lake in DuckDB SQL, which cannot change it. With no query, open a prompt.
+    """Query the results in SQL.
+
+    The dialect is DuckDB's, and a query cannot change anything. With no query, it opens a prompt.
 
     Example: benchlake sql "select run_name, rate from run_scores"
     """

@@ -19,7 +19,7 @@ _CHANGES_SHOWN = 10
 
 def add(
     context: typer.Context,
-    name: Annotated[str, Argument(metavar="NAME", help="Each split becomes the suite NAME/SPLIT.")],
+    name: Annotated[str, Argument(metavar="NAME", help="The suite's name. Each split becomes NAME/SPLIT.")],
     source: Annotated[
         str,
         Argument(
@@ -49,7 +49,9 @@ def add(
     ] = None,
     slices: Annotated[
         list[str] | None,
-        Option("--slice", metavar="COLUMN", help="Publish this tag at the level outputs. Repeatable."),
+        Option(
+            "--slice", metavar="COLUMN", help="With --disclosure outputs, also publish this tag. Repeatable."
+        ),
     ] = None,
     allow_overlap: Annotated[
         bool,
@@ -83,7 +85,9 @@ def add(
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Add cases with their gold answers. A changed file under the same name makes a new version.
+    """Add cases with their gold answers.
+
+    A changed file under the same name makes a new version.
 
     Example: benchlake suite add support cases.jsonl --scorer json --disclosure held-out=sealed
     """
@@ -133,10 +137,10 @@ def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
 
 def show(
     context: typer.Context,
-    name: Annotated[str, Argument(metavar="NAME")],
+    name: Annotated[str, Argument(metavar="NAME", help="The suite's name.")],
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show a suite's source, hash, scenarios, changes and how often it has been scored.
+    """Show a suite's source, scenarios, changes and uses.
 
     Example: benchlake suite show phone-actions/validation
     """
@@ -159,7 +163,10 @@ def _fractions(values: Sequence[str]) -> dict[str, float]:
 
 
 def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Add, list and show suites.", no_args_is_help=True)
+    group = typer.Typer(
+        help="Add and inspect suites of test cases.\n\nExample: benchlake suite add quiz cases.csv",
+        no_args_is_help=True,
+    )
     for name, command in (("add", add), ("list", list_), ("show", show)):
         group.command(name)(command)
     app.add_typer(group, name="suite")

@@ -21,21 +21,23 @@ class EpisodeFlags:
     seed: Annotated[int, Option(metavar="N", help="Seeds the first trial and the tasks of --limit.")] = 300
     max_steps: Annotated[int, Option(metavar="N", help="The step budget of an episode.")] = 200
     max_new_tokens: Annotated[int, Option(metavar="N", help="The limit for each reply of the agent.")] = 4096
-    temperature: Annotated[float, Option(metavar="T", help="The agent's. The user is always greedy.")] = 0.0
-    top_p: Annotated[float, Option(metavar="P", help="The agent's.")] = 1.0
+    temperature: Annotated[
+        float, Option(metavar="T", help="The agent's temperature. The customer is always greedy.")
+    ] = 0.0
+    top_p: Annotated[float, Option(metavar="P", help="The agent's nucleus sampling cut-off.")] = 1.0
     limit: Annotated[
-        int | None, Option(metavar="N", help="Play a seeded sample of tasks, marked as one.")
+        int | None, Option(metavar="N", help="Play only a random sample of this many tasks.")
     ] = None
     executable: Annotated[
         str | None, Option("--tau2", metavar="PATH", help="The tau2 program. By default, the one on PATH.")
     ] = None
-    name: Annotated[str | None, Option(metavar="RUN", help="By default, from the model and the domain.")] = (
-        None
-    )
-    label: Annotated[
-        str | None, Option(metavar="TEXT", help="Its leaderboard row. By default the model.")
+    name: Annotated[
+        str | None, Option(metavar="RUN", help="The run's name. By default, from the model and the domain.")
     ] = None
-    fresh: Annotated[bool, Option("--fresh", help="Play anew: do not resume.")] = False
+    label: Annotated[
+        str | None, Option(metavar="TEXT", help="The name of its leaderboard row. By default the model.")
+    ] = None
+    fresh: Annotated[bool, Option("--fresh", help="Start again, and do not resume.")] = False
 
 
 @with_groups
@@ -48,13 +50,13 @@ def tau(
         ),
     ],
     *,
-    domain: Annotated[str, Option(metavar="NAME", help="airline or retail.")],
+    domain: Annotated[str, Option(metavar="NAME", help="The tasks to play: airline or retail.")],
     endpoint: Annotated[
         str | None, Option(metavar="URL", help="The agent's server. It must return tool calls.")
     ] = None,
     user_model: Annotated[str, Option(metavar="MODEL", help="The model that plays the customer.")],
     user_endpoint: Annotated[
-        str | None, Option(metavar="URL", help="Its server. By default the agent's.")
+        str | None, Option(metavar="URL", help="The customer's server. By default the agent's.")
     ] = None,
     episodes: EpisodeFlags,
     api_key_env: Annotated[
@@ -62,11 +64,15 @@ def tau(
         Option(metavar="NAME", help="The variable with the agent's API key. By default OPENAI_API_KEY."),
     ] = None,
     user_api_key_env: Annotated[
-        str | None, Option(metavar="NAME", help="The same for a --user-endpoint. By default OPENAI_API_KEY.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The variable with the API key of --user-endpoint. By default OPENAI_API_KEY.",
+        ),
     ] = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Episodes at a time. By default 4.")] = None,
     timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="The limit for one request. By default 300.")
+        float | None, Option(metavar="SECONDS", help="The time limit for one request. By default 300.")
     ] = None,
     retries: Annotated[
         int | None, Option(metavar="N", help="Further tries of a request after an outage. By default 4.")
@@ -76,7 +82,9 @@ def tau(
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Play tau-bench with its makers' program, against served models. The same command resumes.
+    """Run the tau-bench agent benchmark on a served model.
+
+    It needs tau-bench's own program, tau2. Run the same command again to resume.
 
     Example: benchlake tau qwen3-4b --endpoint http://127.0.0.1:8080 --user-model qwen3-32b --domain airline
     """

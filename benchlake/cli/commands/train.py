@@ -29,15 +29,19 @@ def train(
         Option(metavar="DIR", help="Where to save it. By default a new folder in adapters/ or models/."),
     ] = None,
     steps: Annotated[
-        int | None, Option(metavar="N", help="By default one pass over the split, and at least 40.")
+        int | None, Option(metavar="N", help="Training steps. By default one epoch, and at least 40.")
     ] = None,
-    batch_size: Annotated[int, Option(metavar="N", help="Cases a step.")] = 4,
+    batch_size: Annotated[int, Option(metavar="N", help="Cases in each step.")] = 4,
     learning_rate: Annotated[
-        float | None, Option(metavar="RATE", help="The peak. By default 5e-4, or 5e-5 with --full.")
+        float | None,
+        Option(metavar="RATE", help="The peak learning rate. By default 5e-4, or 5e-5 with --full."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the adapter and the order of the cases.")] = 0,
     seeds: Annotated[
-        int | None, Option(metavar="N", help="Repeat the recipe over N seeds from --seed on, in DIR-seedS.")
+        int | None,
+        Option(
+            metavar="N", help="Train this many times, with seeds from --seed on, into DIR-seed0 and so on."
+        ),
     ] = None,
     rank: Annotated[int | None, Option(metavar="N", help="The adapter's rank. By default 8.")] = None,
     full: Annotated[bool, Option("--full", help="Train all parameters, not an adapter.")] = False,
@@ -46,7 +50,9 @@ def train(
     loading: LoadingFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Fit a LoRA adapter, or all parameters, to a suite's train split, and record the recipe.
+    """Fine-tune a model on a suite's train split.
+
+    It trains a LoRA adapter or, with --full, all parameters, and records the recipe.
 
     Example: benchlake train HuggingFaceTB/SmolLM2-135M-Instruct --suite payments --out adapters/payments
     """

@@ -13,7 +13,9 @@ from benchlake.console import note
 
 def rescore(
     context: typer.Context,
-    runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By default, every run.")] = None,
+    runs: Annotated[
+        list[str] | None, Argument(metavar="[RUN]...", help="The runs to score. By default, all.")
+    ] = None,
     scorer: Annotated[
         str | None, Option(metavar="NAME", help="Use this scorer instead; with --suite, for later runs too.")
     ] = None,
@@ -26,7 +28,9 @@ def rescore(
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Score stored outputs again, with no model. Earlier verdicts stay in each run's history.
+    """Score stored outputs again, with no model.
+
+    Earlier verdicts stay in each run's history.
 
     Example: benchlake rescore --suite invoices --extract fence
     """
@@ -42,7 +46,9 @@ def verify(
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Hash every file again, rescore the raw outputs, and name any difference. Exits 1 on one.
+    """Check that the stored files and scores are intact.
+
+    It hashes every file and scores the raw outputs again. It exits with 1 if anything differs.
 
     Example: benchlake verify
     """

@@ -16,7 +16,7 @@ _RUN_HELP = "A name or id: of a run, a patch version, a speed measurement or rep
 def remove(
     context: typer.Context, runs: Annotated[list[str], Argument(metavar="RUN...", help=_RUN_HELP)]
 ) -> None:
-    """Withdraw runs from the views and the site. Their files stay.
+    """Hide runs from the results and the site. Their files stay.
 
     Example: benchlake remove first-try
     """
@@ -34,10 +34,16 @@ def restore(
         Option(metavar="RUN", help="Its new name. This also renames a run or suite whose name clashes."),
     ] = None,
     record: Annotated[
-        str | None, Option(metavar="HASH", help="Take the state of this record, which settles a fork.")
+        str | None,
+        Option(
+            metavar="HASH",
+            help="Where two merged copies changed a run differently, keep this record's state.",
+        ),
     ] = None,
 ) -> None:
-    """Bring back a removed run, or settle a clash after two lakes were merged.
+    """Bring back a removed run.
+
+    It also settles a conflict after two workspaces were merged.
 
     Example: benchlake restore first-try
     """
@@ -50,8 +56,12 @@ def restore(
 def purge(
     context: typer.Context,
     runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help=_RUN_HELP)] = None,
-    suite: Annotated[list[str] | None, Option(metavar="NAME", help="A suite, with all its runs.")] = None,
-    unfinished: Annotated[bool, Option("--unfinished", help="The shards of all unfinished runs.")] = False,
+    suite: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Delete this suite, with all its runs.")
+    ] = None,
+    unfinished: Annotated[
+        bool, Option("--unfinished", help="Delete the saved outputs of all unfinished runs.")
+    ] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Delete, for good, data that was added by mistake.
