@@ -22,16 +22,19 @@ from benchlake.jobs.continuing import find_parent, inherited_model, inherited_op
 from benchlake.jobs.failures import find_failures, save_failures
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
-from benchlake.jobs.prompt_variants import PromptVariants
+from benchlake.jobs.prompt_variants import PromptVariants, Texts
+from benchlake.jobs.ranking import as_one_table, rank_runs
 from benchlake.jobs.run import Model, Sweep, run_sweep, scores_of
 from benchlake.jobs.run_frame import result_frame, run_frame
 from benchlake.jobs.suite_versions import changed_cases
+from benchlake.jobs.sweep_results import rank_sweep
 from benchlake.runners.function import FunctionRunner
 from benchlake.runners.plan import RunOptions
 from benchlake.site.build import build_site
 from benchlake.suites.selection import Selection
 from benchlake.text import read_text
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.runs import StoredRun
 from benchlake.warehouse.evidence.suites import find_suite
 
 Source: TypeAlias = str | Path | pl.DataFrame | pl.LazyFrame | Iterable[Any]
@@ -187,19 +190,58 @@ class Workspace:
         rule = stopping_rule(context, baseline, until_decided, margin)
         options = dataclasses.replace(options, until_decided=rule)
         prompts = PromptVariants.of(system, input_template, [] if shots is None else [shots], shots_from)
-        if callable(model):
-            for key, value in {**settings, **decoding, "endpoint": endpoint}.items():
-                if value is not None:
-                    raise BenchlakeError(f"`{key}` does not apply to a function. Leave it out.")
-            choice: Model = FunctionRunner(model)
-        else:
-            choice = inherited_model(context, parent, str(model), {**settings, "url": endpoint})
+        choice = _model(context, parent, model, endpoint, settings, decoding)
         (run,) = run_sweep(
             context, Sweep([choice], [suite], options, {**decoding, "seed": seed or None}, prompts)
         )
         for verdict in verdicts_against(context, baseline, [run], margin):
             note(verdict)
         return self._run(scores_of(context, [run]).one())
+
+    def sweep(
+        self,
+        model: str | Path | Callable[[Any], object],
+        suite: str,
+        *,
+        system: Texts = None,
+        input_template: Texts = None,
+        shots: int | Sequence[int] = (),
+        shots_from: str | None = None,
+        confirm: str | None = None,
+        name: str | None = None,
+        adapter: str | Path | None = None,
+        endpoint: str | None = None,
+        revision: str | None = None,
+        device: str | None = None,
+        dtype: str | None = None,
+        template_args: Mapping[str, Any] | None = None,
+        max_new_tokens: int | None = None,
+        temperature: float | None = None,
+        seed: int = 0,
+        trials: int = 1,
+        limit: int | None = None,
+        fresh: bool = False,
+    ) -> pl.DataFrame:
+        """Run every combination of these prompts, and return the runs ranked, with those of `confirm` last.
+
+        `system` and `input_template` each take a list of texts or `Path`s, or a dict of them by name.
+        """
+        prompts = PromptVariants.of(
+            system, input_template, [shots] if isinstance(shots, int) else shots, shots_from
+        )
+        if len(prompts) == 1:
+            raise BenchlakeError("A sweep takes several prompts. For one, use `run`.")
+        settings = {"revision": revision, "device": device, "dtype": dtype, "template_args": template_args}
+        settings["adapter"] = str(adapter) if adapter else None
+        options = RunOptions(name, trials=trials, selection=Selection(limit=limit), fresh=fresh)
+        decoding = {"max_new_tokens": max_new_tokens, "temperature": temperature}
+        context = self._open()
+        choice = _model(context, None, model, endpoint, settings, decoding)
+        runs = run_sweep(
+            context, Sweep([choice], [suite], options, {**decoding, "seed": seed}, prompts, confirm)
+        )
+        scores = scores_of(context, runs)
+        return result_frame(as_one_table(ranked) if (ranked := rank_sweep(context, runs, scores)) else scores)
 
     def import_runs(
         self,
@@ -249,6 +291,10 @@ class Workspace:
         found = compare_runs(self._open(), *sides, overlap=overlap, metric=metric)
         return _record(Comparison, found.as_object())
 
+    def rank(self, *runs: Run | str | Sequence[Run | str], metric: str | None = None) -> pl.DataFrame:
+        """Rank runs, or groups of seeds, of the same cases: `compare` with three or more."""
+        return result_frame(rank_runs(self._open(), [_side(run) for run in runs], metric=metric).rows)
+
     def frame(self, run: Run | str) -> pl.DataFrame:
         """A run's cases, outputs and verdicts: one row for each case and trial."""
         return run_frame(self._open(), _reference(run))
@@ -291,6 +337,22 @@ class Workspace:
         run = _record(Run, score)
         object.__setattr__(run, "_workspace", self)
         return run
+
+
+def _model(
+    context: Context,
+    parent: StoredRun | None,
+    model: str | Path | Callable[[Any], object],
+    endpoint: str | None,
+    settings: Mapping[str, Any],
+    decoding: Mapping[str, Any],
+) -> Model:
+    if not callable(model):
+        return inherited_model(context, parent, str(model), {**settings, "url": endpoint})
+    for key, value in {**settings, **decoding, "endpoint": endpoint}.items():
+        if value is not None:
+            raise BenchlakeError(f"`{key}` does not apply to a function. Leave it out.")
+    return FunctionRunner(model)
 
 
 def _opened(source: Source, name: str) -> str | Table:

@@ -11,6 +11,7 @@ from benchlake.console import note, printable
 
 if TYPE_CHECKING:
     from benchlake.jobs.leaderboard import Standings
+    from benchlake.jobs.ranking import Ranking
 
 
 def print_paragraph(text: str, format: Format) -> None:
@@ -33,6 +34,22 @@ def print_bullets(lines: Sequence[str], format: Format) -> None:
     for line in lines:
         print("- ", end="")
         print_paragraph(line, format)
+    sys.stdout.flush()
+
+
+def print_rankings(rankings: Sequence["Ranking"], format: Format) -> None:
+    """For a program, the rows of all in one table. For people, each table and what it shows."""
+    from benchlake.jobs.ranking import as_one_table
+
+    if format in (Format.JSON, Format.CSV):
+        print_rows(as_one_table(rankings), format)
+        return
+    for number, ranking in enumerate(rankings):
+        if number:
+            print()
+        print_rows(ranking.table(), format)
+        print()
+        print_paragraph(ranking.summary, format)
     sys.stdout.flush()
 
 

@@ -41,6 +41,7 @@ _ROW_TYPES: dict[str, tuple[type, ...]] = {
 _SETUP_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("selection", "system_prompt", "tool_mode", "call_format"), (str,)),
     **dict.fromkeys(("system_prompt_sha256", "chat_template_sha256"), (str,)),
+    **dict.fromkeys(("input_template_sha256", "shots_sha256"), (str,)),
     "has_own_prompt": (bool,),
     "template_args": (dict,),
     "stop": (list,),
@@ -71,6 +72,8 @@ class Setup:
     chat_template_sha256: str | None = None
     template_args: Mapping[str, Json] | None = None
     stop: Sequence[str] | None = None
+    input_template_sha256: str | None = None
+    shots_sha256: str | None = None
 
 
 class F1Part(NamedTuple):

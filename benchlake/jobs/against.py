@@ -38,7 +38,7 @@ def verdicts_against(
 ) -> Iterator[str]:
     if against is not None:
         yield from (_verdict(context, against, run, margin_pp) for run in runs)
-        if len(runs) > 1:
+        if len(runs) > 1 and "sweep_id" not in runs[0].spec.prompt:
             yield f"Each of these {len(runs)} tests stands alone, with no correction for their number."
 
 

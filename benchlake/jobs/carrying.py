@@ -3,7 +3,7 @@
 import re
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -74,10 +74,14 @@ def on_latest_version(context: Context, runs: Sequence[StoredRun], *, overlap: b
     is_partial = n_lacking > 0 and all(run.spec.selection is None for run in runs)
     if is_partial:
         note += f" That leaves out {plural(n_lacking, 'changed or new case')}. {_remedy(latest, older[0])}"
+    with context.warehouse() as warehouse:
+        searches = warehouse.select("prompt_searches", run_id=list(suites))
+    tried = {row["run_id"]: {"prompts_tried": row["n_prompts"]} for row in searches if row["n_prompts"] > 1}
     with tempfile.TemporaryDirectory(prefix="benchlake-") as folder:
         scratch = _scratch(context, latest, Path(folder))
         for run in {run.id: run for run in runs}.values():
-            _store(replace(context, lake=scratch.lake), run, latest, outputs[run.id], run.name, run.id)
+            into = replace(context, lake=scratch.lake)
+            _store(into, run, latest, outputs[run.id], run.name, run.id, tried.get(run.id))
         yield Carried(scratch, note, is_partial)
 
 
@@ -158,9 +162,11 @@ def _store(
     outputs: Sequence[Output],
     name: str,
     run_id: str | None = None,
+    prompt_facts: Mapping[str, int] | None = None,
 ) -> StoredRun:
     # It shares its parent's invocation, since no model saw the cases again.
     spec = replace(run.spec, name=name, identity=None, invocation=run.spec.invocation or run.id)
+    spec = replace(spec, prompt={**spec.prompt, **(prompt_facts or {})})
     spec = spec if run_id else naming_parent(spec, run)
     return store_run(context, latest, spec, outputs, {output.case_id for output in outputs}, run_id)
 

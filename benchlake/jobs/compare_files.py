@@ -25,6 +25,7 @@ from benchlake.jobs.advice import warn_of_format_losses
 from benchlake.jobs.compare import Comparison, compare_runs
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
+from benchlake.jobs.ranking import Ranking, rank_runs
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.run_groups import split_side
 from benchlake.warehouse.evidence.runs import StoredRun, find_run, load_outputs
@@ -47,15 +48,17 @@ class FileComparison:
     missing_as_wrong: bool = False
     margin: float | None = None
     metric: str | None = None
+    others: Sequence[str] = ()
+    """Further sides. With any, all of them are ranked."""
 
     @property
     def sides(self) -> list[list[str]]:
-        """The baseline's files and the candidate's."""
-        return [split_side(side, os.path.exists) for side in (self.baseline, self.candidate)]
+        """The baseline's files, the candidate's, and those of each other side."""
+        return [split_side(side, os.path.exists) for side in (self.baseline, self.candidate, *self.others)]
 
     def command_with(self, flags: Sequence[str]) -> str:
         """The command for this comparison, with another `--scorer` or other `--extract` rules."""
-        words = ["benchlake", "compare", self.baseline, self.candidate, "--cases", self.cases]
+        words = ["benchlake", "compare", self.baseline, self.candidate, *self.others, "--cases", self.cases]
         kept = {
             "--scorer": [self.scorer],
             "--extract": self.extract,
@@ -69,7 +72,7 @@ class FileComparison:
         return shlex.join([*words, *flags])
 
 
-def compare_files(asked: FileComparison) -> Comparison:
+def compare_files(asked: FileComparison) -> Comparison | Ranking:
     with tempfile.TemporaryDirectory(prefix="benchlake-") as folder:
         try:
             return _compare(init_workspace(Path(folder)), asked)
@@ -79,11 +82,10 @@ def compare_files(asked: FileComparison) -> Comparison:
             raise
 
 
-def _compare(context: Context, asked: FileComparison) -> Comparison:
+def _compare(context: Context, asked: FileComparison) -> Comparison | Ranking:
     if asked.scorer and context.task(asked.scorer).judge_messages:
         raise BenchlakeError(f"A judge's work is worth keeping. {_WORKSPACE}")
-    baselines, candidates = asked.sides
-    paths = [*baselines, *candidates]
+    paths = [path for side in asked.sides for path in side]
     if len(paths) > 2 and len({Path(path).resolve() for path in paths}) < len(paths):
         raise BenchlakeError("A file is named twice. Each counts once, on one side.")
     mappings = _mappings(asked, paths)
@@ -93,10 +95,14 @@ def _compare(context: Context, asked: FileComparison) -> Comparison:
     suite = _answered_suite(context, asked, mappings, options)
     ids = [
         _import(context, path, suite, replace(options, name=name, mapping=mappings[path])).id
-        for path, name in zip(paths, _run_names(baselines, candidates), strict=True)
+        for path, name in zip(paths, _run_names(asked.sides[0], paths[len(asked.sides[0]) :]), strict=True)
     ]
-    found = compare_runs(
-        context, ids[: len(baselines)], ids[len(baselines) :], margin=asked.margin, metric=asked.metric
+    remaining = iter(ids)
+    sides = [[next(remaining) for _ in side] for side in asked.sides]
+    found = (
+        rank_runs(context, sides, metric=asked.metric)
+        if asked.others
+        else compare_runs(context, *sides, margin=asked.margin, metric=asked.metric)
     )
     warn_of_format_losses(context, ids, asked.command_with)
     return found

@@ -14,7 +14,7 @@ from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_su
 def prompt_details(prompting: Prompting) -> dict[str, Json]:
     """The facts that join the run's provenance, and so its identity."""
     details: dict[str, Json] = {}
-    if prompting.sha256 or prompting.append:
+    if prompting.system is not None or prompting.append:
         details["own_prompt"] = True
     if prompting.input_template is not None:
         details["input_template_sha256"] = sha256_text(prompting.input_template)
@@ -25,7 +25,7 @@ def prompt_details(prompting: Prompting) -> dict[str, Json]:
 
 def prompt_record(suite: StoredSuite, prompting: Prompting, prompts: Prompts) -> dict[str, Json]:
     """Records are public, so this holds the prompt's text only where the suite is open."""
-    record: dict[str, Json] = {"name": prompting.name, "sha256": prompting.sha256}
+    record: dict[str, Json] = {"name": prompting.name, "sha256": prompting.sha256, "shot_ids": []}
     if shots := prompting.shots:
         record |= {"shots_from": shots.source.name, "shots_suite_id": shots.source.id}
         record |= {"shots_seed": shots.seed, "shot_ids": list(shots.public_ids)}

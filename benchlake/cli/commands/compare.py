@@ -9,7 +9,7 @@ import typer
 from benchlake.cli.groups import with_groups
 from benchlake.cli.options import FormatOption, open_context
 from benchlake.cli.printing import Format, print_object, print_rows
-from benchlake.cli.prose import print_paragraph
+from benchlake.cli.prose import print_paragraph, print_rankings
 from benchlake.errors import BenchlakeError
 
 
@@ -48,6 +48,9 @@ def compare(
     candidate: Annotated[
         str, typer.Argument(help="The run in question. Either side can be several seeds: a-1,a-2,a-3.")
     ],
+    others: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]...", help="More runs. All of them are then ranked.")
+    ] = None,
     overlap: Annotated[
         bool,
         typer.Option("--overlap", help="Where coverage differs, compare only the cases both runs share."),
@@ -63,15 +66,18 @@ def compare(
     files: FileFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Test whether two runs differ, case by case, and show what else differed between them.
+    """Test whether two runs differ, case by case, and show what else differed. Rank three or more.
 
     Example: benchlake compare base tuned --margin 2
     """
     from benchlake.ingest.columns import parse_mapping
     from benchlake.jobs.advice import warn_of_format_losses
     from benchlake.jobs.compare import compare_runs
+    from benchlake.jobs.ranking import Ranking, rank_runs
     from benchlake.warehouse.context import find_root
 
+    if others and margin is not None:
+        raise BenchlakeError("--margin tests one candidate against one baseline. Name two runs.")
     is_file = os.path.isfile(baseline) or os.path.isfile(baseline.split(",")[0])  # noqa: PTH113 (Path raises on a long text)
     if files.cases is not None:
         from benchlake.jobs.compare_files import FileComparison, compare_files
@@ -81,14 +87,23 @@ def compare(
         reading = (files.scorer, files.extract or (), parse_mapping(files.mapping or ()))
         matching = (files.by_position, files.missing_as_wrong)
         found = compare_files(
-            FileComparison(baseline, candidate, files.cases, *reading, *matching, margin, metric)
+            FileComparison(
+                baseline, candidate, files.cases, *reading, *matching, margin, metric, others or ()
+            )
         )
     elif files != FileFlags() or (is_file and find_root(context.obj) is None):
         raise BenchlakeError("To compare two files of predictions, name the file of cases with --cases FILE.")
     else:
         workspace = open_context(context)
-        found = compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin, metric=metric)
+        found = (
+            rank_runs(workspace, [baseline, candidate, *others], overlap=overlap, metric=metric)
+            if others
+            else compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin, metric=metric)
+        )
         warn_of_format_losses(workspace, found.run_ids)
+    if isinstance(found, Ranking):
+        print_rankings([found], format)
+        return
     if format in (Format.JSON, Format.CSV):
         print_object(found.as_object(), format)
         return

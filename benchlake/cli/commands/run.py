@@ -14,7 +14,7 @@ from benchlake.cli.model_flags import ModelFlags
 from benchlake.cli.options import SCORE_COLUMNS, FormatOption, open_context
 from benchlake.cli.printing import Format, print_rows
 from benchlake.cli.prompt_flags import SweptPromptFlags
-from benchlake.cli.prose import print_paragraph
+from benchlake.cli.prose import print_paragraph, print_rankings
 from benchlake.console import note, printable
 from benchlake.warehouse.query.result import Result
 
@@ -124,6 +124,7 @@ def run(
     from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
     from benchlake.jobs.preview import preview_sweep
     from benchlake.jobs.run import Sweep, named_metrics_of, run_sweep, scores_of
+    from benchlake.jobs.sweep_results import how_to_confirm, rank_sweep
     from benchlake.runners.cluster import Cluster
 
     workspace = open_context(context)
@@ -143,11 +144,19 @@ def run(
         _print_preview(preview_sweep(workspace, sweep), format)
         return
     runs = run_sweep(workspace, sweep, None if workers is None and not cluster else Cluster(workers, cluster))
-    print_rows(scores_of(workspace, runs), format, SCORE_COLUMNS)
+    scores = scores_of(workspace, runs)
+    if len(sweep.prompts) > 1 and (rankings := rank_sweep(workspace, runs, scores)):
+        print_rankings(rankings, format)
+        if len(rankings) == 1 and len(runs) > 2:
+            note(how_to_confirm(workspace, runs[0]))
+    else:
+        print_rows(scores, format, SCORE_COLUMNS)
     if format == Format.TABLE and (metrics := named_metrics_of(workspace, runs)):
         print()
         print_rows(metrics, format)
-    for verdict in verdicts_against(workspace, baseline.against, runs, baseline.margin):
+    for verdict in verdicts_against(
+        workspace, baseline.against, runs[:-2] if sweep.confirm else runs, baseline.margin
+    ):
         if format in (Format.JSON, Format.CSV):
             note(verdict)
         else:

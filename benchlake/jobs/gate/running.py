@@ -14,13 +14,14 @@ from benchlake.runners.endpoint.server import Endpoint
 from benchlake.runners.execute import execute
 from benchlake.runners.models import ModelChoice, open_runner
 from benchlake.runners.plan import RunOptions, default_decoding
+from benchlake.runners.prompt_record import with_prompt_of
 from benchlake.runners.prompts import TOOLS, Prompting
 from benchlake.runners.runner import Runner
 from benchlake.scoring.likelihood import scored_part
 from benchlake.suites.sealing import Seal
 from benchlake.suites.selection import Selection
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.evidence.runs import StoredRun, list_runs
 from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_suite
 from benchlake.warehouse.store.lake import new_id
 
@@ -85,8 +86,12 @@ def run_passes(
         if model != loaded:
             loaded, runner = model, open_runner(model)
         prompting = _prompting(candidate.prompting, setup, runner)
+        if baseline_run := _run_of(context, before):
+            prompting = with_prompt_of(context, baseline_run, prompting)
         inherited = {
             "system prompt": prompting.system != candidate.prompting.system,
+            "input template": prompting.input_template,
+            "few-shot examples": prompting.shots,
             "template arguments": model != candidate.model,
             "stop strings": setup.stop,
             "choice of cases": selection.case_ids,
@@ -97,7 +102,7 @@ def run_passes(
             decoding=default_decoding(suite, **decoding, stop=tuple(map(str, setup.stop or ()))),
             selection=selection,
             prompting=prompting,
-            likelihood=_likelihood(context, before),
+            likelihood=scored_part(baseline_run.spec.scorer_options) if baseline_run else None,
             # A server may hold new weights under the old name, so nothing that it said before is resumed.
             fresh=isinstance(model, Endpoint),
             details={f"budget.{key}": value for key, value in budget.items() if key not in _DECODING},
@@ -126,9 +131,9 @@ def _setup_to_inherit(context: Context, before: Passes, given: Prompting) -> Set
     )
 
 
-def _likelihood(context: Context, before: Passes) -> str | None:
+def _run_of(context: Context, before: Passes) -> StoredRun | None:
     ids = (*before.run_ids, *before.earlier_run_ids)
-    return next((scored_part(run.spec.scorer_options) for run in list_runs(context) if run.id in ids), None)
+    return next((run for run in list_runs(context) if run.id in ids), None)
 
 
 def _with_template_args(model: ModelChoice, setup: Setup) -> ModelChoice:

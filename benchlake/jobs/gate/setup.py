@@ -46,6 +46,8 @@ def setup_of(context: Context, run: StoredRun, *, private: bool = False) -> Setu
             if (found := _TEMPLATE_ARGUMENT.match(key))
         },
         stop=list(provenance.decoding.get("stop") or ()),
+        input_template_sha256=details.get("input_template_sha256", "none"),
+        shots_sha256=details.get("shots_sha256", "none"),
     )
     stored = find_suite(context, run.suite_id)
     if has_cases(context, stored):
@@ -57,6 +59,8 @@ def differences(before: Setup, after: Setup) -> Iterator[str]:
     """What both sides record, and record differently. A system prompt is never quoted."""
     for name, key, is_shown in (
         ("the system prompt", "system_prompt_sha256", False),
+        ("the input template", "input_template_sha256", False),
+        ("the few-shot examples", "shots_sha256", False),
         ("the tool mode", "tool_mode", True),
         ("the call format", "call_format", True),
         ("the chat template", "chat_template_sha256", False),

@@ -8,6 +8,7 @@ from benchlake.config.report import Report
 from benchlake.site import charts
 from benchlake.site.charts.rows import OUTCOMES
 from benchlake.site.charts.scores import estimate, failure_chart
+from benchlake.site.content.prompt_difference import Span, prompt_difference
 from benchlake.site.page import Asset, Build
 from benchlake.site.rendering.grouping import Groups
 from benchlake.warehouse.query.result import Result, Row
@@ -47,6 +48,8 @@ class ReportEvidence:
     uses: Mapping[str, Row]
     facts: Groups
     """Rows of `provenance_diff`, by status."""
+    prompts: Sequence[Row]
+    prompt_difference: Mapping[str, Sequence[Span]]
     candidates: Result
     checks: Sequence[Result]
     unchecked: Sequence[Entry]
@@ -83,6 +86,7 @@ def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEv
     subjects = [candidate.id, baseline.id, baseline.facts["suite_id"], suite["suite_id"]]
     subjects += [run.id for run in named.values() if not run.is_removed]
     files = select("evidence_files", subject_id=list(dict.fromkeys(subjects)))
+    prompts = of_both("prompts").rows
     return ReportEvidence(
         summary=summary.one(),
         summary_sql=summary.sql,
@@ -109,6 +113,8 @@ def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEv
         ],
         uses={row["suite_id"]: row for row in build.view("suite_uses")},
         facts=Groups(select("provenance_diff", *pair), "status"),
+        prompts=prompts,
+        prompt_difference=prompt_difference(prompts[1], prompts[0]),
         candidates=select("report_candidates", report=report.title),
         checks=[
             select("retention_check", reference.name, derivative.name, margin)

@@ -8,6 +8,7 @@ MODULES = (
     "suites",
     "suspects",
     "runs",
+    "prompts",
     "judges",
     "metrics",
     "tool_calling",

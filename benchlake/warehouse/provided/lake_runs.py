@@ -14,11 +14,14 @@ _TEXT = """
     runner model revision weights_sha256 licence adapter adapter_sha256 tokenizer_sha256 chat_template_sha256
     system_prompt_sha256 engine device dtype quantization host
     scorer scorer_version scorer_sha256 scorer_definition training_seed recipe_sha256
+    prompt_name prompt_sha256 sweep_id
 """
 COLUMNS = {
     **dict.fromkeys(_TEXT.split(), "VARCHAR"),
     "n": "BIGINT",
     "trials": "INTEGER",
+    "sweep_size": "BIGINT",
+    "prompts_tried": "BIGINT",
     "parameters": "BIGINT",
     "temperature": "DOUBLE",
     "max_new_tokens": "BIGINT",
@@ -37,7 +40,7 @@ COLUMNS = {
 def rows(warehouse: Warehouse) -> Iterator[Row]:
     for entry in warehouse.catalogue.of_kind("run", removed=None):
         run, provenance, scorer = (entry.facts.get(part, {}) for part in ("run", "provenance", "scorer"))
-        decoding = provenance.get("decoding", {})
+        decoding, prompt = provenance.get("decoding", {}), run.get("prompt", {})
         yield {
             **entry.facts,
             **run,
@@ -45,6 +48,8 @@ def rows(warehouse: Warehouse) -> Iterator[Row]:
             **(run.get("until_decided") or {}),
             **{f"scorer_{key}": value for key, value in scorer.items()},
             **seed_facts(provenance.get("recipe", {}), run.get("label")),
+            **{key: prompt.get(key) for key in ("sweep_id", "sweep_size", "prompts_tried")},
+            **{f"prompt_{key}": prompt.get(key) for key in ("name", "sha256")},
             "run_id": entry.id,
             "run_name": entry.name,
             "label": run.get("label", entry.name),

@@ -10,6 +10,7 @@ select
         '; ',
         nullif(run.status, 'finished'),
         run.selection,
+        if(search.is_best and search.n_prompts > 2, 'best of ' || search.n_prompts || ' prompts', null),
         'run until decided against ' || run.against_name || ', with an anytime-valid interval',
         counted(run_totals.n_infrastructure, 'infrastructure failure'),
         counted(run_totals.n_missing, 'missing output'),
@@ -29,5 +30,6 @@ select
 from lake_runs as run
 left join lake_suites on run.suite_id = lake_suites.suite_id
 left join run_totals on run.run_id = run_totals.run_id
+left join prompt_searches as search on run.run_id = search.run_id
 where run.status != 'removed'
 order by run.created_at, run.run_id;

@@ -2,7 +2,8 @@
 create view run_conditions as
 select
     run_id,
-    coalesce(bool_or(value = 'true') filter (where fact = 'details.own_prompt'), false) as has_own_prompt,
+    bool_or(fact in ('details.own_prompt', 'details.input_template_sha256', 'details.shots_sha256'))
+        as has_own_prompt,
     min(value) filter (where fact = 'details.user_simulator') as user_simulator,
     min(value) filter (where fact = 'details.endpoint') as endpoint,
     min(value) filter (where fact = 'details.served_model') as served_model,

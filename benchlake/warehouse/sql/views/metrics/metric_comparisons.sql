@@ -1,5 +1,5 @@
 -- One row per metric of two runs: the candidate's value minus the baseline's, with its 95% interval and
--- paired test. The runs are named, checked and paired as in `comparison`.
+-- paired test. The runs are named, checked, paired and corrected as in `comparison`.
 create macro metric_comparisons(baseline, candidate, overlap := false) as table
     with members as materialized (
         select
@@ -63,22 +63,29 @@ create macro metric_comparisons(baseline, candidate, overlap := false) as table
         select * from f1_tests('f1_pairs')
         union all by name
         select * from ratio_tests('ratio_pairs')
+    ),
+
+    lone as materialized (
+        select
+            tested.pair as metric,
+            tested.n,
+            tested.baseline_rate as baseline_value,
+            tested.candidate_rate as candidate_value,
+            tested.difference,
+            tested.ci_low,
+            tested.ci_high,
+            tested.p_value,
+            tested.method,
+            tested.verdict,
+            nullif(least(coalesce(smallest_difference(tested.planning_error), 1), 1), 1)
+                as detectable_difference,
+            tested.caution,
+            coalesce(tested.is_rate, true) as is_rate,
+            sides.baseline_id,
+            sides.candidate_id
+        from tested
+        cross join compared_runs(baseline, candidate, overlap) as sides
     )
 
-    select
-        pair as metric,
-        n,
-        baseline_rate as baseline_value,
-        candidate_rate as candidate_value,
-        difference,
-        ci_low,
-        ci_high,
-        p_value,
-        method,
-        verdict,
-        if(smallest_difference(planning_error) < 1, smallest_difference(planning_error), null)
-            as detectable_difference,
-        caution,
-        coalesce(is_rate, true) as is_rate
-    from tested
-    order by pair;
+    select * exclude (baseline_id, candidate_id) from corrected_for_picking('lone')  -- noqa: AM04
+    order by metric;

@@ -34,7 +34,11 @@ create macro claim_limits(baseline, candidate) as table
     ),
 
     pool as (
-        select count(distinct declared.run_id) as n_candidates
+        select
+            greatest(count(distinct declared.run_id), (
+                select search.n_prompts from prompt_searches as search
+                where search.run_id = (select other.run_id from other) and search.n_prompts > 2
+            )) as n_candidates
         from declared_candidates as declared
         where declared.selected_id = (select other.run_id from other)
     ),
@@ -44,7 +48,10 @@ create macro claim_limits(baseline, candidate) as table
         from provenance_diff(baseline, candidate)
         where
             status = 'different'
-            and (fact like 'decoding.%' or fact in ('system_prompt_sha256', 'trials', 'dtype'))
+            and (fact like 'decoding.%' or fact in (
+                'system_prompt_sha256', 'details.input_template_sha256', 'details.shots_sha256',
+                'trials', 'dtype'
+            ))
     ),
 
     limits as (

@@ -1,0 +1,40 @@
+-- One row per run, removed ones too, since someone has seen their results. A search is the runs of one model
+-- on any version of one suite, by one command or by many. `n_prompts` counts the prompts that it tried, and
+-- `is_best` is true for the highest score among its runs on the same cases, where those had several prompts.
+-- Only a run that `compare` carried into a scratch lake has `prompts_tried`: the count in the real lake.
+create view prompt_searches as
+with tried as (
+    select
+        run.*,
+        run_totals.rate,
+        regexp_replace(lake_suites.suite, '@v\d+$', '') as unversioned_suite,
+        coalesce(run.prompt_sha256, 'default') as prompt_key,
+        -- The arms of a patch evaluation are fixed by its plan, so none of them is picked.
+        concat_ws(
+            ' ', run.runner, coalesce(run.weights_sha256, run.model), run.adapter_sha256, run.dtype,
+            run.quantization, if(run.arm is null, null, run.run_id)
+        ) as model_key,
+        left(md5(concat_ws(' ', model_key, unversioned_suite)), 12) as search_id
+    from lake_runs as run
+    left join lake_suites on run.suite_id = lake_suites.suite_id
+    left join run_totals on run.run_id = run_totals.run_id and run.status = 'finished'
+)
+
+select
+    run_id,
+    search_id,
+    model_key,
+    prompt_key,
+    unversioned_suite,
+    sweep_id,
+    sweep_size,
+    is_anytime,
+    greatest(count(distinct prompt_key) over (partition by search_id), prompts_tried) as n_prompts,
+    coalesce(
+        prompts_tried is null
+        and round(rate, 10) = max(round(rate, 10)) over same_cases
+        and min(prompt_key) over same_cases <> max(prompt_key) over same_cases,
+        false
+    ) as is_best
+from tried
+window same_cases as (partition by search_id, case_list_sha256);
