@@ -36,6 +36,7 @@ from benchlake.text import read_text
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import StoredRun
 from benchlake.warehouse.evidence.suites import find_suite
+from benchlake.warehouse.query.result import Result
 
 Source: TypeAlias = str | Path | pl.DataFrame | pl.LazyFrame | Iterable[Any]
 """A path, a Polars or pandas frame, a Hugging Face dataset, a list of dicts, or a dict of those by split."""
@@ -241,7 +242,7 @@ class Workspace:
             context, Sweep([choice], [suite], options, {**decoding, "seed": seed}, prompts, confirm)
         )
         scores = scores_of(context, runs)
-        return result_frame(as_one_table(ranked) if (ranked := rank_sweep(context, runs, scores)) else scores)
+        return _frame(as_one_table(ranked) if (ranked := rank_sweep(context, runs, scores)) else scores)
 
     def import_runs(
         self,
@@ -293,7 +294,7 @@ class Workspace:
 
     def rank(self, *runs: Run | str | Sequence[Run | str], metric: str | None = None) -> pl.DataFrame:
         """Rank runs, or groups of seeds, of the same cases: `compare` with three or more."""
-        return result_frame(rank_runs(self._open(), [_side(run) for run in runs], metric=metric).rows)
+        return _frame(rank_runs(self._open(), [_side(run) for run in runs], metric=metric).rows)
 
     def frame(self, run: Run | str) -> pl.DataFrame:
         """A run's cases, outputs and verdicts: one row for each case and trial."""
@@ -353,6 +354,10 @@ def _model(
         if value is not None:
             raise BenchlakeError(f"`{key}` does not apply to a function. Leave it out.")
     return FunctionRunner(model)
+
+
+def _frame(result: Result) -> pl.DataFrame:
+    return pl.DataFrame(result.rows, infer_schema_length=None)
 
 
 def _opened(source: Source, name: str) -> str | Table:
