@@ -150,7 +150,9 @@ def run_differences(context: Context, run: StoredRun, suite: Suite) -> Iterator[
         expected = parquet.public_form(context.lake.read_table(private), OUTPUTS, suite.facts.disclosure)
         if ids := parquet.differing_cases(public, expected, list(OUTPUTS.columns)):
             yield f"its public and private outputs differ on {first_few(ids)}"
-    in_score, in_any_fact, _ = find_differences(context, run, suite)
+    in_score, in_any_fact, _, in_category_counts = find_differences(context, run, suite)
+    if in_category_counts:
+        yield "rescoring gives other counts for its private categories"
     if in_any_fact:
         what, ids = (
             ("another score", in_score) if in_score else ("the same scores but other facts", in_any_fact)

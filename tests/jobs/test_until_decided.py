@@ -40,7 +40,7 @@ def until_decided(workspace, quiz, runner, margin=2, **options):
 
 
 def lower_end(sizes, totals, suite_sizes):
-    """The definition in docs/statistics.md, written apart from the SQL."""
+    """The betting rule, written apart from the SQL."""
     sizes, totals, suite_sizes = map(np.array, (sizes, totals, suite_sizes))
 
     def wealth(mean):

@@ -68,28 +68,54 @@ def composite_intervals(warehouse: Warehouse) -> Iterator[Row]:
 def _accuracy(
     warehouse: Warehouse, cells: Sequence[Sequence[Row]], weights: Mapping[str, float]
 ) -> _Accuracy:
-    plain, lower, upper = np.zeros((3, resampling.REPLICATES, len(cells)))
+    replicates = np.zeros((3, resampling.REPLICATES, len(cells)))
     total_weight = sum(weights[cell["suite"]] * cell["share"] for cell in cells[0])
     squared_shares, loaded = 0.0, list[list[str]]()
     # Comparable rows have the same categories in the same order.
     for category in zip(*cells, strict=True):
-        if (groups := [cell["seed_run_ids"] or [cell["run_id"]] for cell in category]) != loaded:
-            loaded, cases = groups, _load_cases(warehouse, groups)
         first = category[0]
         key, portion = (
             f"{first['suite']} {first['category']}",
             weights[first["suite"]] * first["share"] / total_weight,
         )
-        sums = _cluster_sums(cases, first["scenario"])
-        resampled = resampling.resampled_sums(sums, key)
-        sizes, totals = resampled[:, :1], resampled[:, 1:]
-        typical_size = np.average(sums[:, 0], weights=sums[:, 0])
-        imagined = resampling.seeded(f"{key} imagined").gamma(portion, typical_size, sizes.shape)
-        plain += portion * totals / sizes
-        lower += portion * totals / (sizes + imagined)
-        upper += portion * (totals + imagined) / (sizes + imagined)
-        squared_shares += portion**2 * typical_size / sums[:, 0].sum()
-    return _Accuracy(plain, lower, upper, 1 / squared_shares)
+        if first["category"] == "private categories":
+            rows = [_private_replicates(warehouse, cell, portion) for cell in category]
+            part, squared_share = np.concatenate([row for row, _ in rows], axis=2), rows[0][1]
+        else:
+            if (groups := [cell["seed_run_ids"] or [cell["run_id"]] for cell in category]) != loaded:
+                loaded, cases = groups, _load_cases(warehouse, groups)
+            part, squared_share = _replicates(_cluster_sums(cases, first["scenario"]), key, portion)
+        replicates += part
+        squared_shares += squared_share
+    return _Accuracy(replicates[0], replicates[1], replicates[2], 1 / squared_shares)
+
+
+def _replicates(sums: Floats, key: str, portion: float) -> tuple[Floats, float]:
+    """One category's part of the plain, lower and upper replicates, and of 1 / `n_clusters`."""
+    resampled = resampling.resampled_sums(sums, key)
+    sizes, totals = resampled[:, :1], resampled[:, 1:]
+    typical_size = np.average(sums[:, 0], weights=sums[:, 0])
+    imagined = resampling.seeded(f"{key} imagined").gamma(portion, typical_size, sizes.shape)
+    rates = np.stack([totals / sizes, totals / (sizes + imagined), (totals + imagined) / (sizes + imagined)])
+    return portion * rates, portion**2 * typical_size / sums[:, 0].sum()
+
+
+def _private_replicates(warehouse: Warehouse, cell: Row, portion: float) -> tuple[Floats, float]:
+    """The counts name no case, so rows cannot be paired. Their own draws widen the rank ranges."""
+    categories = warehouse.select("lake_runs", run_id=cell["run_id"]).one()["scorer_private_categories"]
+    replicates, squared_shares, own_rate = np.zeros((3, resampling.REPLICATES, 1)), 0.0, 0.0
+    for number, counts in enumerate(categories):
+        sums = np.repeat(
+            [[each["size"], each["total"]] for each in counts], [each["n"] for each in counts], 0
+        )
+        part, squared_share = _replicates(
+            sums, f"{cell['row_id']} {cell['suite']} {number}", portion / len(categories)
+        )
+        replicates += part
+        squared_shares += squared_share
+        own_rate += sums[:, 1].sum() / sums[:, 0].sum() / len(categories)
+    # For a row of several seeds, the newest one's spread is set around their mean.
+    return np.clip(replicates + portion * (cell["rate"] - own_rate), 0, portion), squared_shares
 
 
 def _add_seed_noise(accuracy: _Accuracy, column: int, half_width: float, key: str) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from benchlake.scoring.task import Task
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.private_categories import PRIVATE_CATEGORIES
 from benchlake.warehouse.evidence.runs import StoredRun, load_outputs
 from benchlake.warehouse.evidence.verdicts import Scored, score_outputs
 from benchlake.warehouse.store import parquet
@@ -18,6 +19,8 @@ class Differences(NamedTuple):
     in_any_fact: list[str]
     in_advice: list[str]
     """In `passes_with`, which changes no figure and which runs of earlier releases lack."""
+    in_category_counts: bool = False
+    """Whether the record's counts for private categories differ, where it has any."""
 
 
 class Rescored(NamedTuple):
@@ -55,4 +58,6 @@ def _compare(context: Context, run: StoredRun, suite: Suite, scored: Scored) -> 
     stored = context.lake.read_table(run.entry.require_file(VERDICTS.name))
     facts = [column for column in VERDICTS.columns if column not in ("detail", "passes_with")]
     parts = (["score"], facts, ["passes_with"])
-    return Differences(*(parquet.differing_cases(stored, fresh, columns) for columns in parts))
+    found = [parquet.differing_cases(stored, fresh, columns) for columns in parts]
+    counts = run.entry.facts["scorer"].get(PRIVATE_CATEGORIES)
+    return Differences(*found, counts is not None and counts != scored.scorer.get(PRIVATE_CATEGORIES))

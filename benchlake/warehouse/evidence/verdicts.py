@@ -14,6 +14,7 @@ from benchlake.scoring.verdict import Options, Output
 from benchlake.suites.case import Case, Suite
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.evidence.output_rows import storable
+from benchlake.warehouse.evidence.private_categories import private_categories
 from benchlake.warehouse.store.tables import VERDICTS
 
 if TYPE_CHECKING:
@@ -53,9 +54,9 @@ def score_outputs(
         found = dict(zip(map(id, outputs), task.score_together(pairs), strict=True))
         task = dataclasses.replace(task, score=lambda case, output, options: found[id(output)])
     rows = (_row(run_id, seal, task, cases[output.case_id], output, options) for output in outputs)
-    return Scored(
-        parquet.to_frame(VERDICTS, rows), {**scorer_facts(task), **task.run_facts(outputs)}, options
-    )
+    verdicts = parquet.to_frame(VERDICTS, rows)
+    facts = {**scorer_facts(task), **task.run_facts(outputs), **private_categories(suite.facts, verdicts)}
+    return Scored(verdicts, facts, options)
 
 
 def _row(run_id: str, seal: Seal, task: Task, case: Case, output: Output, options: Options) -> dict[str, Any]:

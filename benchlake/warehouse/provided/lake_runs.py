@@ -26,6 +26,7 @@ COLUMNS = {
     "temperature": "DOUBLE",
     "max_new_tokens": "BIGINT",
     "scorer_options": TAGS,
+    "scorer_private_categories": "STRUCT(size BIGINT, total DOUBLE, n BIGINT)[][]",
     "caveats": "VARCHAR[]",
     "parent_id": "VARCHAR",
     "has_name_clash": "BOOLEAN",

@@ -14,6 +14,7 @@ with described as (
             -- Pages show a hash of this key as the set-up, and that has never covered the scorer's version.
             array_to_string(runs.basis[:-2], ' '),
             run_conditions.user_simulator,
+            if(cell.category = 'private categories', cell.category, null),
             if(run_conditions.has_own_prompt and cell.category is not null, runs.system_prompt_sha256, null)
         ) as cell_key
     from board_cells as cell
