@@ -66,7 +66,9 @@ def compare(
     files: FileFlags,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Test whether two runs differ, case by case, and show what else differed. Rank three or more.
+    """Test which of two runs is better, or rank three or more.
+
+    It compares them case by case, and shows which of their settings differed.
 
     Example: benchlake compare base tuned --margin 2
     """

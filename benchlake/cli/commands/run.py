@@ -25,12 +25,18 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True)
 class DecodingFlags:
     max_new_tokens: Annotated[
-        int | None, Option(metavar="N", help="By default the suite's own limit, or else 256.")
+        int | None,
+        Option(metavar="N", help="The longest reply. By default the suite's own limit, or else 256."),
     ] = None
-    temperature: Annotated[float | None, Option(metavar="T", help="By default 0: greedy.")] = None
-    top_p: Annotated[float | None, Option(metavar="P", help="By default 1.")] = None
+    temperature: Annotated[
+        float | None, Option(metavar="T", help="The sampling temperature. By default 0: greedy.")
+    ] = None
+    top_p: Annotated[
+        float | None, Option(metavar="P", help="The nucleus sampling cut-off. By default 1.")
+    ] = None
     seed: Annotated[
-        int | None, Option(metavar="N", help="Seeds sampling, --limit and --shots. By default 0.")
+        int | None,
+        Option(metavar="N", help="Seeds sampling, --limit, --shots and --until-decided. By default 0."),
     ] = None
     stop: Annotated[
         list[str] | None, Option(metavar="TEXT", help="End a reply at this text. By default, at none.")
@@ -39,19 +45,20 @@ class DecodingFlags:
 
 @dataclass(frozen=True, slots=True)
 class RunFlags:
-    name: Annotated[str | None, Option(metavar="RUN", help="By default, from the model and the suite.")] = (
-        None
-    )
+    name: Annotated[
+        str | None, Option(metavar="RUN", help="The run's name. By default, from the model and the suite.")
+    ] = None
     label: Annotated[
         str | None, Option(metavar="TEXT", help="The name of its leaderboard row. By default the model.")
     ] = None
     limit: Annotated[
-        int | None, Option(metavar="N", help="Run a seeded sample, stratified by scenario and marked as one.")
+        int | None,
+        Option(metavar="N", help="Run only a random sample of this many cases, stratified by scenario."),
     ] = None
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME", help="Run only this scenario or BFCL category. Repeatable.")
     ] = None
-    trials: Annotated[int, Option(metavar="N", help="Outputs for each case.")] = 1
+    trials: Annotated[int, Option(metavar="N", help="How many times to ask each case.")] = 1
     likelihood: Annotated[
         str | None,
         Option(
@@ -60,9 +67,7 @@ class RunFlags:
     ] = None
     call_format: Annotated[str, Option(metavar="FORMAT", help="How the model writes tool calls.")] = "auto"
     fresh: Annotated[bool, Option("--fresh", help="Start again, and reuse no earlier output.")] = False
-    shard_size: Annotated[int, Option(metavar="N", help="Outputs that are saved, and resumed, together.")] = (
-        128
-    )
+    shard_size: Annotated[int, Option(metavar="N", help="Save progress after this many outputs.")] = 128
 
     def options(self, prompt: SweptPromptFlags) -> "RunOptions":
         from benchlake.runners.plan import RunOptions
@@ -87,7 +92,8 @@ def run(
     models: Annotated[
         list[str],
         typer.Argument(
-            metavar="MODEL...", help="Hub ids, folders, GGUF files, or names that the endpoint serves."
+            metavar="MODEL...",
+            help="Hub ids, folders, GGUF files, served models, or names under [models] in benchlake.toml.",
         ),
     ],
     suite: Annotated[list[str], Option(metavar="NAME", help="The suite to answer. Repeatable.")],
@@ -98,7 +104,9 @@ def run(
     continues: Annotated[
         str | None,
         Option(
-            "--continue", metavar="RUN", help="Keep this run's outputs and settings; generate what it lacks."
+            "--continue",
+            metavar="RUN",
+            help="Extend this run: keep its outputs and settings, and run only the cases that it lacks.",
         ),
     ] = None,
     run_flags: RunFlags,
@@ -113,10 +121,15 @@ def run(
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the exact prompt and token counts.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only show the exact prompt and token counts.")
+    ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Have each model, with each adapter and prompt, answer each suite. The same command resumes it.
+    """Run a model on a suite, and score its answers.
+
+    With several models, adapters, prompts or suites, it runs every combination. If it is interrupted, run the
+    same command again to resume.
 
     Example: benchlake run HuggingFaceTB/SmolLM2-135M-Instruct --suite phone-actions/validation --name base
     """

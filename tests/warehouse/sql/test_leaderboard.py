@@ -62,23 +62,13 @@ def test_a_benchmark_is_the_unweighted_mean_of_all_its_categories_or_else_missin
     assert (row["composite"], row["rank"], row["unranked_reason"]) == (None, None, "no speed")
 
 
-def test_a_sealed_benchmark_is_missing_and_the_row_says_why(workspace):
-    classes = ["ambiguous", "out_of_scope", "destructive"]
-    suite = add_suite(workspace, "secret", 3, scenarios=classes, benchmark="unhappy", disclosure="sealed")
-    add_run(workspace, suite, "hidden", [1, 1, 1], label="model")
-    add_row(workspace, "model", bfcl=0.5)
-    (row,) = board_of(workspace).values()
-    assert row["unhappy"] is None
-    assert "run on sealed secret gives no categories" in row["marks"]
-
-
-def test_the_row_also_says_why_where_categories_would_show_the_gold(workspace, cli):
+def test_a_benchmark_has_its_figure_where_its_categories_would_show_the_gold(workspace, cli):
     assert cli("suite", "add", "held", "unhappy", "--disclosure", "outputs").code == 0
     spec = RunSpec("silent", Provenance("predictions"), label="model")
     store_run(workspace, find_suite(workspace, "held"), spec, [])
     add_row(workspace, "model", bfcl=0.5)
     (row,) = board_of(workspace).values()
-    assert row["unhappy"] is None and "run on private held gives no categories" in row["marks"]
+    assert (row["unhappy"], "categories" in row["marks"]) == (0, False)
 
 
 def test_other_hardware_prompts_and_user_simulators_are_ranked_apart(workspace):

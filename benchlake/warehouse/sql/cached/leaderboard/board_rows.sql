@@ -26,13 +26,15 @@ unusable as (
 ),
 
 -- These benchmarks are means of their categories, which a suite that is not open can keep private.
+-- A run of an earlier release recorded no counts for them.
 sealed as (
     select
         runs.label,
         'run on ' || if(min(suites.disclosure) = 'sealed', 'sealed ', 'private ')
         || string_agg(distinct runs.suite, ' and ' order by runs.suite)
-        || ' gives no categories' as mark
+        || ' gives no categories until it is rescored' as mark
     from runs
+    inner join lake_runs on runs.run_id = lake_runs.run_id and lake_runs.scorer_private_categories is null
     inner join suites on runs.suite_id = suites.suite_id
     inner join benchmark_categories as listed on suites.benchmark = listed.benchmark
     anti join scenario_totals as totals on runs.run_id = totals.run_id and totals.scenario is not null

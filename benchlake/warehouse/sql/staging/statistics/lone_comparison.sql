@@ -51,8 +51,7 @@ create macro lone_comparison(baseline, candidate, overlap) as table
         if(
             anytime.p is null,
             tested.caution,
-            'Only the cases of the run made with --until-decided are compared. Stopping at a decision tends '
-            || 'to exaggerate a difference; the interval allows for that.'
+            'Stopping at a decision tends to exaggerate a difference. The interval allows for that.'
         ) as caution,
         sides.baseline_n - tested.n as baseline_unpaired,
         sides.candidate_n - tested.n as candidate_unpaired,
