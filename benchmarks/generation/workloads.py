@@ -96,7 +96,7 @@ WORKLOADS = {
     "mmlu-text": Workload(300, must=2.5, aim=4, task="mmlu_text"),
     "gsm8k-same-shots": Workload(32, must=4, aim=8, task="gsm8k_same_shots"),
     "gsm8k-new-shots": Workload(8, task="gsm8k_new_shots"),
-    "tuned-adapter": Workload(256, must=3, aim=5, requests=tuned_adapter, max_new_tokens=128),
+    "tuned-adapter": Workload(384, must=3, aim=5, requests=tuned_adapter, max_new_tokens=128),
     "shared-prefix": Workload(128, must=5, aim=8, requests=shared_prefix, max_new_tokens=64),
     "mixed-lengths": Workload(128, must=1.5, aim=2.5, requests=mixed_lengths, max_new_tokens=64),
 }

@@ -18,6 +18,8 @@ from benchlake.runners.local.reply import Reply
 Work = TypeVar("Work", Reply, Passage)
 
 MIB = 2**20
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 # What the allocators of Linux, Windows, macOS, CUDA and MPS say.
 _OUT_OF_MEMORY = (
     "out of memory",
@@ -70,6 +72,16 @@ def release_memory() -> None:
 def trim_heap() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from giving a layer's activations back to the system, for the next layer to ask again.
+
+    Those page faults take a tenth of a step. `trim_heap` still gives the memory back.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in ((_M_MMAP_THRESHOLD, 32 * MIB), (_M_TRIM_THRESHOLD, 256 * MIB)):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def finish_within(

@@ -129,6 +129,7 @@ class Session:
                 note(f"{self.files.name} runs on transformers' own generate, because of {reason}.")
             self._readied_for = self.is_adapter_enabled
             budget.release_memory()
+            budget.keep_freed_memory()
         return model
 
     def unload(self) -> None:
@@ -165,6 +166,7 @@ class Session:
         on = "the plain path" if self.why_plain else "the fast engine (--engine plain avoids it)"
         with explained(f"{self.files.name} failed on {on}"):
             budget.finish_within(self._budget, work, attempt)
+        budget.trim_heap()
 
     def _weights(self) -> loading.Model:
         if self._model is None:
