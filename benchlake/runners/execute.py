@@ -49,7 +49,7 @@ def _answered(context: Context, stored: StoredSuite, runner: Runner, options: Ru
     added = [options.prompting.system, options.prompting.append, options.prompting.input_template]
     refuse_private_text(context.lake, added, stored.facts.disclosure, "The system prompt")
     plan = plan_run(context.task(stored.facts.scorer), stored, suite, runner, options)
-    stopping = options.until_decided and Stopping(context, stored, suite, options.until_decided)
+    stopping = Stopping(context, stored, suite, options.until_decided) if options.until_decided else None
     plan = stopping.planned(plan) if stopping else plan
     twins = [] if options.fresh else _twins(context, suite, plan)
     if options.parent:

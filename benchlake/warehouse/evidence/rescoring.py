@@ -58,6 +58,6 @@ def _compare(context: Context, run: StoredRun, suite: Suite, scored: Scored) -> 
     stored = context.lake.read_table(run.entry.require_file(VERDICTS.name))
     facts = [column for column in VERDICTS.columns if column not in ("detail", "passes_with")]
     parts = (["score"], facts, ["passes_with"])
-    found = [parquet.differing_cases(stored, fresh, columns) for columns in parts]
+    score, fact, advice = (parquet.differing_cases(stored, fresh, columns) for columns in parts)
     counts = run.entry.facts["scorer"].get(PRIVATE_CATEGORIES)
-    return Differences(*found, counts is not None and counts != scored.scorer.get(PRIVATE_CATEGORIES))
+    return Differences(score, fact, advice, counts not in (None, scored.scorer.get(PRIVATE_CATEGORIES)))

@@ -19,11 +19,12 @@ create macro group_runs(baselines, candidates, overlap) as table
         checked.place > len(baselines) as is_candidate
     from checked
     inner join present_runs as run on checked.run_id = run.run_id
-    where if(run.is_anytime, error(printf(
-        '''%s'' was made with --until-decided, so it cannot be tested with a group. Extend it first, with '
-        || '`benchlake run --continue`.',
-        run.run_name
-    )), true)
+    where
+        if(run.is_anytime, error(printf(
+            '''%s'' was made with --until-decided, so it cannot be tested with a group. Extend it first, '
+            || 'with `benchlake run --continue`.',
+            run.run_name
+        )), true)
     qualify
         case
             when count(*) over (partition by run.run_id) > 1
