@@ -136,7 +136,10 @@ def record_order(context: Context, stored: StoredSuite, given: Suite) -> None:
     if None in order or order == known:
         return
     if None not in known:
-        warn(f"{stored.name!r} first had its cases in another order, which `import --by-position` keeps to.")
+        # Rows that were added to another split move these cases down the file, and keep their order.
+        in_known_order = [position or 0 for _, position in sorted(zip(known, order, strict=True))]
+        if in_known_order != sorted(in_known_order):
+            warn(f"{stored.name!r} first had its cases in another order, which `import --by-position` uses.")
         return
     with context.lake.transaction():
         files = _write_cases(context, stored.id, prepare_suite(context, given), stored.facts)

@@ -8,7 +8,7 @@ with uses as (
     select run_id, invocation, suite_sha256, created_at, true as is_removed from lake_purges
 ),
 
-hashes as (
+counted_versions as (
     select suite_id, sha256 from lake_suites
     union
     select later.suite_id, earlier.sha256
@@ -25,7 +25,7 @@ select
     max(uses.created_at) as last_used_at,
     lake_suites.suite_id
 from lake_suites
-left join hashes on lake_suites.suite_id = hashes.suite_id
-left join uses on hashes.sha256 = uses.suite_sha256
+left join counted_versions on lake_suites.suite_id = counted_versions.suite_id
+left join uses on counted_versions.sha256 = uses.suite_sha256
 group by lake_suites.suite, lake_suites.suite_id
 order by lake_suites.suite;

@@ -14,6 +14,11 @@ with used as (
     from board_cells
 ),
 
+earlier as (
+    select suite_id from lake_suites
+    where not is_latest
+),
+
 newest as (
     select
         label,
@@ -33,7 +38,7 @@ sources as materialized (
             '; ',
             runs.marks,
             if(
-                runs.suite_id in (select lake_suites.suite_id from lake_suites where not lake_suites.is_latest),
+                runs.suite_id in (select earlier.suite_id from earlier),
                 'on ' || runs.suite || ', an earlier version',
                 null
             ),

@@ -13,13 +13,15 @@ with voters as materialized (
         )
 ),
 
-answered as (
+answered as not materialized (
     select
         voters.*,
         verdict.* exclude (run_id)
     from stored_verdicts as verdict
     inner join voters on verdict.run_id = voters.run_id
-    where verdict.fault is null and verdict.score is not null
+    where
+        verdict.fault is null and verdict.score is not null
+        and not verdict.is_truncated and verdict.is_parsed is distinct from false
 ),
 
 mostly_wrong as materialized (
@@ -53,7 +55,7 @@ wrong as (
             answered.run_id = stored_outputs.run_id
             and answered.case_id = stored_outputs.case_id
             and answered.trial = stored_outputs.trial
-    where not answered.correct and not answered.is_truncated and answered.is_parsed is distinct from false
+    where not answered.correct
 )
 
 select
