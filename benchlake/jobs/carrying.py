@@ -17,6 +17,7 @@ from benchlake.runners.continuation import PARENT, naming_parent
 from benchlake.runners.kept_outputs import kept_outputs
 from benchlake.runners.prompts import Prompting, Prompts, build_prompts
 from benchlake.scoring.likelihood import scored_part
+from benchlake.scoring.outputs import unfinished
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Suite, privacy
 from benchlake.warehouse.context import Context
@@ -74,6 +75,8 @@ def on_latest_version(context: Context, runs: Sequence[StoredRun], *, overlap: b
     is_partial = n_lacking > 0 and all(run.spec.selection is None for run in runs)
     if is_partial:
         note += f" That leaves out {plural(n_lacking, 'changed or new case')}. {_remedy(latest, older[0])}"
+    elif n_lost := max(run.entry.facts["n"] - len(outputs[run.id]) // run.spec.trials for run in runs):
+        note += f" That leaves out {plural(n_lost, 'changed or removed case')}."
     with context.warehouse() as warehouse:
         searches = warehouse.select("prompt_searches", run_id=list(suites))
     tried = {row["run_id"]: {"prompts_tried": row["n_prompts"]} for row in searches if row["n_prompts"] > 1}
@@ -93,7 +96,7 @@ def carry_over(context: Context, latest: StoredSuite) -> list[tuple[StoredRun, S
     runs = [run for run in list_runs(context) if run.entry.is_usable]
     suites = {suite.id: suite.latest_id for suite in context.lake.entries("suite")}
     parents = {run.spec.provenance.details.get(PARENT) for run in runs}
-    found = []
+    found: list[tuple[StoredRun, StoredRun | None]] = []
     for run in runs:
         if suites[run.suite_id] != latest.id or run.id in parents or run.spec.arm or run.spec.selection:
             continue
@@ -134,8 +137,8 @@ def _outputs_on(context: Context, run: StoredRun, latest: StoredSuite) -> list[O
         if (old.facts.rubric, tuple(old.facts.extract)) != (new.facts.rubric, tuple(new.facts.extract)):
             raise _NotCarried("the judge's rubric or rules changed")
         # A changed gold needs the judge again.
-        judged = {output.case_id for output in kept if output.judge}
-        kept = [output for output in kept if output.case_id in judged]
+        waiting = {output.case_id for output in kept if not (output.judge or unfinished(output))}
+        kept = [output for output in kept if output.case_id not in waiting]
     if not kept:
         is_reworded = asked.system_prompt != wanted.system_prompt
         raise _NotCarried(

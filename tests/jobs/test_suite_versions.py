@@ -42,7 +42,9 @@ def api(workspace):
     return Workspace(workspace.root)
 
 
-@pytest.mark.parametrize(("has_ids", "level"), [(True, "sealed"), (False, "open")])
+@pytest.mark.parametrize(
+    ("has_ids", "level"), [pytest.param(True, "sealed", marks=pytest.mark.slow), (False, "open")]
+)
 def test_after_5_golds_change_and_20_cases_are_added_a_rerun_sends_20_requests(cli, add, has_ids, level):
     add(cases(30, has_ids=has_ids), "--disclosure", level)
     with ScriptedServer(lambda call: Reply(repeat(call.text))) as server:
@@ -132,6 +134,7 @@ def test_only_the_split_that_changed_gets_a_version(workspace, add):
     assert rows(workspace, "select suite from suites") == [("quiz/test",), ("quiz/test@v1",), ("quiz/train",)]
 
 
+@pytest.mark.slow
 def test_compare_rescores_with_the_new_gold_and_stores_nothing(workspace, api):
     api.add_suite("quiz", cases())
     api.run(repeat, "quiz", name="right")
@@ -143,12 +146,27 @@ def test_compare_rescores_with_the_new_gold_and_stores_nothing(workspace, api):
     assert files_of(workspace.root / "lake") == before
 
 
+@pytest.mark.slow
 def test_a_new_label_changes_every_default_prompt_so_nothing_is_carried(api):
     labelled = [{"id": i, "input": f"Text {i}", "target": "ab"[i % 2]} for i in range(6)]
     api.add_suite("quiz", labelled, scorer="label")
     runs = [api.run(lambda messages: "a", "quiz", name=name) for name in ("one", "two")]
     api.add_suite("quiz", [*labelled, {"id": 6, "input": "Text 6", "target": "c"}])
     assert "rests on quiz@v1" in api.compare(*runs).summary
+
+
+@pytest.mark.slow
+def test_a_changed_gold_goes_to_the_judge_again_and_not_to_the_model(workspace, cli, api):
+    with ScriptedServer(lambda call: Reply("PASS")) as judge:
+        with (workspace.root / "benchlake.toml").open("a") as config:
+            config.write(f'\n[judge]\nmodel = "scripted"\nendpoint = "{judge.url}"\n')
+        api.add_suite("quiz", cases(8), scorer="judge")
+        first = api.run(repeat, "quiz")
+        api.add_suite("quiz", cases(8, fixed=2))
+        judge.calls.clear()
+        second = api.run(repeat, "quiz", continues=first)
+    assert (len(judge.calls), second.n_correct) == (2, 8)
+    assert api.compare(first, second).n == 6
 
 
 @pytest.mark.slow

@@ -74,7 +74,8 @@ create macro claim_limits(baseline, candidate) as table
                 ),
                 (
                     'training split',
-                    lower(coalesce(split, regexp_extract(suite, '([^/]*?)(@v\d+)?$', 1))) in ('train', 'training'),
+                    lower(coalesce(split, regexp_extract(suite, '([^/]*?)(@v\d+)?$', 1)))
+                    in ('train', 'training'),
                     'Either model may have been trained on these cases.'
                 ),
                 (
