@@ -5,6 +5,7 @@ import pytest
 from benchlake import Workspace
 from benchlake.warehouse.evidence.suites import find_suite, load_suite
 from tests.support.built_site import read_page
+from tests.support.function_runs import run_function
 from tests.support.lakes import rows
 
 LABELS = ["cat", "dog", "owl"]
@@ -34,7 +35,7 @@ def never_owl(text):
 
 def test_failures_are_grouped_and_saved_as_the_same_cases(workspace, cli, api):
     api.add_suite("pets", CASES)
-    run = api.run(never_owl, "pets", name="base")
+    run = run_function(workspace, never_owl, "pets", "base").name
     assert "base fails 4 of 9 cases of pets.\n\nwrong_answer: 3 cases" in cli("failures", "base").out
     grouped = api.failures(run, by="answer").select("group", "n_in_group").unique(maintain_order=True)
     assert grouped.rows() == [("owl → cat", 3), ("dog → unknown_label", 1)]
@@ -52,7 +53,7 @@ def test_failures_are_grouped_and_saved_as_the_same_cases(workspace, cli, api):
 @pytest.mark.parametrize("level", ["outputs", "sealed"])
 def test_private_cases_are_listed_and_saved_only_when_asked_for(workspace, cli, api, level):
     api.add_suite("pets", CASES, disclosure=level)
-    api.run(never_owl, "pets", name="base")
+    run_function(workspace, never_owl, "pets", "base")
     listed = cli("failures", "base", "--by", "answer", "--format", "json").out
     assert len(json.loads(listed)) == 4
     assert "Picture" not in listed and "owl" not in listed
@@ -64,7 +65,7 @@ def test_private_cases_are_listed_and_saved_only_when_asked_for(workspace, cli, 
 
 def test_a_filter_in_sql_is_a_file_of_cases(workspace, cli, api):
     api.add_suite("pets", CASES)
-    api.run(never_owl, "pets", name="base")
+    run_function(workspace, never_owl, "pets", "base")
     query = "from cases where case_id in (select case_id from outcomes where not correct)"
     (workspace.root / "hard.csv").write_text(cli("sql", query, "--format", "csv").out)
     assert cli("suite", "add", "hard", "hard.csv").code == 0
@@ -72,7 +73,7 @@ def test_a_filter_in_sql_is_a_file_of_cases(workspace, cli, api):
     assert [case.canonical() for case in hard] == [pets[place].canonical() for place in (1, 2, 5, 8)]
 
 
-def add_flawed_suite(api, **options):
+def add_flawed_suite(workspace, api, **options):
     test = [
         *CASES,
         {"id": "mislabelled", "input": "A photograph of one barking dog", "target": "cat"},
@@ -85,14 +86,14 @@ def add_flawed_suite(api, **options):
     ]
     api.add_suite("pets", {"test": test, "train": train}, scorer="label", **options)
     for name, model in (("a", animal), ("b", never_owl), ("c", lambda text: never_owl(text).upper())):
-        api.run(model, "pets/test", name=name)
+        run_function(workspace, model, "pets/test", name)
 
 
 SUSPECTS = "select kind, case_id, coalesce(answer, other_case_id), reason from suspect_cases"
 
 
 def test_label_errors_duplicates_and_leaks_are_listed(workspace, api):
-    add_flawed_suite(api)
+    add_flawed_suite(workspace, api)
     # Two of the three runs call each owl a cat, which is too few.
     assert rows(workspace, SUSPECTS) == [
         ("duplicate", "twin", "p0", "same request"),
@@ -104,14 +105,14 @@ def test_label_errors_duplicates_and_leaks_are_listed(workspace, api):
 
 @pytest.mark.slow
 def test_a_sealed_suite_has_suspects_only_in_private(workspace, api):
-    add_flawed_suite(api, disclosure="sealed")
+    add_flawed_suite(workspace, api, disclosure="sealed")
     assert rows(workspace, SUSPECTS) == []
     assert len(rows(workspace, SUSPECTS, private=True)) == 4
 
 
 @pytest.mark.slow
-def test_the_suites_page_leads_to_its_suspects(api):
-    add_flawed_suite(api)
+def test_the_suites_page_leads_to_its_suspects(workspace, api):
+    add_flawed_suite(workspace, api)
     site = api.build()
     page = read_page(site, next(site.glob("results/suites/*/suspects")))
     assert ["mislabelled", "A photograph of one barking dog", "cat", "dog", "3 of 3", "3"] in page.rows
@@ -120,8 +121,8 @@ def test_the_suites_page_leads_to_its_suspects(api):
 
 def test_free_text_answers_agree_whatever_their_letter_case(workspace, api):
     api.add_suite("towns", [{"id": 1, "input": "Capital of Australia?", "target": "Sydney"}], scorer="exact")
-    first = api.run(lambda text: "Canberra.", "towns")
-    api.run(lambda text: "", "towns", continues=first)
+    first = run_function(workspace, lambda text: "Canberra.", "towns", "a")
+    run_function(workspace, lambda text: "", "towns", "a-2", first)
     assert rows(workspace, SUSPECTS) == []
-    api.run(lambda text: " canberra\n", "towns")
+    run_function(workspace, lambda text: " canberra\n", "towns", "b")
     assert [row[:3] for row in rows(workspace, SUSPECTS)] == [("label error", "1", "Canberra.")]

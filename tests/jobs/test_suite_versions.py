@@ -7,6 +7,7 @@ from benchlake import Workspace
 from benchlake.jobs.verify import verify_lake
 from benchlake.warehouse.evidence.suites import find_suite, load_suite
 from tests.support.built_site import read_page
+from tests.support.function_runs import run_function
 from tests.support.lakes import copy_of, files_of, merge, public_text, rows
 from tests.support.scripted_server import Reply, ScriptedServer
 
@@ -137,8 +138,8 @@ def test_only_the_split_that_changed_gets_a_version(workspace, add):
 @pytest.mark.slow
 def test_compare_rescores_with_the_new_gold_and_stores_nothing(workspace, api):
     api.add_suite("quiz", cases())
-    api.run(repeat, "quiz", name="right")
-    api.run(lambda text: str(1000 + int(repeat(text))), "quiz", name="wrong")
+    run_function(workspace, repeat, "quiz", "right")
+    run_function(workspace, lambda text: str(1000 + int(repeat(text))), "quiz", "wrong")
     assert api.compare("wrong", "right").difference == pytest.approx(0.5)
     api.add_suite("quiz", cases(fixed=5))
     before = files_of(workspace.root / "lake")
@@ -172,12 +173,12 @@ def test_a_changed_gold_goes_to_the_judge_again_and_not_to_the_model(workspace, 
 @pytest.mark.slow
 def test_boards_the_gate_reports_and_bundles_keep_versions_apart(workspace, cli, api, tmp_path):
     api.add_suite("quiz", cases())
-    api.run(repeat, "quiz", name="base")
-    api.run(lambda text: "7", "quiz", name="weak")
+    run_function(workspace, repeat, "quiz", "base")
+    run_function(workspace, lambda text: "7", "quiz", "weak")
     with (workspace.root / "benchlake.toml").open("a") as config:
         config.write('\n[[report]]\ntitle = "First"\nbaseline = "weak"\ncandidate = "base"\n')
     api.add_suite("quiz", cases(fixed=5))
-    api.run(repeat, "quiz", name="new")
+    run_function(workspace, repeat, "quiz", "new")
 
     board = (
         "select label, accuracy, rank_group, marks from leaderboard where board = 'accuracy' order by label"
