@@ -7,6 +7,7 @@ import itertools
 import tempfile
 import textwrap
 import typing
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -70,16 +71,20 @@ def cli_page() -> Iterator[str]:
         "or `csv` a command prints every column. The layout of `table` and `markdown` is for people, and may "
         "change."
     )
-    for path, command in commands():
-        if hasattr(command, "commands") and path != "benchlake":
-            continue
+    leaves = {path: one for path, one in commands() if path == "benchlake" or not hasattr(one, "commands")}
+    uses = Counter(_row(parameter) for command in leaves.values() for parameter in command.params)
+    shared = {row[0]: row for row, n in uses.most_common()[::-1] if n > 1 and row[0].startswith("`--")}
+    for path, command in leaves.items():
         words, _, example = inspect.cleandoc(command.help).partition("Example:")
         yield f"## {path}"
-        yield " ".join(words.split())
-        yield f"```console\n$ {' '.join(example.split())}\n```"
-        rows = [(f"`{_usage(parameter)}`", _help(parameter)) for parameter in command.params]
-        if rows:
-            yield _table(("Argument", "Meaning"), rows)
+        yield f"{' '.join(words.split())} Example: `{' '.join(example.split())}`"
+        rows = [_row(parameter) for parameter in command.params]
+        if own := [row for row in rows if row not in shared.values()]:
+            yield "\n".join(f"- {usage}: {meaning}" for usage, meaning in own)
+        if names := [usage.split()[0].strip("`,") for usage, meaning in rows if (usage, meaning) not in own]:
+            yield f"[Shared flags](#shared-flags): `{' '.join(names)}`"
+    yield "## Shared flags"
+    yield "\n".join(f"- {usage}: {meaning}" for usage, meaning in sorted(shared.values()))
 
 
 def configuration_page() -> Iterator[str]:
@@ -104,8 +109,7 @@ def views_page() -> Iterator[str]:
         yield f"## `{relation.name}`"
         if relation.signature != relation.name:
             yield f"`{relation.signature}`"
-        yield relation.description
-        yield "Columns: " + ", ".join(f"`{name}`" for name, _ in columns) + "."
+        yield f"{relation.description} Columns: `{', '.join(name for name, _ in columns)}`."
     yield "## Scalar macros"
     yield _table(
         ("Macro", "Gives"), [(f"`{macro.signature}`", macro.description) for macro in public_macros()]
@@ -121,6 +125,10 @@ def _nested(field: dataclasses.Field[Any]) -> Any:
     return next(
         (kind for kind in (field.type, *typing.get_args(field.type)) if dataclasses.is_dataclass(kind)), None
     )
+
+
+def _row(parameter: Any) -> tuple[str, str]:
+    return f"`{_usage(parameter)}`", _help(parameter)
 
 
 def _usage(parameter: Any) -> str:
