@@ -43,6 +43,7 @@ def pages(build: Build) -> Iterator[Piece]:
                 "evidence": evidence,
                 "format_losses": build.warehouse.of_runs(ids).select("format_losses", run_id=ids),
                 **own,
+                "any_run": build.runs[compared[0].name],
                 "checks": checks_of(build, run_id=ids),
             }
             template = "report.md" if len(ids) == 2 else "report/groups.md"
