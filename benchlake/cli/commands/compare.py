@@ -46,11 +46,12 @@ def compare(
     context: typer.Context,
     baseline: Annotated[str, typer.Argument(help="The run to compare against: a name, id prefix or file.")],
     candidate: Annotated[
-        str, typer.Argument(help="The run in question. Either side can be several seeds: a-1,a-2,a-3.")
+        list[str],
+        typer.Argument(
+            help="The run in question. A side can be several seeds: a-1,a-2,a-3. "
+            "With more candidates, all the runs are ranked."
+        ),
     ],
-    others: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="More runs. All of them are then ranked.")
-    ] = None,
     overlap: Annotated[
         bool,
         typer.Option("--overlap", help="Where coverage differs, compare only the cases both runs share."),
@@ -78,6 +79,7 @@ def compare(
     from benchlake.jobs.ranking import Ranking, rank_runs
     from benchlake.warehouse.context import find_root
 
+    first, *others = candidate
     if others and margin is not None:
         raise BenchlakeError("--margin tests one candidate against one baseline. Name two runs.")
     is_file = os.path.isfile(baseline) or os.path.isfile(baseline.split(",")[0])  # noqa: PTH113 (Path raises on a long text)
@@ -89,18 +91,16 @@ def compare(
         reading = (files.scorer, files.extract or (), parse_mapping(files.mapping or ()))
         matching = (files.by_position, files.missing_as_wrong)
         found = compare_files(
-            FileComparison(
-                baseline, candidate, files.cases, *reading, *matching, margin, metric, others or ()
-            )
+            FileComparison(baseline, first, files.cases, *reading, *matching, margin, metric, others)
         )
     elif files != FileFlags() or (is_file and find_root(context.obj) is None):
         raise BenchlakeError("To compare two files of predictions, name the file of cases with --cases FILE.")
     else:
         workspace = open_context(context)
         found = (
-            rank_runs(workspace, [baseline, candidate, *others], overlap=overlap, metric=metric)
+            rank_runs(workspace, [baseline, *candidate], overlap=overlap, metric=metric)
             if others
-            else compare_runs(workspace, baseline, candidate, overlap=overlap, margin=margin, metric=metric)
+            else compare_runs(workspace, baseline, first, overlap=overlap, margin=margin, metric=metric)
         )
         warn_of_format_losses(workspace, found.run_ids)
     if isinstance(found, Ranking):
