@@ -1,4 +1,4 @@
-"""The refusals that keep a run's denominator whole: repeated, unknown and missing ids."""
+"""Checking that a run has one output for each case and trial: no repeated, unknown or missing id."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

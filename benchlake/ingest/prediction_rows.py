@@ -1,4 +1,4 @@
-"""Rows of a predictions table as outputs, and the refusals that keep the denominator whole."""
+"""Rows of a predictions table as outputs."""
 
 import difflib
 import json
@@ -36,7 +36,7 @@ NO_ID = ""
 
 _FINISH_REASONS = {
     **dict.fromkeys(("stop", "eos", "end_turn", "stop_sequence", "tool_calls", "function_call")),
-    **dict.fromkeys(("length", "max_tokens"), "length"),
+    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length"), "length"),
     "content_filter": "content_filter",
 }
 _NO_TAGS: Mapping[str, str] = {}

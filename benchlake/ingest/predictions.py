@@ -19,7 +19,13 @@ from benchlake.ingest.redaction import redact_name
 from benchlake.ingest.shapes.batch import is_batch_line
 from benchlake.ingest.shapes.case_columns import USUAL_NAMES, CaseColumns
 from benchlake.ingest.shapes.golds import with_plain_golds
-from benchlake.ingest.shapes.model_columns import OUTPUTS, ModelTable, model_tables
+from benchlake.ingest.shapes.model_columns import (
+    OUTPUTS,
+    ModelTable,
+    could_hold_outputs,
+    model_tables,
+    with_output_as_gold,
+)
 from benchlake.ingest.suite_answers import ORIGIN, answers_suite, matched_outputs
 from benchlake.scoring.registry import is_imported
 from benchlake.scoring.verdict import Output
@@ -66,6 +72,8 @@ def runs_from(
     """A run for each model in a table. `suite_name` is for the suite that the table's own gold may make."""
     if not table.first()[1]:
         raise BenchlakeError(f"{table.path} holds no predictions. Each needs an 'output'.")
+    if not options.extra_as_tags and options.mapping.keys().isdisjoint(("output", "target")):
+        table = with_output_as_gold(table)
     models = model_tables(table, options.mapping, options.more_outputs)
     columns = columns_of(models[0].table, options.mapping, beside_outputs=True)
     if options.mapping and models[0].table.first()[1].keys() >= {"id", "target"}:
@@ -118,7 +126,8 @@ def _run_of_stored(
     context: Context, given: Predictions, stored: StoredSuite, spec: RunSpec, options: ImportOptions
 ) -> ImportedRun:
     outputs = given.outputs
-    if given.cases or options.by_position or any(output.case_id == NO_ID for output in outputs):
+    has_more_than_ids = given.cases or any(map(could_hold_outputs, given.extra))
+    if has_more_than_ids or options.by_position or any(output.case_id == NO_ID for output in outputs):
         task = context.task(stored.facts.scorer)
         outputs = matched_outputs(given, load_suite(context, stored), task, options)
     return _run(given.table, stored, load_case_ids(context, stored), outputs, spec, options)

@@ -9,6 +9,7 @@ from benchlake.ingest.disclosure import quoted_ids
 from benchlake.ingest.importer import ImportOptions
 from benchlake.ingest.matching import InputMatcher, ids_by_position
 from benchlake.ingest.prediction_rows import NO_ID, Predictions
+from benchlake.ingest.shapes.model_columns import could_hold_outputs
 from benchlake.scoring.task import Task, plain_gold
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite
@@ -49,7 +50,18 @@ def matched_outputs(given: Predictions, suite: Suite, task: Task, options: Impor
         _check_inputs(given, suite, pairs, options)
     if given.has_gold:
         _check_golds(given, suite, task, pairs, options)
-    return [replace(output, case_id=key) for output, key in zip(given.outputs, ids, strict=True)]
+    outputs = [replace(output, case_id=key) for output, key in zip(given.outputs, ids, strict=True)]
+    other = next(filter(could_hold_outputs, given.extra), None)
+    if other and "output" not in options.mapping and all(_is_gold(o, held.get(o.case_id)) for o in outputs):
+        warn(
+            f"{given.table.path}: every output is its case's gold, word for word. If the model's are in "
+            f"{other!r}, import the file with --map output={other}."
+        )
+    return outputs
+
+
+def _is_gold(output: Output, case: Case | None) -> bool:
+    return case is not None and (output.text or "").strip() == plain_gold(case).strip()
 
 
 def _ids_by_input(given: Predictions, suite: Suite) -> list[str]:

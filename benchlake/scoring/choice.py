@@ -20,7 +20,16 @@ _STATED = re.compile(
     r"[*_:\s\"]*(?:option\s+)?|\A[\s*]*option (?=\w[\s*.]*\Z))|\\boxed\{(?:\\(?:text|textbf|mathrm)\{)?",
     re.MULTILINE,
 )
-_LETTER = re.compile(r"[*_$(\[]*([A-Z])(?![\w'’]|\.\w)(?![*_)\]]*(?:,|/| or| and) ?[*_(\[]*[A-Z]\b)")
+# `A` and `I` are also words, as in "A lot" and "I think".
+_NOT_A_WORD = (
+    r"(?!I(?:['’]| (?:am|believe|can|do|think|will|would))"
+    r"|A (?!(?:and|as|based|because|but|due|for|given|here|in|is|not|since|which)\b)[a-z])"
+)
+_LETTER = re.compile(
+    rf"[*_$(\[]*{_NOT_A_WORD}([A-Z])(?![\w'’]|\.\w)(?![*_)\]]*(?:,|/| or| and) ?[*_(\[]*{_NOT_A_WORD}[A-Z]\b)"
+)
+_LETTER_AND_TEXT = re.compile(r"[*_(\[]*([A-Za-z])(?:[*_]*[)\].:]+| [-\u2013\u2014](?= )| )(.+)")
+_EXPLANATION = re.compile(r"\n[#*_ ]*(?:explanation|reasoning|here['’]s why)\b", re.IGNORECASE)
 _LISTED = re.compile(r"^[ *_]*\(?([A-Z])[*_]*(?:[.:)][*_]*(?:\s|$)|$)", re.MULTILINE)
 
 
@@ -45,7 +54,8 @@ def read_letter(text: str, case: Case) -> str | None:
         found = _LETTER.match(line)
         if letter := _bare(line, case) or (found[1] if found and found[1] in letters_of(case) else None):
             return letter
-    listed = set(_LISTED.findall(text)) & set(letters_of(case))
+    # An explanation often goes through the other options too.
+    listed = set(_LISTED.findall(_EXPLANATION.split(text)[0])) & set(letters_of(case))
     return listed.pop() if len(listed) == 1 and _LISTED.match(text.lstrip()) else None
 
 
@@ -54,10 +64,11 @@ def _bare(text: str, case: Case) -> str | None:
         return found[1].upper()
     if option := find_label(text, tuple(case.choices)):
         return ascii_uppercase[case.choices.index(option)]
-    # A letter with its own option's text, as in `B - Paris`.
-    letter, _, rest = text.strip().partition(" ")
-    option = find_label(rest.removeprefix("- "), tuple(case.choices))
-    return letter if option and letter == ascii_uppercase[case.choices.index(option)] else None
+    # A letter with its own option's text, as in `B - Paris` or `b) Paris`.
+    if found := _LETTER_AND_TEXT.fullmatch(text.strip()):
+        letter, option = found[1].upper(), find_label(found[2], tuple(case.choices))
+        return letter if option and letter == ascii_uppercase[case.choices.index(option)] else None
+    return None
 
 
 def letters_of(case: Case) -> list[str]:

@@ -28,7 +28,11 @@ _BARE = re.compile(
     r"(?:[.:,;!]| ?[-\u2013\u2014] | ?\u2014|\s*$| +(?:because\b|(?-i:\(|[A-Z][a-z ])))",
     re.IGNORECASE | re.MULTILINE,
 )
-_ANSWER = re.compile(r"[\s#*_]*(yes|no)[*_]*(?:[.:!]|,(?! but\b)| - |\s*$)", re.IGNORECASE | re.MULTILINE)
+_ANSWER = re.compile(
+    r"[\s#*_]*(?:(?:answer|verdict)[*_]*:[\s*_]*)?(yes|no)[*_]*"
+    r"(?:[.:!]|(?:,| -(?= )| ?[\u2013\u2014])(?! ?but\b)|\s*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 # Small models answer the question with a sentence. One that goes on, as with "but", is no verdict.
 _SENTENCE = re.compile(
     r"(?:^|[.!]\s+|\b(?:yes|no), )the (?:reply|response) (meets|does meet|does not meet) the rubric(?:\.|$)",

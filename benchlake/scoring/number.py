@@ -1,8 +1,10 @@
 """The `number` scorer: the reply's final number equals the gold's, by value."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from unicodedata import normalize
 
 from benchlake.errors import BenchlakeError
 from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
@@ -16,10 +18,17 @@ _NUMBER = re.compile(
     rf"(?P<sign>(?<![\w)\]}}%-])-)?[$€£¥]?(?<![A-Za-z\d])(?P<top>{_DIGITS}(?:[eE][-+]?\d{{1,3}}(?!\d))?)"
     rf"(?:/(?P<bottom>{_DIGITS}))?"
 )
-_NOTATIONS = (
-    (re.compile(r"\{,\}|,\\!|(?<=\d)(?:\\,|[\u2009\u202f])(?=\d{3})"), ","),
-    (re.compile(r"(?<=\d)(?=\\[dt]?frac)"), " "),
+_NOTATIONS: Sequence[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = (
+    # Dashes that stand for a minus sign. One that follows a word is still no sign: see `_NUMBER`.
+    (re.compile(r"[\u2011\u2013\u2212]"), "-"),
+    # Thousands separators of LaTeX and of typesetting, and then a plain space as one.
+    (re.compile(r"\{,\}|,\\!|(?<=\d)(?:\\,|[\u00a0\u2009\u202f])(?=\d{3})"), ","),
+    (re.compile(r"(?<![\w.,/])\d{1,3}(?: \d{3})+(?![\d/]|,\d)"), lambda number: number[0].replace(" ", "")),
+    # Fractions, brought to the form `2 1/2`.
+    (re.compile(r"(?<=\d)(?=\\[dt]?frac|[¼-¾⅐-⅞])"), " "),
+    (re.compile(r"[¼-¾⅐-⅞]"), lambda part: normalize("NFKC", part[0]).replace("\u2044", "/")),
     (re.compile(r"\\[dt]?frac(?:\{(-?\d+)\}\{(\d+)\}|(\d)(\d))"), r"\1\3/\2\4"),
+    # The exponent of a unit, as in `cm^2`.
     (re.compile(r"\b(?:[cmk]?m|ft|in|units?)\}?\^\{?[23]\b"), ""),
 )
 _MIXED = re.compile(r"(?<![\w.,/])(\d{1,9}) (\d{1,3})/(\d{1,3})(?![\d/]|[.,]\d)")
@@ -44,7 +53,7 @@ def score(case: Case, output: Output, options: Options) -> Verdict:
 
 def final_number(text: str) -> Fraction | None:
     """The number in the last `\\boxed{}` or after the last `####`, or else the last in the text."""
-    text = text[-_LAST_CHARACTERS:].replace("−", "-").replace("\\$", "$")
+    text = text[-_LAST_CHARACTERS:].replace("\\$", "$")
     for pattern, plain in _NOTATIONS:
         text = pattern.sub(plain, text)
     text = _MIXED.sub(_as_one_fraction, text)

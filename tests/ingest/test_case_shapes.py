@@ -75,6 +75,9 @@ def test_two_columns_that_could_be_the_gold_are_not_guessed_between():
     [
         ({"choices": ["Newt", "Mole"], "answer": 1}, 1),
         ({"options": "['Newt' 'Mole']", "answer": "Mole"}, "Mole"),
+        ({"options": ["Newt", "Mole"], "answer": "(B)"}, "(B)"),
+        ({"options": ["Newt", "Mole"], "answer": "B. Mole"}, "B. Mole"),
+        ({"options": ["Newt", "Mole"], "answer": "mole"}, "mole"),
         ({"A": "Newt", "B": "Mole", "C": "", "answer": "B"}, "B"),
         ({"choices": {"text": ["Newt", "Mole"], "label": ["1", "2"]}, "answerKey": "2"}, "B"),
     ],

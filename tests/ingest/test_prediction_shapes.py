@@ -53,6 +53,30 @@ def test_rows_with_no_id_match_by_their_input_in_any_order(workspace, bank, brin
     assert answers(workspace) == {"p": GOLDS}
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda text, gold: {"instruction": text, "input": "", "output": gold, "model_response": "card"},
+        lambda text, gold: {"input": text, "output": gold, "prediction": "card"},
+        lambda text, gold: {"prompt": text, "completion": gold, "response": "card"},
+        lambda text, gold: {"prompt": text, "doc": {"solution": gold}, "prediction": "card"},
+    ],
+)
+def test_a_datasets_own_gold_is_not_taken_for_the_models_output(workspace, bank, bring, row):
+    assert bring([row(*case.values()) for case in CASES]).code == 0
+    assert answers(workspace) == {"p": ["card"] * 4}
+
+
+def test_a_dataset_with_predictions_added_makes_its_own_suite(bring):
+    rows = [{"instruction": c["text"], "output": c["label"], "model_response": "card"} for c in CASES]
+    assert bring(rows, "--format", "json").json[0]["rate"] == 0.25
+
+
+def test_outputs_that_are_all_the_gold_point_to_the_other_column(bank, bring):
+    rows = [{"text": case["text"], "response": case["label"], "llama": "card"} for case in CASES]
+    assert "--map output=llama" in bring(rows).err
+
+
 def test_an_input_that_the_suite_lacks_is_refused(bank, bring):
     refused = bring([{"input": case["text"], "output": "x"} for case in [*CASES, {"text": "Goodbye"}]])
     assert "line 5: 1 of 5 rows match no case" in refused.err

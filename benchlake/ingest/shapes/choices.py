@@ -7,10 +7,13 @@ from benchlake.hashing import Json
 from benchlake.ingest.columns import CellError, is_blank
 from benchlake.ingest.files.tables import Row
 from benchlake.ingest.shapes.literals import json_value, nested
+from benchlake.scoring.label import find_label
 
 _LISTS = ("choices", "options")
 _PREFIXES = ("", "option_", "choice_", "answer_", "option", "choice", "op")
 _NUMBERINGS = (ascii_lowercase, "0123456789", "123456789")
+_LETTER = re.compile(r"[A-Za-z]|\(?[A-Za-z][.):](?: .+)?")
+"""A gold such as `B`, `(B)` or `B. Paris`."""
 
 
 def choice_columns(row: Row, gold: Json) -> list[str]:
@@ -28,8 +31,9 @@ def choice_columns(row: Row, gold: Json) -> list[str]:
         # `benchlake sql` writes a gold as JSON text, in quotes.
         word = str(text if isinstance(text := json_value(gold), str) else gold).strip()
         # Columns named a and b are more often a sum's terms than choices.
-        is_named = re.fullmatch(r"[A-Za-z]" if names[0] == "a" else r"[A-Za-z]|\d\d?", word) is not None
-        if len(texts) > 1 and (is_named or word in labels or (word in texts and names != ["a", "b"])):
+        is_named = _LETTER.fullmatch(word) or (names[0] != "a" and re.fullmatch(r"\d\d?", word))
+        is_text = find_label(word, tuple(texts)) and names != ["a", "b"]
+        if len(texts) > 1 and (is_named or word in labels or is_text):
             return names
     return []
 

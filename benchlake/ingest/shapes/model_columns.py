@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
+from benchlake.console import note
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.ingest.columns import FIELDS, is_blank, mapped, reshaped
@@ -44,6 +45,23 @@ class ModelTable(NamedTuple):
     model: str | None = None
 
 
+def with_output_as_gold(table: Table) -> Table:
+    """Where predictions were added to a dataset of `input` and `output`, that `output` is the gold."""
+    first = table.first()[1]
+    predicted = next((name for name in OUTPUTS if name in first), None)
+    is_dataset = "output" in first and first.keys() & {"input", "instruction"}
+    if not (predicted and is_dataset) or first.keys() & {"target", *chain(*GOLDS)}:
+        return table
+    note(f"{table.path.name}: beside {predicted!r}, 'output' is the gold, and is read as 'expected_output'.")
+    return mapped(table, {"expected_output": "output"})
+
+
+def could_hold_outputs(column: str) -> bool:
+    """Whether a column is named as a model or its outputs are."""
+    is_named = column in (*OUTPUTS, *_REPLIES) or _OUTPUT_WORD.search(column) or _MODEL_WORD.search(column)
+    return bool(is_named) and not _MEASURE_WORD.search(column)
+
+
 def model_tables(table: Table, mapping: Mapping[str, str], more_outputs: Sequence[str]) -> list[ModelTable]:
     if batch.is_batch_line(table.first()[1]):
         table = mapped(reshaped(table, batch.batch_rows), mapping)
@@ -79,13 +97,16 @@ def _output_columns(rows: Sequence[Row]) -> list[str]:
     """The most certain kind of column that the table has: by name, by content, or as the only one left."""
     first = rows[0] if rows else {}
     free = [name for name in first if name not in FIELDS]
-    if within := [f"{name}.{key}" for name in free if (key := _output_key(first[name]))]:
-        return within
+    within = {name: f"{name}.{key}" for name in free if (key := _output_key(first[name]))}
     unknown = [name for name in free if name not in USUAL_NAMES and not _MEASURE_WORD.search(name)]
-    if named := [name for name in unknown if name in OUTPUTS or _OUTPUT_WORD.search(name)]:
-        return named
-    if replies := [name for name in free if name in _REPLIES]:
-        return replies[:1]
+    named = [name for name in unknown if name in OUTPUTS or _OUTPUT_WORD.search(name)]
+    # Beside a `response`, a `completion` is the dataset's gold.
+    replies = [name for name in _REPLIES if name in free][:1]
+    # Several objects are several models. A lone one may be the dataset's row, whose `solution` is the gold.
+    if len(within) > 1 or not (named or replies):
+        named = list(within)
+    if named or replies:
+        return [within.get(name, name) for name in named or replies]
     gold = next(
         (name for names in (["target"], *GOLDS, ["category", "intent"]) for name in names if name in first),
         None,
