@@ -14,11 +14,11 @@ from benchlake.ingest.chat import check_messages, check_tools, split_gold
 from benchlake.ingest.columns import (
     CASE_FIELDS,
     CellError,
+    errors_at_row,
     expected_columns,
     is_blank,
     mapped,
     missing_field,
-    placing_errors,
     read_label,
     reshaped,
 )
@@ -68,7 +68,7 @@ def literal_cases(table: Table, mapping: Mapping[str, str]) -> Sequence[Case]:
 
 def columns_of(table: Table, mapping: Mapping[str, str], *, beside_outputs: bool = False) -> CaseColumns:
     number, row = table.first()
-    with placing_errors(table, number):
+    with errors_at_row(table, number):
         columns = find_case_columns(row, mapping, beside_outputs=beside_outputs)
     if (name := columns.renamed.get("id")) and not beside_outputs:
         ids = [str(row.get(name)) for _, row in table.rows()]

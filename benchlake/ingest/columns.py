@@ -52,7 +52,8 @@ class CellError(Exception):
 
 
 @contextmanager
-def placing_errors(table: Table, number: int) -> Iterator[None]:
+def errors_at_row(table: Table, number: int) -> Iterator[None]:
+    """Add the file and the line to any `CellError`."""
     try:
         yield
     except CellError as error:
@@ -64,7 +65,7 @@ def reshaped(table: Table, reshape: Callable[[Row], Iterable[Row]]) -> Table:
 
     def rows() -> Iterator[tuple[int, Row]]:
         for number, row in table.rows():
-            with placing_errors(table, number):
+            with errors_at_row(table, number):
                 new_rows = [(number, new) for new in reshape(row)]
             yield from new_rows
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError
-from benchlake.ingest.columns import CellError, is_blank, read_count, read_label
+from benchlake.ingest.columns import errors_at_row, is_blank, read_count, read_label
 from benchlake.ingest.files.tables import open_table
 
 _SCORES = {
@@ -22,11 +22,9 @@ def read_labels(path: Path, outputs: Collection[tuple[str, int]]) -> dict[tuple[
         label = "" if is_blank(row.get("label")) else str(row["label"]).strip()
         if not label:
             continue
-        try:
+        with errors_at_row(table, number):
             case_id = read_label(row.get("id", row.get("case_id")), "id") or ""
             trial = read_count(row.get("trial"), "trial")
-        except CellError as error:
-            raise BenchlakeError(f"{table.place(number)}: {error}.") from None
         if trial is None and has_trials:
             raise BenchlakeError(f"{table.place(number)}: the run has several trials, so give the 'trial'.")
         score = _SCORES.get(label.lower())

@@ -15,9 +15,9 @@ from benchlake.ingest.columns import (
     NO_VALUE,
     PREDICTION_FIELDS,
     CellError,
+    errors_at_row,
     is_blank,
     missing_field,
-    placing_errors,
     read_count,
     read_flag,
     read_label,
@@ -63,7 +63,7 @@ def read_predictions(model: ModelTable, columns: CaseColumns, options: ImportOpt
     """Other columns never become tags of the cases: they differ between runs, and so would the suite."""
     table = model.table
     number, first = table.first()
-    with placing_errors(table, number):
+    with errors_at_row(table, number):
         shaped = columns.reshape(first)
     has_inputs, has_gold = not shaped.keys().isdisjoint(("input", "messages")), "target" in shaped
     known = {*PREDICTION_FIELDS, *ALIASES, *model.unread}

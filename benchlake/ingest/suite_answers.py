@@ -83,13 +83,13 @@ def _check_inputs(
     """Row numbers used as ids pair each output with another case's gold, and nothing else would show it."""
     matcher = InputMatcher(suite.cases)
     others = ((held, matcher.candidates(case)) for held, case in pairs if held.messages != case.messages)
-    if astray := [held.id for held, found in others if found and all(each.id != held.id for each in found)]:
+    if wrong := [held.id for held, found in others if found and all(each.id != held.id for each in found)]:
         how = "position" if options.by_position else "id"
         problem = (
-            f"{given.table.path}: matched by {how}, {len(astray):,} of {len(pairs):,} rows have the input of "
-            f"another case of {suite.name!r}{quoted_ids(astray, suite.facts.disclosure)}."
+            f"{given.table.path}: matched by {how}, {len(wrong):,} of {len(pairs):,} rows have the input of "
+            f"another case of {suite.name!r}{quoted_ids(wrong, suite.facts.disclosure)}."
         )
-        if len(astray) > _TOLERATED * len(pairs):
+        if len(wrong) > _TOLERATED * len(pairs):
             remedy = "Leave out --by-position" if options.by_position else "Remove the ids"
             raise BenchlakeError(f"{problem} {remedy}, so that rows are matched by their input.")
         warn(problem)
@@ -126,5 +126,5 @@ def _is_same_gold(task: Task, held: Case, given: Case) -> bool:
             return True
     except BenchlakeError:
         pass
-    is_free = not task.is_imported and not task.source_sha256 and not task.judge_messages
-    return is_free and task.score(held, Output(held.id, plain_gold(given)), {}).score == 1
+    is_built_in = not task.is_imported and not task.source_sha256 and not task.judge_messages
+    return is_built_in and task.score(held, Output(held.id, plain_gold(given)), {}).score == 1

@@ -9,7 +9,7 @@ from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
 from benchlake.scoring.label import find_label
 from benchlake.scoring.likelihood import likeliest, require_choices, scored_part, scoring_of
-from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
+from benchlake.scoring.outputs import answer_text, gold_answer, unfinished
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case, Message
@@ -78,7 +78,7 @@ def letters_of(case: Case) -> list[str]:
 
 def complete(cases: Sequence[Case]) -> Sequence[Case]:
     """Decide from all the targets whether they are letters, texts or positions: `A` or `2` is ambiguous."""
-    golds = [scalar_gold(case, "choice") for case in cases]
+    golds = [gold_answer(case, "choice") for case in cases]
     pairs = list(zip(cases, golds, strict=True))
     if all(gold.upper() in letters_of(case) for case, gold in pairs):
         return [replace(case, target=gold.upper()) for case, gold in pairs]
@@ -101,7 +101,7 @@ def prepare(case: Case) -> Case:
         raise BenchlakeError(
             f"Case {case.id!r} has {len(case.choices)} choices. Give it 2 to 26, or use --scorer label."
         )
-    if (letter := _bare(scalar_gold(case, "choice"), case)) is None:
+    if (letter := _bare(gold_answer(case, "choice"), case)) is None:
         raise BenchlakeError(
             f"The target of case {case.id!r} is neither the letter nor the text of one of its choices."
         )

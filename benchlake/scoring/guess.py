@@ -61,9 +61,9 @@ def _guess_from_text(golds: Sequence[str], prompts: Sequence[str]) -> Guess:
     as_label = Guess("label", f"the {len(golds):,} targets are only {len(labels):,} different values")
     # A leading zero marks a code, such as a postcode, in which 007 is not 7.
     if all(map(is_numeric, distinct)) and not any(re.match(r"0\d", gold) for gold in distinct):
-        # Class numbers run from 0 or 1 with no gap, as the answers to small sums may.
+        # Class numbers run from 0 or 1 with no gap, as the answers to easy arithmetic may.
         are_classes = any(labels == set(map(str, range(n, n + len(labels)))) for n in (-1, 0, 1))
-        if repeats and are_classes and not _most(map(_is_sum, prompts)):
+        if repeats and are_classes and not _most(map(_asks_for_a_number, prompts)):
             return as_label
         return Guess("number", "every target is a number, or ends by stating one")
     if repeats and all(len(gold.split()) <= 6 and "\n" not in gold for gold in distinct):
@@ -77,12 +77,12 @@ def _are_labels(cases: Sequence[Case]) -> bool:
     return all(case.target in case.choices for case in cases)
 
 
-def _is_sum(prompt: str) -> bool:
+def _asks_for_a_number(prompt: str) -> bool:
     return bool(re.search(r"\d", prompt) and _ASKS_FOR_A_NUMBER.search(prompt))
 
 
 def _are_tags(golds: Sequence[Json]) -> bool:
-    """Several labels a case, all of which are wanted: the same few recur, in different company."""
+    """Several labels a case, all of which are wanted: a few labels recur in many combinations."""
     sets = [frozenset(gold) for gold in golds if isinstance(gold, list)]
     items = frozenset().union(*sets)
     return 2 * len(items) <= sum(map(len, sets)) and sum(map(len, set(sets))) > 1.2 * len(items)

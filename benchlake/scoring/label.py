@@ -10,7 +10,7 @@ from dataclasses import replace
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.scoring.likelihood import likeliest, scored_part, scoring_of
-from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
+from benchlake.scoring.outputs import answer_text, gold_answer, unfinished
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
 from benchlake.suites.case import Case, Suite
@@ -57,7 +57,7 @@ def complete(cases: Sequence[Case]) -> Sequence[Case]:
     """Give the set of all golds to each case that lists no labels of its own."""
     if all(case.choices for case in cases):
         return cases
-    golds = Counter(scalar_gold(case, "label") for case in cases)
+    golds = Counter(gold_answer(case, "label") for case in cases)
     usual: dict[str, str] = {}
     for gold in sorted(golds, key=lambda gold: (-golds[gold], len(gold), gold)):
         usual.setdefault(loose_form(gold), gold)
@@ -73,7 +73,7 @@ def complete(cases: Sequence[Case]) -> Sequence[Case]:
 
 
 def prepare(case: Case) -> Case:
-    gold = find_label(scalar_gold(case, "label"), tuple(case.choices))
+    gold = find_label(gold_answer(case, "label"), tuple(case.choices))
     if gold is None:
         raise BenchlakeError(f"The target of case {case.id!r} is not among its choices. Mend one of them.")
     return replace(case, target=gold, scenario=case.scenario or gold)

@@ -9,7 +9,7 @@ from benchlake.scoring.verdict import MetricValue, Options, Output, Verdict
 from benchlake.suites.case import Case
 
 SCORED_BY = "likelihood of the "
-"""Starts a run's scorer option `metric`. Runs compare only where that option is equal."""
+"""The prefix of the scorer option `metric` in a `--likelihood` run. Runs compare only where it is equal."""
 
 
 def scoring_of(texts: Sequence[str]) -> Question:

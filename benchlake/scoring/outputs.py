@@ -49,6 +49,12 @@ def scalar_gold(case: Case, scorer: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def gold_answer(case: Case, scorer: str) -> str:
+    """The gold without a reasoning block, which training data often has and a reply loses before scoring."""
+    gold = scalar_gold(case, scorer)
+    return without_reasoning(gold) or gold
+
+
 def read_object(output: Output) -> tuple[dict[str, Json] | None, str | None]:
     """The output as a strict JSON object, or else None and the reason in a sentence."""
     if output.fault:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json
-from benchlake.scoring.outputs import answer_text, scalar_gold, unfinished
+from benchlake.scoring.outputs import answer_text, gold_answer, unfinished
 from benchlake.scoring.strict_json import NotJson, parse_json
 from benchlake.scoring.task import Task
 from benchlake.scoring.verdict import Options, Output, Verdict
@@ -55,7 +55,7 @@ def prepare(case: Case) -> Case:
             target = parse_json(target)
     if isinstance(target, dict) and isinstance(target.get("text"), list):  # SQuAD's `answers`.
         target = target["text"]
-    answers = list(dict.fromkeys(scalar_gold(replace(case, target=one), "text") for one in _accepted(target)))
+    answers = list(dict.fromkeys(gold_answer(replace(case, target=one), "text") for one in _accepted(target)))
     if not answers:
         raise BenchlakeError(
             f"Case {case.id!r} lists no accepted answer, so nothing could pass. Give it one."

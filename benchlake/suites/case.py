@@ -62,8 +62,8 @@ class SuiteFacts:
     details: Mapping[str, str] = field(default_factory=dict)
     """Further facts for pages and views, such as a benchmark's `version` or `domain`."""
     slices: Sequence[str] | None = None
-    """The tags, and perhaps `scenario`, that are public at the level `outputs`. Storing a suite settles
-    them. They are None in a record from before they were chosen, when all were public."""
+    """The tags, and perhaps `scenario`, that are public at the level `outputs`. They are fixed when the
+    suite is stored. None in a record from a release in which all of them were public."""
     extract: Sequence[str] = ()
     """The rules that take the answer out of a reply before it is scored."""
     rubric: str | None = None

@@ -21,9 +21,9 @@ from benchlake.hashing import Json
 from benchlake.suites.case import Case
 from benchlake.suites.requests import (
     CHOICE_LINE,
-    Reading,
+    RequestForm,
     plain_lines,
-    readings_of,
+    request_forms,
     set_off_parts,
     strings_in,
 )
@@ -39,7 +39,7 @@ class Quote(NamedTuple):
 
 
 class _Match(NamedTuple):
-    reading: Reading
+    form: RequestForm
     is_set_off: bool
     has_gold: bool
     end: int
@@ -49,12 +49,12 @@ class RequestIndex:
     """The requests of some suites. A search takes time in proportion to the text, not to the suites."""
 
     def __init__(self, suites: Iterable[Sequence[Case]]) -> None:
-        self._readings: dict[str, list[Reading]] = defaultdict(list)
+        self._forms: dict[str, list[RequestForm]] = defaultdict(list)
         for number, cases in enumerate(suites):
-            for key, reading in readings_of(number, cases):
-                self._readings[key].append(reading)
-        self._keys = sorted(f"{key} " for key in self._readings if key.count(" ") >= 2)
-        self._has_tiny_keys = len(self._keys) < len(self._readings)
+            for key, form in request_forms(number, cases):
+                self._forms[key].append(form)
+        self._keys = sorted(f"{key} " for key in self._forms if key.count(" ") >= 2)
+        self._has_tiny_keys = len(self._keys) < len(self._forms)
         self._anchors = {tuple(key.split(" ", 3)[:3]) for key in self._keys}
         """The first three words of each key. A key with fewer is found only where it is set off."""
         self._longest = max(map(len, self._keys), default=0)
@@ -65,22 +65,24 @@ class RequestIndex:
 
     def search(self, texts: Iterable[Json], *, only_long: bool = False) -> list[Quote]:
         """Each text is a string, or any JSON value that holds strings, such as a list of messages."""
-        strong, weak, n_texts = self.graded(texts, only_long=only_long)
+        strong, weak, n_texts = self.strong_and_weak(texts, only_long=only_long)
         is_systematic = (
             len({quote.text for quote in strong | weak}) * 2 > n_texts
             and len({quote[1:] for quote in strong | weak}) >= _FEWEST_WEAK_MATCHES
         )
         return sorted(strong | weak if is_systematic else strong)
 
-    def graded(self, texts: Iterable[Json], *, only_long: bool = False) -> tuple[set[Quote], set[Quote], int]:
+    def strong_and_weak(
+        self, texts: Iterable[Json], *, only_long: bool = False
+    ) -> tuple[set[Quote], set[Quote], int]:
         """The matches that count on their own, the weaker ones, and the number of texts."""
         strong: set[Quote] = set()
         weak: set[Quote] = set()
         n_texts = 0
         for n_texts, text in enumerate(texts, 1):
-            for reading, is_set_off, has_gold, _ in self._matches(text, finds_parts=not only_long):
-                quote = Quote(n_texts - 1, reading.suite, reading.case_id)
-                if reading.is_long or (is_set_off and (has_gold or not reading.is_short)):
+            for form, is_set_off, has_gold, _ in self._matches(text, finds_parts=not only_long):
+                quote = Quote(n_texts - 1, form.suite, form.case_id)
+                if form.is_long or (is_set_off and (has_gold or not form.is_short)):
                     strong.add(quote)
                 elif is_set_off or has_gold:
                     weak.add(quote)
@@ -89,9 +91,9 @@ class RequestIndex:
     def asked_in(self, prompt: Json) -> set[str]:
         """The ids of the cases that a prompt asks: it ends with them, where worked examples come first."""
         matches = self._matches(prompt, finds_parts=True)
-        ranked = [((match.end, sum(map(len, match.reading.lines))), match.reading) for match in matches]
+        ranked = [((match.end, sum(map(len, match.form.lines))), match.form) for match in matches]
         best = max((rank for rank, _ in ranked), default=None)
-        return {reading.case_id for rank, reading in ranked if rank == best}
+        return {form.case_id for rank, form in ranked if rank == best}
 
     def _matches(self, text: Json, *, finds_parts: bool) -> Iterator[_Match]:
         strings = list(strings_in(text))
@@ -99,15 +101,15 @@ class RequestIndex:
         keys = set(self._keys_in(whole))
         needs_parts = finds_parts and (keys or self._has_tiny_keys)
         parts = {part for string in strings for part in set_off_parts(string)} if needs_parts else set()
-        for key in keys | (parts & self._readings.keys()):
-            for reading in self._readings[key]:
-                if reading.lacks_choices and not reading.is_long and any(map(CHOICE_LINE.search, strings)):
+        for key in keys | (parts & self._forms.keys()):
+            for form in self._forms[key]:
+                if form.lacks_choices and not form.is_long and any(map(CHOICE_LINE.search, strings)):
                     continue
-                starts = [whole.rfind(f" {line} ") for line in reading.lines]
+                starts = [whole.rfind(f" {line} ") for line in form.lines]
                 if min(starts) >= 0:
-                    end = max(start + len(line) for start, line in zip(starts, reading.lines, strict=True))
-                    has_gold = reading.gold not in ("", key) and reading.gold in parts
-                    yield _Match(reading, key in parts, has_gold, end)
+                    end = max(start + len(line) for start, line in zip(starts, form.lines, strict=True))
+                    has_gold = form.gold not in ("", key) and form.gold in parts
+                    yield _Match(form, key in parts, has_gold, end)
 
     def _keys_in(self, text: str) -> Iterator[str]:
         words = text.split()

@@ -28,7 +28,7 @@ _WRAPPING = re.compile(rf"^(?:{_TAG}|[#\s])*(?:[A-Za-z]+(?: [A-Za-z]+)?:(?!\S))?
 CHOICE_LINE = re.compile(r"^[ \t]*\(?[A-Z][.)][ \t]+(.+)", re.MULTILINE)
 
 
-class Reading(NamedTuple):
+class RequestForm(NamedTuple):
     """One form in which a case can be recognised. Its lines and gold are `plain_words`."""
 
     suite: int
@@ -66,8 +66,8 @@ def plain_words(text: str) -> str:
     return " ".join(_ONE_CHARACTER_WORD.sub(r" \g<0> ", folded).split())
 
 
-def readings_of(suite: int, cases: Sequence[Case]) -> Iterator[tuple[str, Reading]]:
-    """Each reading under its key, the line by which it is looked up."""
+def request_forms(suite: int, cases: Sequence[Case]) -> Iterator[tuple[str, RequestForm]]:
+    """Each form under its key, the line by which it is looked up."""
     turns = [_turns(case, ("user",)) for case in cases]
     if len(set(turns)) == 1 < len(cases):
         # Every case asks the same, so what tells them apart stands in the other messages.
@@ -91,14 +91,14 @@ def readings_of(suite: int, cases: Sequence[Case]) -> Iterator[tuple[str, Readin
         gold, core = plain_words(_gold_text(case)), cores[lines]
         whole, own = (*lines, *choices), _size(line for line in core if counts[line] <= 1)
         is_long = own + _size(choices) >= LONG_BYTES
-        yield key(lines), Reading(suite, case.id, whole, gold, _size(whole) < SHORT_BYTES, is_long)
+        yield key(lines), RequestForm(suite, case.id, whole, gold, _size(whole) < SHORT_BYTES, is_long)
         if core != whole and _size(core) >= SHORT_BYTES:
-            yield key(core), Reading(suite, case.id, core, gold, False, own >= LONG_BYTES, bool(choices))
+            yield key(core), RequestForm(suite, case.id, core, gold, False, own >= LONG_BYTES, bool(choices))
         elif choices and _size(lines) >= SHORT_BYTES:
-            yield key(lines), Reading(suite, case.id, lines, gold, False, own >= LONG_BYTES, True)
+            yield key(lines), RequestForm(suite, case.id, lines, gold, False, own >= LONG_BYTES, True)
         for field in values:
             if field_counts[field] == 1 and (size := _size(field)) >= SHORT_BYTES:
-                yield key(field), Reading(suite, case.id, field, gold, False, size >= LONG_BYTES)
+                yield key(field), RequestForm(suite, case.id, field, gold, False, size >= LONG_BYTES)
 
 
 def _listed(case: Case) -> tuple[str, ...]:

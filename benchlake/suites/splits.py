@@ -65,7 +65,7 @@ def find_leakage(suites: Sequence[Suite], others: Sequence[Suite] = ()) -> list[
                 f"{'shares' if len(ids) == 1 else 'share'} {shared} {first.name}"
                 + ("." if is_sealed else f": {first_few(ids, 3)}.")
             )
-            if key is _request and 0 < (n_same := len(_sharing(first, second, _same_letters))) < len(ids):
+            if key is _request and 0 < (n_same := len(_sharing(first, second, _folded_request))) < len(ids):
                 finding += f" In {n_same:,} of these the text is the same, apart from letter case."
             findings.append(finding)
     return findings
@@ -129,7 +129,7 @@ def _as_before(
         for case in group:
             splits[kept.get(case.id) or shared or places[case.id]].append(case)
     if any(places[case_id] != split for case_id, split in kept.items()) and not lacking:
-        note("The cases of the earlier version stay in their splits, so only new cases were dealt out.")
+        note("The cases of the earlier version stay in their splits, and only the new cases were split.")
     return splits
 
 
@@ -146,7 +146,7 @@ def _by_family(cases: Sequence[Case], fractions: Mapping[str, float], seed: str)
 
 
 def _by_gold(cases: Sequence[Case], fractions: Mapping[str, float], seed: str) -> dict[str, list[Case]]:
-    """Deal out the cases one gold after another, each to the split that is furthest below its share.
+    """A stratified split: take the cases gold by gold, and give each to the split furthest below its share.
 
     Every label then has its share of each split, and golds that never repeat are split at random.
     """
@@ -171,7 +171,7 @@ def _inseparable(cases: Sequence[Case]) -> list[list[Case]]:
             case_id = leaders[case_id]
         return case_id
 
-    quotes, _, _ = RequestIndex([cases]).graded(map(case_text, cases))
+    quotes, _, _ = RequestIndex([cases]).strong_and_weak(map(case_text, cases))
     links = [(cases[quote.text].id, quote.case_id) for quote in quotes]
     firsts: dict[tuple[str, str], str] = {}
     for case in cases:
@@ -185,12 +185,12 @@ def _inseparable(cases: Sequence[Case]) -> list[list[Case]]:
     return list(groups.values())
 
 
-def _same_letters(case: Case) -> str:
+def _folded_request(case: Case) -> str:
     contents = [message.get("content") for message in case.messages if message.get("role") == "user"]
     text = " ".join(content if isinstance(content, str) else canonical_json(content) for content in contents)
     return text.strip().casefold()
 
 
 def _request(case: Case) -> str:
-    words = _WORD.findall(unicodedata.normalize("NFKC", _same_letters(case)))
+    words = _WORD.findall(unicodedata.normalize("NFKC", _folded_request(case)))
     return sha256_text(" ".join(words) or canonical_json(case.messages or case.id))

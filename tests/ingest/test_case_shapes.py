@@ -29,6 +29,7 @@ def read(*rows):
         ({"prompt": "Hi", "completion": "Ho"}, [user("Hi")], "Ho"),
         ({"prompt": [user("Hi")], "completion": [assistant("Ho")]}, [user("Hi")], "Ho"),
         ({"messages": [{"role": "Human ", "content": "Hi"}, assistant("Ho")]}, [user("Hi")], "Ho"),
+        ({"story": "Ann waved.", "question": "Who?", "answer": "Ann"}, [user("Ann waved.\n\nWho?")], "Ann"),
         ({"Text": "Hi", "Label": 1}, [user("Hi")], 1),
         ({"text": "Hi", "label": 1, "label_text": "kind"}, [user("Hi")], "kind"),
         ({"question": "Hi", "answer": "Ho", "category": "chat"}, [user("Hi")], "Ho"),

@@ -225,6 +225,11 @@ def test_a_truncated_reply_is_wrong_and_the_gold_as_written_is_right(task, gold)
     assert verdict(task, [gold], task.gold_text(case), finish_reason="length").failure == "truncated"
 
 
+@pytest.mark.parametrize(("task", "gold"), TASKS, ids=[task.name for task, _ in TASKS])
+def test_reasoning_in_a_gold_is_set_aside_as_in_a_reply(task, gold):
+    assert verdict(task, [f"<think>\nMaybe 7.\n</think>\n\n{gold}"], gold).score == 1
+
+
 @given(
     st.text(st.sampled_from("019٣²,./-−e$ \n#{}AB)*\ud800"), max_size=30),
     st.sampled_from([1, 300]),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchlake.errors import BenchlakeError
-from benchlake.ingest.columns import NO_VALUE, CellError, placing_errors, read_number
+from benchlake.ingest.columns import NO_VALUE, CellError, errors_at_row, read_number
 from benchlake.ingest.files.tables import open_table
 from benchlake.warehouse.evidence.figures import Figure
 
@@ -28,7 +28,7 @@ def read_figures(path: Path) -> Iterator[Figure]:
                 "'Overall Acc'. Leave out --from, so that the format is detected."
             )
         for name in metrics:
-            with placing_errors(table, number):
+            with errors_at_row(table, number):
                 if (value := _percent(str(row[name]).strip(), name)) is not None:
                     yield Figure(
                         "BFCL leaderboard",

@@ -15,7 +15,7 @@ from benchlake.console import note, warn
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.hashing import Json
 from benchlake.ingest.lm_eval import PREFIX, TaskChoice
-from benchlake.ingest.lm_eval.trial import headline_of
+from benchlake.ingest.lm_eval.headline import headline_of
 from benchlake.scoring.lm_eval import require_lm_eval
 from benchlake.scoring.lm_eval.frozen import Frozen, Rules, frozen_of, metric_name
 from benchlake.scoring.lm_eval.task_code import TaskCode

@@ -20,23 +20,14 @@ _INPUTS = (
 _JOINED = {
     ("instruction", "input"): "{}\n\n{}",
     ("instruction", "context"): "{}\n\n{}",
-    ("context", "question"): "{}\n\n{}",
-    ("passage", "question"): "{}\n\n{}",
+    **{(text, "question"): "{}\n\n{}" for text in ("context", "passage", "paragraph", "story", "article")},
     ("premise", "hypothesis"): "Premise: {}\nHypothesis: {}",
     ("sentence1", "sentence2"): "Sentence 1: {}\nSentence 2: {}",
 }
 _ANSWERS = (
     *("answer", "answers", "gold", "gold_answer", "ideal", "expected", "expected_output", "expected_answer"),
-    *(
-        "reference",
-        "references",
-        "ground_truth",
-        "correct_answer",
-        "answerkey",
-        "answer_key",
-        "targets",
-        "y_true",
-    ),
+    *("reference", "references", "ground_truth", "correct_answer", "answerkey", "answer_key", "targets"),
+    "y_true",
 )
 GOLDS = (_ANSWERS, ("label_text", "label_name"), ("label", "labels", "gold_label", "true_label"))
 _REPLIES = (("completion", "output", "response"), ("solution", "summary", "translation"))
@@ -63,7 +54,7 @@ class CaseColumns:
 
     @property
     def sources(self) -> dict[str, Sequence[str]]:
-        """The columns of each field that has not its own name."""
+        """For each field that is read from columns of another name, those columns."""
         found = {
             "input": self.joined,
             **{name: [column] for name, column in self.renamed.items()},

@@ -41,7 +41,7 @@ class ModelTable(NamedTuple):
     column: str | None = None
     """The column of outputs, where the user did not name it and it is not `output`."""
     unread: Sequence[str] = ()
-    """Columns that its shape accounts for, and that are not extra."""
+    """Columns that belong to the file's format or to another model, and so are not reported as left out."""
     model: str | None = None
 
 

@@ -43,7 +43,7 @@ def score_run(code: TaskCode, pairs: Sequence[tuple[Case, Output]]) -> list[Verd
                 "install what the task needs, or mend its code, and run the command again."
             ) from error
         verdicts |= dict(zip(own, scored, strict=True))
-    return _settled([verdicts[place] for place in range(len(pairs))])
+    return _with_one_kind_per_metric([verdicts[place] for place in range(len(pairs))])
 
 
 def responses_of(rules: Rules, output: Output) -> list[Any] | None:
@@ -119,8 +119,8 @@ def _verdict(rules: Rules, output: Output, values: list[MetricValue], detail: st
     return Verdict(headline.value, failure, detail=detail, metrics=values)
 
 
-def _settled(verdicts: list[Verdict]) -> list[Verdict]:
-    """Give each metric one kind throughout the run. The run has a rate only if every case has a score."""
+def _with_one_kind_per_metric(verdicts: list[Verdict]) -> list[Verdict]:
+    """A metric keeps one kind throughout the run. The run has a rate only if every case has a score."""
     values = defaultdict(list)
     for each in (each for verdict in verdicts for each in verdict.metrics):
         values[each.metric].append(each)

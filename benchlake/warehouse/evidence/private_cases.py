@@ -76,7 +76,7 @@ class PrivateCases:
 
     def beside(self, public: Sequence[Case], only_suite: int | None = None) -> "PrivateCases":
         """These cases, without those whose requests `public` shows."""
-        strong, weak, _ = self._index.graded(map(case_text, public))
+        strong, weak, _ = self._index.strong_and_weak(map(case_text, public))
         quotes = (*strong, *weak, *self._same_golds(public))
         rest = copy.copy(self)
         rest._shown |= {(each.suite, each.case_id) for each in quotes if only_suite in (None, each.suite)}

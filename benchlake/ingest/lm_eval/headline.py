@@ -1,4 +1,7 @@
-"""Scores one case with made-up responses, by the live task and by its frozen copy, before any model runs."""
+"""Finding a task's main metric by scoring one case with made-up responses.
+
+The live task and its frozen copy both score it, and a task on which they disagree is refused.
+"""
 
 import copy
 from typing import Any
