@@ -31,9 +31,15 @@ def seeded(tmp_path_factory):
     workspace = init_workspace(tmp_path_factory.mktemp("seeds"))
     suite = add_suite(workspace, n=N, scenarios=["early"] * 200 + ["late"] * 200)
     for name, right in RIGHT.items():
-        facts = Provenance("predictions", model=name[0], recipe={"seed": int(name[-1])})
+        facts = Provenance(
+            "predictions",
+            model=name[0],
+            recipe={"seed": int(name[-1]), "base_weights_sha256": "0" * 64, "steps": ord(name[0])},
+        )
         add_run(workspace, suite, name, first(right), provenance=facts, label=name[0])
-    for name, right in {"base": 200, "x,y": 200, "same-1": 230, "same-2": 230}.items():
+    trained_base = Provenance("local", weights_sha256="0" * 64, recipe={"seed": 0})
+    add_run(workspace, suite, "base", first(200), provenance=trained_base)
+    for name, right in {"x,y": 200, "same-1": 230, "same-2": 230}.items():
         add_run(workspace, suite, name, first(right))
     add_run(workspace, suite, "part", first(100, 150), selection="the first 150")
     return workspace
@@ -62,7 +68,7 @@ def test_seeds_that_agree_give_the_figures_of_one_run_and_ask_for_cases(seeded):
     assert "base counts as a fixed model" in group["caution"]
 
 
-def test_a_lone_trained_run_is_taken_to_vary_like_the_other_side(seeded):
+def test_a_lone_trained_run_varies_like_the_other_side_unless_it_is_their_base(seeded):
     fixed, trained = (compare_runs(seeded, side, B).row for side in ("base", "a-1"))
     assert fixed["difference"] == trained["difference"]
     # The variances are s²/3 and s²/3 + s².

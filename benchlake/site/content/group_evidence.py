@@ -71,8 +71,8 @@ def gather_groups(
         commands=["benchlake verify", f"benchlake compare {shlex.join(names)}", sql_command(compared.sql)],
     )
     slices = select("group_slices", *groups)
-    if len(slices) > SLICES_IN_DIMENSION:
+    if is_cut := len(slices) > SLICES_IN_DIMENSION:
         slices = replace(slices, rows=most_changed(slices.rows))
     others = [row["metric"] for row in select("gate_metric_names", ids[1][:1]) if row["metric"] != "accuracy"]
     metrics = {metric: select("group_comparison", *groups, False, metric) for metric in others[:6]}
-    return evidence, {"candidates": candidates, "slices": slices, "metrics": metrics}
+    return evidence, {"candidates": candidates, "slices": slices, "is_cut": is_cut, "metrics": metrics}

@@ -35,13 +35,17 @@ def find_side(catalogue: Catalogue, side: Side) -> list[Entry]:
     return [catalogue.find("run", reference) for reference in side_references(catalogue, side)]
 
 
-def seed_facts(recipe: Mapping[str, Json], label: str | None) -> dict[str, str]:
-    """A run's training seed, and a hash that the seeds of its recipe share. Empty where no seed is recorded.
+def seed_facts(recipe: Mapping[str, Json], label: str | None) -> dict[str, Json]:
+    """A run's training seed, its base, and a hash that its recipe's seeds share. Empty with no recorded seed.
 
     An imported recipe may state little but the seed, so unless it names its base the label must match too.
     """
     if recipe.get("seed") is None:
         return {}
     shared = {key: value for key, value in recipe.items() if key not in ("seed", SEED_GROUP, "base_model")}
-    owner = None if "base_weights_sha256" in recipe else label
-    return {"training_seed": str(recipe["seed"]), "recipe_sha256": sha256_json([shared, owner])}
+    base = recipe.get("base_weights_sha256")
+    return {
+        "training_seed": str(recipe["seed"]),
+        "trained_from_sha256": base and str(base),
+        "recipe_sha256": sha256_json([shared, None if base else label]),
+    }

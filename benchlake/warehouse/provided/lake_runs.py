@@ -13,7 +13,7 @@ _TEXT = """
     run_id run_name suite_id suite_sha256 case_list_sha256 selection status problem label invocation arm
     runner model revision weights_sha256 licence adapter adapter_sha256 tokenizer_sha256 chat_template_sha256
     system_prompt_sha256 engine device dtype quantization host
-    scorer scorer_version scorer_sha256 scorer_definition training_seed recipe_sha256
+    scorer scorer_version scorer_sha256 scorer_definition training_seed trained_from_sha256 recipe_sha256
     prompt_name prompt_sha256 sweep_id
 """
 COLUMNS = {

@@ -29,7 +29,8 @@ select
     list(run_id) over peers as seed_run_ids,
     list_avg(list(rate) over peers) as rate
 from newest
-window peers as (
-    partition by shared order by training_seed rows between unbounded preceding and unbounded following
-)
+window
+    peers as (
+        partition by shared order by training_seed rows between unbounded preceding and unbounded following
+    )
 qualify len(seed_run_ids) > 1;

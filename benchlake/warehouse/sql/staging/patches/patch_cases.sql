@@ -18,7 +18,11 @@ with results as (
         verdict.fault,
         verdict.failure,
         -- An output that was scored by likelihood has no text, only the option that it chose.
-        if(reply.output = '', coalesce(verdict.answer, ''), reply.output) as output,
+        if(
+            reply.output = '',
+            coalesce(verdict.answer, if(reply.likelihoods is null, null, verdict.detail), ''),
+            reply.output
+        ) as output,
         concat(reply.output_digest, '/', reply.finish_reason, '/', reply.fault) as digest
     from patch_runs
     inner join stored_verdicts as verdict on patch_runs.run_id = verdict.run_id

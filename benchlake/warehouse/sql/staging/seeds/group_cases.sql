@@ -9,7 +9,10 @@ create macro group_cases(members) as table
     contents as (
         select suite_id, case_id, case_content(stored_cases) as content_sha256
         from stored_cases
-        where suite_id in (select chosen.suite_id from chosen where not chosen.is_same_suite)
+        where suite_id in (
+            select chosen.suite_id from chosen
+            where not chosen.is_same_suite
+        )
     ),
 
     keyed as (
@@ -18,13 +21,14 @@ create macro group_cases(members) as table
             chosen.place,
             chosen.is_candidate,
             chosen.n_runs,
-            chosen.training_seed is not null as is_trained,
+            chosen.is_trained,
             case_scores.case_id as own_id,
             case_scores.family as own_family,
             case_scores.scenario,
             case_scores.score,
             if(chosen.is_same_suite, case_scores.case_id, contents.content_sha256) as pairing_key,
-            row_number() over (partition by chosen.run_id, pairing_key order by case_scores.case_id) as occurrence
+            row_number() over (partition by chosen.run_id, pairing_key order by case_scores.case_id)
+                as occurrence
         from case_scores
         inner join chosen on case_scores.run_id = chosen.run_id
         left join contents on chosen.suite_id = contents.suite_id and case_scores.case_id = contents.case_id

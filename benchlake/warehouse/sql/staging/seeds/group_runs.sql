@@ -16,7 +16,13 @@ create macro group_runs(baselines, candidates, overlap) as table
     select
         run.*,  -- noqa: AM04
         checked.place,
-        checked.place > len(baselines) as is_candidate
+        checked.place > len(baselines) as is_candidate,
+        -- The model that the others were trained from is their fixed starting point, however it was made.
+        run.training_seed is not null and not coalesce(
+            run.adapter_sha256 is null
+            and list_contains(list(run.trained_from_sha256) over (), run.weights_sha256),
+            false
+        ) as is_trained
     from checked
     inner join present_runs as run on checked.run_id = run.run_id
     where

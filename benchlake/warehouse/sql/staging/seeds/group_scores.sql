@@ -12,12 +12,14 @@ create macro group_scores(shared, wanted) as table
         where f1_parts.metric = wanted and wanted <> 'accuracy'
     ),
 
+    others as (select distinct run_id from own_parts),
+
     against_one as materialized (
         select *, run_id as pair, true as is_candidate from own_parts
         union all by name
         select own_parts.*, others.run_id as pair, false as is_candidate
         from own_parts
-        cross join (select distinct run_id from own_parts) as others
+        cross join others
         where own_parts.run_id = (select min(any_part.run_id) from own_parts as any_part)
     ),
 
@@ -30,7 +32,7 @@ create macro group_scores(shared, wanted) as table
         inner join case_metrics as own on paired.run_id = own.run_id and paired.own_id = own.case_id
         where own.metric = wanted and wanted <> 'accuracy'
         union all
-        select pair, case_id, baseline_value + share * count(*) over (partition by pair)
+        select pair, case_id, baseline_value + share * count(*) over (partition by pair) as score
         from f1_shares('against_one')
     )
 

@@ -8,16 +8,25 @@ create macro group_sides(members) as table
         string_agg(run_name || ': ' || marks, '; ' order by place) as marks,
         max(n) as n,
         case
-            when count(*) = 1 and count(training_seed) = 1
+            when count(*) = 1 and bool_or(is_trained)
                 then printf('%s is one seed, and is taken to vary as the seeds of the other side do.', names)
             when count(*) = 1
-                then printf('%s counts as a fixed model: the interval does not cover training it again.', names)
+                then printf('%s counts as a fixed model: training it again is not covered.', names)
             when count(distinct recipe_sha256) > 1
                 then printf('%s record different recipes, so their spread is more than that of seeds.', names)
-            when count(distinct training_seed) < count(training_seed)
-                or count(distinct (weights_sha256, adapter_sha256)) filter (where weights_sha256 is not null)
-                < count(weights_sha256)
+            when
+                count(distinct training_seed) < count(training_seed)
+                or count(distinct weights_sha256 || coalesce(adapter_sha256, '')) < count(weights_sha256)
                 then printf('%s repeat a seed or a model, so the interval understates training again.', names)
-        end as caution
-    from query_table(members)
+        end as warning,
+        concat_ws(
+            ' ',
+            warning,
+            if(
+                bool_or(member.marks like '%best of % prompts%'),
+                printf('The test does not correct for picking the prompt of %s from several.', names),
+                null
+            )
+        ) as caution
+    from query_table(members) as member
     group by is_candidate;

@@ -1,5 +1,5 @@
--- One row per `pair` and side in the table that `scores` names, as in `group_tests`: how its runs' means vary.
--- `spread` is their sample variance, and `noise` the part of it that disagreement on single cases explains.
+-- One row per `pair` and side in the table that `scores` names, as in `group_tests`: how its runs vary.
+-- `spread` is the variance of their means, and `noise` the part that disagreement on single cases explains.
 create macro seed_spreads(scores) as table
     with families as materialized (
         select
@@ -42,8 +42,8 @@ create macro seed_spreads(scores) as table
     )
 
     select
-        pair,
-        is_candidate,
+        each_run.pair,
+        each_run.is_candidate,
         count(*) as k,
         bool_or(each_run.is_trained) as is_trained,
         round(var_samp(each_run.rate), 14) as spread,
@@ -53,5 +53,5 @@ create macro seed_spreads(scores) as table
             12
         ) as noise
     from each_run
-    inner join mean_run using (pair, is_candidate)
-    group by pair, is_candidate;
+    inner join mean_run on each_run.pair = mean_run.pair and each_run.is_candidate = mean_run.is_candidate
+    group by each_run.pair, each_run.is_candidate;

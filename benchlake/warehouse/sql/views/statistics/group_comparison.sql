@@ -26,7 +26,7 @@ create macro group_comparison(baselines, candidates, overlap := false, metric :=
         ),
         if(smallest_difference(tested.planning_error) < 1, smallest_difference(tested.planning_error), null)
             as detectable_difference,
-        nullif(concat_ws(' ', tested.caution, a.caution, b.caution), '') as caution,
+        nullif(concat_ws(' ', tested.caution, nullif(a.caution, ''), nullif(b.caution, '')), '') as caution,
         a.n - tested.n as baseline_unpaired,
         b.n - tested.n as candidate_unpaired,
         a.marks as baseline_marks,
