@@ -61,11 +61,11 @@ def test_where_seeds_outweigh_cases_the_test_is_about_welchs_on_their_scores(see
 
 
 def test_seeds_that_agree_give_the_figures_of_one_run_and_ask_for_cases(seeded):
-    single, group = (compare_runs(seeded, "base", side).row for side in ("same-1", "same-1,same-2"))
+    single, group = (compare_runs(seeded, "x,y", side).row for side in ("same-1", "same-1,same-2"))
     for key in ("difference", "ci_low", "ci_high", "p_value", "baseline_ci_low", "candidate_ci_high"):
         assert group[key] == pytest.approx(single[key])
     assert (group["seed_share"], group["case_share"], group["add_more"]) == (0, 1, "cases")
-    assert "base counts as a fixed model" in group["caution"]
+    assert "x,y counts as a fixed model" in group["caution"]
 
 
 def test_a_lone_trained_run_varies_like_the_other_side_unless_it_is_their_base(seeded):

@@ -17,6 +17,7 @@ from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.evidence.runs import find_run, load_outputs
 from benchlake.warehouse.evidence.suites import store_suite
 from tests.support.built_site import digests
+from tests.support.lm_eval_tasks import CHOICE, QUIZ, write_task
 from tests.support.tiny_models import save_tiny_adapter, save_tiny_model
 
 pytestmark = pytest.mark.slow
@@ -101,6 +102,21 @@ def test_further_seeds_answer_the_target_and_a_failed_one_raises_a_caution(cli, 
     assert (result["state"], caution(result, "seeds")["is_raised"]) == ("EXPERIMENTAL", True)
     assert "different recipes" in evaluate(f"{models / 'careful'},{models / 'careless'}").err
     assert "same weights" in evaluate(f"{weak},{weak}").err
+
+
+def test_lm_eval_suites_each_get_a_finding_and_show_the_choice_that_broke(cli, evaluate, models, tmp_path):
+    # Each question comes with each gold, so any change of mind loses a case.
+    choices = ["R", "A", "d"]
+    rows = [{"question": f"60 {word}", "choices": choices} for word in ("name", "town", "PAY")]
+    write_task(tmp_path, "names", [row | {"answer": gold} for row in rows for gold in range(3)], CHOICE)
+    write_task(tmp_path, "sums", QUIZ, CHOICE)
+    for task in ("names", "sums"):
+        assert cli("suite", "add", task, f"lm-eval:{task}", "--task-path", tmp_path).code == 0
+    result = evaluate(models / "careless", "--regression-suite", "sums", regression="names").json
+    assert [(row["suite"], row["n"]) for row in result["forgetting"]] == [("names", 9), ("sums", 6)]
+    broken = {case["output"] for case in result["broken"] if case["suite"] == "names"}
+    assert broken
+    assert broken <= {f"The likeliest choice was {choice!r}." for choice in choices}
 
 
 def test_the_base_is_loaded_once_and_runs_first_and_every_arm_is_generated(

@@ -42,7 +42,9 @@ def gather_groups(
     means = [
         charts.Estimate(
             f"{side.capitalize()}, mean of {summary[f'{side}_seeds']}",
-            *(summary[f"{side}_{column}"] for column in ("rate", "ci_low", "ci_high")),
+            summary[f"{side}_rate"],
+            summary[f"{side}_ci_low"],
+            summary[f"{side}_ci_high"],
             series=series,
         )
         for series, side in enumerate(("candidate", "baseline"))

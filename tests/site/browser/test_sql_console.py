@@ -22,6 +22,9 @@ pytestmark = pytest.mark.slow
 ARGUMENTS = {
     "baseline": "'base'",
     "candidate": "'tuned'",
+    "baselines": "['base']",
+    "candidates": "['tuned']",
+    "run_names": "['base', 'tuned']",
     "scores": "[0.5, 0.7, 0.6]",
     "reference_run": "'base'",
     "derivative_run": "'tuned'",

@@ -25,19 +25,13 @@ create macro group_runs(baselines, candidates, overlap) as table
         ) as is_trained
     from checked
     inner join present_runs as run on checked.run_id = run.run_id
-    where
-        if(run.is_anytime, error(printf(
-            '''%s'' was made with --until-decided, so it cannot be tested with a group. Extend it first, '
-            || 'with `benchlake run --continue`.',
-            run.run_name
-        )), true)
     qualify
         case
             when count(*) over (partition by run.run_id) > 1
                 then error(printf('''%s'' is named twice. Each run counts once, on one side.', run.run_name))
             when run.is_anytime
                 then error(printf(
-                    '''%s'' was made with --until-decided, and a comparison of groups takes whole runs. '
+                    '''%s'' was made with --until-decided, so it cannot be tested with a group. '
                     || 'Extend it first, with `benchlake run --continue`.',
                     run.run_name
                 ))
