@@ -99,6 +99,11 @@ def test_a_bad_group_is_refused(seeded, sides, words):
         compare_runs(seeded, *sides)
 
 
+def test_sql_refuses_a_name_that_no_run_has(seeded):
+    with pytest.raises(BenchlakeError, match="no run named 'a-9'"):
+        Workspace(seeded.root).query("select * from group_comparison(['a-1', 'a-2'], ['b-1', 'a-9'])")
+
+
 def test_a_name_may_hold_a_comma():
     assert split_side("x,y", {"x,y", "x", "y"}.__contains__) == ["x,y"]
     assert split_side("a, x,y,b", {"x,y"}.__contains__) == ["a", "x,y", "b"]

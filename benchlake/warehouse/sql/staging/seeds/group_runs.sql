@@ -7,10 +7,38 @@ create macro group_runs(baselines, candidates, overlap) as table
             generate_subscripts(list_concat(baselines, candidates), 1) as place
     ),
 
-    checked as materialized (
-        select given.place, sides.candidate_id as run_id
+    matched as materialized (
+        select given.*, run.run_id, run.status, run.basis, run.scoring
         from given
-        cross join compared_runs(baselines[1], given.reference, overlap) as sides
+        left join present_runs as run
+            on
+                given.reference = run.run_name
+                or (given.reference <> '' and starts_with(run.run_id, given.reference))
+        qualify rank() over (partition by given.place order by given.reference = run.run_name desc) = 1
+    ),
+
+    judged as materialized (
+        select
+            *,
+            coalesce(
+                count(*) over (partition by place) = 1
+                and status = 'finished'
+                and scoring = arg_min(scoring, place) over ()
+                and (overlap or basis = arg_min(basis, place) over ()),
+                false
+            ) as is_comparable
+        from matched
+    ),
+
+    -- DuckDB 1.4 cannot call `compared_runs` for each run, so it gets the first that does not fit, if any.
+    checked as materialized (
+        select judged.place, judged.run_id
+        from judged
+        inner join compared_runs(
+            baselines[1],
+            (select arg_min(own.reference, (own.is_comparable, own.place)) from judged as own),
+            overlap
+        ) as sides on sides.baseline_id is not null
     )
 
     select
