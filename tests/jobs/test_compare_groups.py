@@ -42,6 +42,13 @@ def seeded(tmp_path_factory):
     for name, right in {"x,y": 200, "same-1": 230, "same-2": 230}.items():
         add_run(workspace, suite, name, first(right))
     add_run(workspace, suite, "part", first(100, 150), selection="the first 150")
+    stopping = {
+        "against": "0",
+        "against_name": "base",
+        "margin_pp": 2,
+        "family_sizes": [{"size": 1, "share": 1}],
+    }
+    add_run(workspace, suite, "stopped", first(100, 150), selection="150 cases", until_decided=stopping)
     return workspace
 
 
@@ -91,6 +98,7 @@ def test_single_seeds_say_what_the_claim_leaves_out(seeded, sides, words):
         (("a-1,a-9", "b-1"), "No run is named 'a-9'"),
         (("a-1,", "b-1"), "an empty name"),
         (([], "b-1"), "an empty name"),
+        (("a-1,a-2", "stopped"), "made with --until-decided"),
         (("a-1,part", "b-1"), "The cases differ"),
     ],
 )
