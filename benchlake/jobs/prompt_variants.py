@@ -62,7 +62,8 @@ class PromptVariants:
             f"{n}-shot": draw_shots(context, self._source(context, suite), suite, n, seed) if n else None
             for n in self.shots
         }
-        axes = {"system": self.systems, "input_template": self.input_templates, "shots": shots}
+        templates = {name: None if text == INPUT else text for name, text in self.input_templates.items()}
+        axes = {"system": self.systems, "input_template": templates, "shots": shots}
         given: dict[str, Mapping[str, object]] = {field: values for field, values in axes.items() if values}
         variants = []
         for names in itertools.product(*given.values()):
