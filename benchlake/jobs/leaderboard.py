@@ -117,6 +117,8 @@ def _gaps(rows: Result, scorers: Mapping[str, str]) -> Iterator[str]:
             command = f"run the tool that scored it, then `benchlake import LOG --label {label}`"
         else:
             command = f"`benchlake run MODEL --suite {shlex.quote(suite)} --label {label}`"
+        if " (prompt " in row["label"]:
+            command += ", with the flags of that prompt"
         yield f"To be ranked in group 1, {row['label']} needs {suite}: {command}."
 
 

@@ -1,6 +1,7 @@
 -- One row per run, removed ones too, since someone has seen their results. A search is the runs of one model
 -- on any version of one suite, by one command or by many. `n_prompts` counts the prompts that it tried, and
--- `is_best` is true for the highest score among its runs on the same cases, where those had several prompts.
+-- `is_best` is true for the highest score among several prompts on the same cases, and for a run that takes
+-- that prompt alone to more of the suite's cases.
 -- Only a run that `compare` carried into a scratch lake has `prompts_tried`: the count in the real lake.
 create view prompt_searches as
 with tried as (
@@ -18,6 +19,15 @@ with tried as (
     from lake_runs as run
     left join lake_suites on run.suite_id = lake_suites.suite_id
     left join run_totals on run.run_id = run_totals.run_id and run.status = 'finished'
+),
+
+placed as (
+    select
+        *,
+        min(prompt_key) over same_cases <> max(prompt_key) over same_cases as has_rivals,
+        has_rivals and round(rate, 10) = max(round(rate, 10)) over same_cases as has_won
+    from tried
+    window same_cases as (partition by search_id, case_list_sha256)
 )
 
 select
@@ -30,11 +40,7 @@ select
     sweep_size,
     is_anytime,
     greatest(count(distinct prompt_key) over (partition by search_id), prompts_tried) as n_prompts,
-    coalesce(
-        prompts_tried is null
-        and round(rate, 10) = max(round(rate, 10)) over same_cases
-        and min(prompt_key) over same_cases <> max(prompt_key) over same_cases,
-        false
-    ) as is_best
-from tried
-window same_cases as (partition by search_id, case_list_sha256);
+    prompts_tried is null
+    and coalesce(if(has_rivals, has_won, bool_or(has_won) over (partition by search_id, prompt_key)), false)
+        as is_best
+from placed;
