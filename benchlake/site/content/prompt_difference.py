@@ -9,7 +9,8 @@ from benchlake.warehouse.query.result import Row
 
 PARTS = {"system_prompt": "System prompt", "input_template": "Input template", "examples": "Examples"}
 LONGEST_TEXT = 20_000
-_WORD = re.compile(r"\n|[^\S\n]+|\S+[^\S\n]*")
+_WHEN_UNSET = {"input_template": "{input}"}
+_WORD = re.compile(r"[^\S\n]*\S+|\s")
 
 
 class Span(NamedTuple):
@@ -21,7 +22,7 @@ class Span(NamedTuple):
 def prompt_difference(before: Row, after: Row) -> dict[str, list[Span]]:
     """The parts that differ between two rows of `prompts`, by their headings."""
     return {
-        heading: list(_spans(before[part] or "", after[part] or ""))
+        heading: list(_spans(*(row[part] or _WHEN_UNSET.get(part, "") for row in (before, after))))
         for part, heading in PARTS.items()
         if before["has_text"] and after["has_text"] and before[part] != after[part]
     }

@@ -2,6 +2,7 @@
 -- The p-value is multiplied by the number of pairs that could have been picked (Bonferroni), and the
 -- interval is stretched by the ratio of the two normal quantiles, and further to 0 where the test then
 -- finds no difference. With one possible pair nothing changes.
+-- A group of seeds counts as its first run.
 -- A run made with `--until-decided` stopped on the uncorrected test, so that stands, with a caution.
 create macro corrected_for_picking(tests) as table
     with counted_pairs as (
@@ -12,8 +13,8 @@ create macro corrected_for_picking(tests) as table
             coalesce(a.is_anytime or b.is_anytime, false) as is_anytime,
             normal_quantile(0.025 / n_pairs) / normal_quantile(0.025) as stretch
         from query_table(tests) as tested
-        left join prompt_searches as a on tested.baseline_id = a.run_id
-        left join prompt_searches as b on tested.candidate_id = b.run_id
+        left join prompt_searches as a on split_part(tested.baseline_id, ',', 1) = a.run_id
+        left join prompt_searches as b on split_part(tested.candidate_id, ',', 1) = b.run_id
     ),
 
     corrected as (

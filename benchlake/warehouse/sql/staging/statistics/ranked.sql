@@ -10,8 +10,8 @@ create macro ranked(members, pairs) as table
             pair.p_value / if(pair.is_corrected, n_pairs, 1) as p_value,
             1 as holm_group
         from query_table(pairs) as pair
-        left join prompt_searches as a on pair.baseline_id = a.run_id
-        left join prompt_searches as b on pair.candidate_id = b.run_id
+        left join prompt_searches as a on split_part(pair.baseline_id, ',', 1) = a.run_id
+        left join prompt_searches as b on split_part(pair.candidate_id, ',', 1) = b.run_id
     ),
 
     tested as materialized (
