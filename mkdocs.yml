@@ -7,6 +7,7 @@ nav:
   - Results: results/index.md
   - Guides:
       - Tune a classifier: guides/classifier.md
+      - Run experiments: guides/experiments.md
       - Compare two models: guides/report.md
       - Ship an adapter: guides/patch.md
       - What did quantising cost?: guides/quantised.md

@@ -24,7 +24,7 @@ _CAUSES = {
     "generation": "the model could not generate. The `outputs` view has each `error`",
     "unparseable": "they are not in the form that the scorer reads. Ask for that form with --system",
     "schema": "they have other keys or types than the gold. Describe the keys with --system",
-    "unknown_label": "they are not one of the labels. Give examples with --system, or tune the model",
+    "unknown_label": "they are not one of the labels. Give examples with --shots, or tune the model",
     "unjudged": "the judge gave no verdict",
     "unscored": "the source recorded no score for them",
 }

@@ -1,5 +1,6 @@
 """Each guide, typed from top to bottom. Tiny models and a scripted server stand in for real ones."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -31,7 +32,7 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
 
 
-def follow(guide, stand_ins, failing_checks=()):
+def follow(guide, stand_ins, failing_checks=(), edit=str):
     for kind, text in blocks(DOCS / "guides" / guide):
         if name := {"toml": "benchlake.toml", "markdown": "README.md"}.get(kind):
             with Path(name).open("a", encoding="utf-8") as file:
@@ -42,6 +43,11 @@ def follow(guide, stand_ins, failing_checks=()):
             )
             if program == "cd":
                 os.chdir(arguments[0])
+            elif ">" in arguments:
+                *arguments, _, path = arguments
+                with Path(path).open("w", encoding="utf-8") as file, contextlib.redirect_stdout(file):
+                    assert run_command(arguments) == 0, line
+                Path(path).write_text(edit(Path(path).read_text("utf-8")), encoding="utf-8")
             elif arguments != ["serve"]:
                 code = int(any(check in line for check in failing_checks))
                 assert (program, run_command(arguments)) == ("benchlake", code), line
@@ -98,6 +104,14 @@ def test_the_classifier_guide(tmp_path):
     report = read_page(Path("site"), "reports/smollm2-tuned-on-banking77/").text
     assert "Macro F1" in report
     assert "Confusions of tuned" in report
+
+
+def test_the_experiments_guide(tmp_path, capsys):
+    model = save_tiny_model(tmp_path / "model", max_position_embeddings=2048)
+    follow("experiments.md", {SMALL: model, "20": 1}, edit=lambda text: text.replace("My password", "It"))
+    printed = capsys.readouterr()
+    assert "Keeping 58 outputs of base.template-2.10-shot, and generating 2." in printed.err
+    assert "no detectable difference between a-0,a-1 and prompted" in printed.out
 
 
 def test_the_leaderboard_guide(tmp_path):

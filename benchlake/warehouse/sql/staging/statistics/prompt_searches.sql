@@ -7,7 +7,7 @@ create view prompt_searches as
 with tried as (
     select
         run.*,
-        run_totals.rate,
+        round(run_totals.rate, 10) as rate,
         regexp_replace(lake_suites.suite, '@v\d+$', '') as unversioned_suite,
         coalesce(run.prompt_sha256, 'default') as prompt_key,
         -- The arms of a patch evaluation are fixed by its plan, so none of them is picked.
@@ -25,7 +25,7 @@ placed as (
     select
         *,
         min(prompt_key) over same_cases <> max(prompt_key) over same_cases as has_rivals,
-        has_rivals and round(rate, 10) = max(round(rate, 10)) over same_cases as has_won
+        has_rivals and rate = max(rate) over same_cases and rate > min(rate) over same_cases as has_won
     from tried
     window same_cases as (partition by search_id, case_list_sha256)
 )
