@@ -99,7 +99,10 @@ def main() -> None:
                     shares = simulate(warehouse, ids, shape, truth, rival, draws)
                     cells = " | ".join(f"{share:.1%}" for share in shares.values())
                     print(f"| {shape} | {truth} | {rival} | {cells} |", flush=True)
-                    if "better" not in truth and max(shares["corrected"], shares["interval_above_zero"]) > 0.05:
+                    if (
+                        "better" not in truth
+                        and max(shares["corrected"], shares["interval_above_zero"]) > 0.05
+                    ):
                         missed.append(f"{shape}, {truth}, against {rival}: better over 5% of the time")
     sys.exit("\n".join(missed) or None)
 

@@ -1,5 +1,6 @@
 """Sweeps of prompts, through the commands and a scripted server."""
 
+import itertools
 import json
 import re
 
@@ -10,6 +11,7 @@ from statsmodels.stats.multitest import multipletests
 
 from benchlake import BenchlakeError, Workspace
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.provenance import Provenance
 from benchmarks.best_of_eight import RIVALS, record_sweep, simulate
 from tests.support.builders import add_run, add_suite
 from tests.support.built_site import read_page
@@ -278,3 +280,14 @@ def test_the_correction_outlives_a_new_version_of_the_suite(workspace, cli, run)
         3 * mid_p(7, 0)
     )
     assert "carried over" in cli("compare", "s.weak", "s.fair", "s.good").out
+
+
+@pytest.mark.slow
+def test_groups_of_seeds_are_corrected_for_their_prompts_too(workspace, cli):
+    suite = add_suite(workspace, n=20)
+    for seed, prompt in itertools.product((0, 1), range(3)):
+        made = {"provenance": Provenance("endpoint", model=f"seed{seed}"), "prompt": {"sha256": str(prompt)}}
+        add_run(workspace, suite, f"p{prompt}-{seed}", [n < 5 + 3 * prompt + seed for n in range(20)], **made)
+    found = cli("compare", "p0-0,p0-1", "p2-0,p2-1", "--format", "json").json
+    uncorrected = float(re.search(r"Uncorrected, p is (\S+)\. ", found["caution"])[1])
+    assert found["p_value"] == pytest.approx(3 * uncorrected, rel=0.05)
