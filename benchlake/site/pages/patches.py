@@ -10,7 +10,7 @@ from benchlake.site.content.patch_evidence import PatchEvidence, gather_evidence
 from benchlake.site.page import Build, Page, Part, Piece
 from benchlake.site.rendering import links
 from benchlake.warehouse.evidence.patch_plans import Thresholds
-from benchlake.warehouse.evidence.patches import list_evaluations, patch_run_ids
+from benchlake.warehouse.evidence.patches import for_patches, list_evaluations
 
 ARM_NAMES = {"base": "Base", "control": "Prompt-only control", "patched": "Patched", "rollback": "Rollback"}
 
@@ -23,7 +23,7 @@ def pages(build: Build) -> Iterator[Piece]:
         warn(f"[[patch]] describes {unknown!r}, which has no held-out evaluation.{suggest(unknown, names)}")
     if not evaluations:
         return
-    patch_runs = warehouse.of_runs(patch_run_ids(warehouse.catalogue))
+    patch_runs = for_patches(warehouse)
     versions = gather_evidence(patch_runs, evaluations)
     catalogue = patch_runs.select("patches")
     versions.sort(key=lambda evidence: (evidence.plan.patch, evidence.plan.number, evidence.plan.sha256))

@@ -1,4 +1,4 @@
-"""Patch evaluations in the lake: a chain of records that starts with the plan, and only ever grows."""
+"""Patch evaluations in the lake. Each is a chain of records: first its plan, then one for each event."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,13 +13,15 @@ from benchlake.warehouse.query.warehouse import Warehouse
 from benchlake.warehouse.store.catalogue import Catalogue, Entry, Stored
 
 KIND = "patch"
+_SHARED_STEPS = ("patch_regression_tests", "patch_counts", "patch_cautions", "patch_evaluations")
+"""Views that are slow to plan and that several others read, each after those that it reads itself."""
 
 
 @dataclass(frozen=True, slots=True)
 class Evaluation(Stored):
     @property
     def plan(self) -> PatchPlan:
-        """From the first record, so that no later one can change it."""
+        """The plan is read from the first record, so that no later record can change it."""
         return PatchPlan.from_json(self.entry.history[0].facts["plan"])
 
 
@@ -52,14 +54,14 @@ def append_event(context: Context, evaluation: Evaluation, action: str, event: M
 
 
 def withdraw(context: Context, evaluation: Evaluation, runs: Sequence[StoredRun]) -> None:
-    """Take an evaluation that cannot go on, and its runs, out of the views. Its use still counts."""
+    """Remove an evaluation that cannot finish, with its runs. It still counts as a use of its suite."""
     with context.lake.transaction():
         for entry in (_latest(context, evaluation), *(run.entry for run in runs)):
             context.lake.amend(entry, "remove", is_removed=True)
 
 
 def record_state(context: Context, evaluation: Evaluation) -> str | None:
-    """Have SQL work out the state, and append it if it is not the one last recorded."""
+    """Compute the evidence state in SQL, and record it if it has changed."""
     with patch_warehouse(context) as warehouse:
         state: str | None = warehouse.select("patch_evaluations", evaluation_id=evaluation.id).one()["state"]
     entry = _latest(context, evaluation)
@@ -72,11 +74,18 @@ def patch_run_ids(catalogue: Catalogue) -> list[str]:
     return [entry.id for entry in catalogue.of_kind("run") if entry.facts.get("run", {}).get("arm")]
 
 
+def for_patches(warehouse: Warehouse) -> Warehouse:
+    """A warehouse that reads only the runs of patch evaluations, however large the lake is."""
+    scoped = warehouse.of_runs(patch_run_ids(warehouse.catalogue))
+    for view in _SHARED_STEPS:
+        scoped.materialize(view)
+    return scoped
+
+
 @contextmanager
 def patch_warehouse(context: Context) -> Iterator[Warehouse]:
-    """A warehouse that reads only the runs of patch evaluations, however large the lake is."""
     with context.warehouse() as warehouse:
-        yield warehouse.of_runs(patch_run_ids(warehouse.catalogue))
+        yield for_patches(warehouse)
 
 
 def _latest(context: Context, evaluation: Evaluation) -> Entry:

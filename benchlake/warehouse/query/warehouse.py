@@ -128,6 +128,16 @@ class Warehouse:
                 raise
         self._stored.limit_to(self._scope)
 
+    def materialize(self, name: str) -> None:
+        """Compute a view now, in this scope, so that later queries read its rows and need not plan it again.
+
+        It does nothing to a view that a query has used already.
+        """
+        if name not in self._defined:
+            with _explained():
+                self._compute(all_relations()[name], name)
+            self._defined.add(name)
+
     def _last_statement(self, sql: str) -> str:
         statement = reading_statements(self.connection, sql)[-1]
         for name in all_relations() if _LISTS_EVERYTHING.search(statement) else named_in(statement):
