@@ -183,3 +183,14 @@ def test_a_run_counts_the_others_at_its_rank(workspace):
             (1, 1),
             (3, 0),
         ]
+
+
+def test_removing_the_prompts_that_lost_does_not_make_the_best_a_winner(workspace, cli):
+    suite = add_suite(workspace, n=10)
+    model = Provenance("predictions", model="m")
+    for name, n_right in (("best", 6), ("first", 0), ("second", 1), ("third", 1)):
+        scores = [1] * n_right + [0] * (10 - n_right)
+        add_run(workspace, suite, name, scores, provenance=model, prompt={"sha256": name})
+    assert cli("remove", "second").code == cli("remove", "third").code == 0
+    # Six wins give p = 1/64, and four prompts make six pairs.
+    assert ranges(workspace) == {"best": (1, 1, 2), "first": (2, 1, 2)}

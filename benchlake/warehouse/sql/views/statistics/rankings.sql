@@ -30,10 +30,13 @@ bounded as materialized (
 
 wins as materialized (
     select
-        if(difference > 0, candidate_id, baseline_id) as winner,
-        if(difference > 0, baseline_id, candidate_id) as loser
-    from run_pairs
-    where holm_p < 0.05
+        if(pair.difference > 0, pair.candidate_id, pair.baseline_id) as winner,
+        if(pair.difference > 0, pair.baseline_id, pair.candidate_id) as loser
+    from run_pairs as pair
+    inner join prompt_searches as a on pair.baseline_id = a.run_id
+    inner join prompt_searches as b on pair.candidate_id = b.run_id
+    -- Holm's correction counts only the runs that are here, and not prompts that were tried and removed.
+    where pair.holm_p < 0.05 and pair.p_value * possible_pairs(a, b) < 0.05
     union all
     select a.run_id as winner, b.run_id as loser
     from bounded as a
