@@ -36,3 +36,16 @@ def test_a_benchmark_with_private_scenarios_has_its_figure_and_shows_none(worksp
     found = cli("sql", "select count(scenario) as n from stored_verdicts", "--format", "json").json
     records = b"".join(path.read_bytes() for path in (workspace.root / "lake").rglob("*.json"))
     assert (found, b"out_of_scope" in records) == ([{"n": 0}], False)
+
+
+@pytest.mark.slow
+def test_private_categories_give_no_interval_over_passes(workspace):
+    suite = add_suite(
+        workspace, "unhappy", 4, scenarios=list(SIZES), benchmark="unhappy", disclosure="sealed"
+    )
+    # Only the ordinary request varies between passes, and it is no part of the figure.
+    add_run(workspace, suite, "steady", [[1, 1], [1, 1], [0, 0], [1, 0]])
+    board = '[[board]]\nname = "b"\nsuites = { unhappy = 1 }\nspeed_weight = 0\ncost_weight = 0'
+    with configure(workspace, board).warehouse() as warehouse:
+        row = warehouse.select("board_rows", board="b").one()
+    assert (row["accuracy"], row["pass_ci_low"]) == (pytest.approx(2 / 3), None)
