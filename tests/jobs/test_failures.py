@@ -3,7 +3,9 @@ import json
 import pytest
 
 from benchlake import Workspace
+from benchlake.warehouse.evidence.provenance import Provenance
 from benchlake.warehouse.evidence.suites import find_suite, load_suite
+from tests.support.builders import add_run, add_suite
 from tests.support.built_site import read_page
 from tests.support.function_runs import run_function
 from tests.support.lakes import rows
@@ -101,6 +103,13 @@ def test_label_errors_duplicates_and_leaks_are_listed(workspace, api):
         ("leak", "p4", "t1", "same request"),
         ("leak", "cousin", "t2", "same family"),
     ]
+
+
+def test_a_model_that_is_run_twice_does_not_agree_with_itself(workspace):
+    suite = add_suite(workspace, n=2)
+    for name, weights, n_suspects in (("a", "0", 0), ("again", "0", 0), ("b", "1", 1)):
+        add_run(workspace, suite, name, [1, 0], provenance=Provenance("local", weights_sha256=weights * 64))
+        assert len(rows(workspace, SUSPECTS)) == n_suspects
 
 
 @pytest.mark.slow

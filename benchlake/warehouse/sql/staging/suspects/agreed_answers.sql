@@ -1,5 +1,6 @@
 -- One row per case of a latest suite on which at least two runs, and three in four of those that answered
--- it, give the same wrong answer. A run counts once: not again as a rollback, or as another run's parent.
+-- it, give the same wrong answer. Copies of a run count once: a rollback, the parent of a continued run,
+-- or the same weights given the same prompt again with no sampling, as in `patch verify`.
 create view agreed_answers as
 with voters as materialized (
     select run.run_id, run.suite_id, run.trials, run.label
@@ -11,6 +12,13 @@ with voters as materialized (
             select child.parent_id from lake_runs as child
             where child.parent_id is not null and child.status = 'finished'
         )
+    qualify row_number() over (
+        partition by
+            run.suite_id, run.case_list_sha256, nullif(run.arm, 'base'), run.scorer_options,
+            if(run.temperature > 0, run.run_id, coalesce(run.weights_sha256, run.run_id)),
+            run.adapter_sha256, run.dtype, run.quantization, run.system_prompt_sha256, run.prompt_sha256
+        order by run.created_at desc, run.run_id asc
+    ) = 1
 ),
 
 answered as not materialized (
