@@ -1,6 +1,5 @@
 """What a report shows where a side is a group of runs, such as the seeds of a recipe."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,7 +12,7 @@ from benchlake.site.content.report_evidence import (
     ReportEvidence,
     gather,
     most_changed,
-    sql_command,
+    reproducing_commands,
 )
 from benchlake.site.page import Build
 from benchlake.site.rendering.grouping import Groups
@@ -32,8 +31,9 @@ def gather_groups(
     build: Build, report: Report, named: Mapping[str, Entry], sides: Sequence[Sequence[str]]
 ) -> tuple[ReportEvidence, dict[str, Any]]:
     """The evidence and the further context of `report/groups.md`. `sides` holds keys of `named`."""
-    baselines, candidates = groups = [[named[reference].name for reference in side] for side in sides]
-    ids = [[named[reference].id for reference in side] for side in sides]
+    runs = [[named[reference] for reference in side] for side in sides]
+    baselines, candidates = groups = [[run.name for run in side] for side in runs]
+    ids = [[run.id for run in side] for side in runs]
     every_id = [*ids[1], *ids[0]]
     select = build.warehouse.of_runs(every_id).select
     compared = select("group_comparison", *groups)
@@ -56,10 +56,6 @@ def gather_groups(
     is_reused = pair.uses[pair.suite["suite_id"]]["n_runs"] > len(every_id)
     left_out = _OF_ONE_PAIR if is_reused else (*_OF_ONE_PAIR, "reused split")
     limits = [_SEEDS, *(limit for limit in pair.limits if limit["kind"] not in left_out)]
-    # A name that starts with a hyphen would be read as an option.
-    names = [
-        ",".join(own if side[0].startswith("-") else side) for side, own in zip(groups, ids, strict=True)
-    ]
     evidence = replace(
         pair,
         summary=summary,
@@ -70,7 +66,7 @@ def gather_groups(
         ),
         facts=Groups(select("group_provenance_diff", *groups), "status"),
         limits=replace(pair.limits, rows=limits),
-        commands=["benchlake verify", f"benchlake compare {shlex.join(names)}", sql_command(compared.sql)],
+        commands=reproducing_commands(pair.suite, runs[0], runs[1], compared, compared),
     )
     slices = select("group_slices", *groups)
     if is_cut := len(slices) > SLICES_IN_DIMENSION:

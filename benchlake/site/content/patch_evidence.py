@@ -64,6 +64,8 @@ class PatchEvidence:
     def _limits_of_data(self) -> Iterator[str]:
         row, suite = self.row, self.suite or {}
         name, details = row["suite"], {tag["name"]: tag["value"] for tag in suite.get("details") or ()}
+        if suite and not suite["is_latest"]:
+            yield f"{name} has changed since. These figures are for its earlier cases and gold answers."
         if suite.get("is_synthetic"):
             yield f"The cases of {name} are generated from templates. Real requests are messier."
         if suite and suite["disclosure"] != "sealed":

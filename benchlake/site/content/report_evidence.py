@@ -124,7 +124,7 @@ def gather(build: Build, report: Report, named: Mapping[str, Entry]) -> ReportEv
         unchecked=list({run.id: run for run in named.values() if not build.has_figures(run)}.values()),
         files=files,
         downloads=_downloads(build, subjects),
-        commands=_commands(baseline, candidate, scores),
+        commands=reproducing_commands(suite, [baseline], [candidate], summary, scores),
         limits=select("claim_limits", *pair),
     )
 
@@ -200,12 +200,20 @@ def _downloads(build: Build, subject_ids: Sequence[str]) -> list[Asset]:
     return assets
 
 
-def _commands(baseline: Entry, candidate: Entry, scores: Result) -> list[str]:
+def reproducing_commands(
+    suite: Row, baselines: Sequence[Entry], candidates: Sequence[Entry], summary: Result, table: Result
+) -> list[str]:
+    """Commands that print the page's figures."""
     # A name that starts with a hyphen would be read as an option.
-    pair = [run.id if run.name.startswith("-") else run.name for run in (baseline, candidate)]
-    return ["benchlake verify", f"benchlake compare {shlex.join(pair)}", sql_command(scores.sql)]
+    sides = [
+        ",".join(run.id if run.name.startswith("-") else run.name for run in side)
+        for side in (baselines, candidates)
+    ]
+    # `compare` would score runs of an earlier version with the latest gold, and so print other figures.
+    compare = f"benchlake compare {shlex.join(sides)}" if suite["is_latest"] else _sql_command(summary.sql)
+    return list(dict.fromkeys(["benchlake verify", compare, _sql_command(table.sql)]))
 
 
-def sql_command(sql: str) -> str:
+def _sql_command(sql: str) -> str:
     is_plain = not any(character in sql for character in '"$`\\!')
     return f'benchlake sql "{sql}"' if is_plain else f"benchlake sql {shlex.quote(sql)}"

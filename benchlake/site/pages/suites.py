@@ -52,7 +52,11 @@ def pages(build: Build) -> Iterator[Piece]:
     context = {"suites": suites, "leaders": leaders, "uses": uses}
     yield Page("suites/", "Suites", "suites.md", context, nav=("Suites",))
     if leaders:
-        busiest = sorted(leaders.values(), key=lambda group: -len(group))[:SUITES_AT_HOME]
+        # Of a suite's versions, the home page shows the latest that has runs.
+        ranked = sorted((row for row in suites if row["suite"] in leaders), key=lambda row: row["version"])
+        latest = {stems[row["suite_id"]]: row["suite"] for row in ranked}.values()
+        shown = [group for name, group in leaders.items() if name in latest]
+        busiest = sorted(shown, key=lambda group: -len(group))[:SUITES_AT_HOME]
         cards = [(group, score_chart("", group.rows[:RUNS_AT_HOME])) for group in busiest]
         yield Part("", "parts/leaders.md", {"cards": cards, "n_suites": len(suites)})
 

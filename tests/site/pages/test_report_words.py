@@ -8,7 +8,9 @@ from benchlake.errors import BenchlakeError
 from benchlake.site.page import Build
 from benchlake.site.pages import reports
 from benchlake.site.rendering.templates import Templates
+from benchlake.suites.case import Suite
 from benchlake.warehouse.evidence.provenance import Provenance
+from benchlake.warehouse.evidence.suites import load_suite, store_suite
 from tests.support.builders import add_run, add_suite
 from tests.support.built_site import configure
 
@@ -104,3 +106,19 @@ def test_a_report_that_cannot_be_made_is_refused_by_title(workspace, candidate, 
     workspace = configure(workspace, f'[[report]]\ntitle = "T"\nbaseline = "a"\ncandidate = "{candidate}"')
     with workspace.warehouse() as warehouse, pytest.raises(BenchlakeError, match=message):
         list(reports.pages(Build(workspace, warehouse)))
+
+
+def test_a_report_on_an_earlier_version_says_so_and_does_not_offer_compare(workspace):
+    first = add_suite(workspace, n=4)
+    for name in ("a", "b"):
+        add_run(workspace, first, name, [1, 0] * 2)
+    cases = load_suite(workspace, first)
+    second = store_suite(workspace, Suite("quiz", cases.cases[:3], cases.facts), previous=first)
+    add_run(workspace, second, "c", [1, 0, 1])
+    workspace = configure(workspace, '[[report]]\ntitle = "T"\nbaseline = "a"\ncandidate = "b"')
+    with workspace.warehouse() as warehouse:
+        evidence = next(reports.pages(Build(workspace, warehouse))).context["evidence"]
+        with pytest.raises(BenchlakeError, match=r"'a' ran on quiz@v1, .* rescore --suite quiz`"):
+            warehouse.select("comparison", "a", "c")
+    assert "earlier version" in [limit["kind"] for limit in evidence.limits]
+    assert [command.split()[1] for command in evidence.commands] == ["verify", "sql", "sql"]

@@ -6,6 +6,7 @@ create view present_runs as
 select
     run.*,
     lake_suites.suite,
+    lake_suites.stem as latest_suite,
     nullif(concat_ws(
         '; ',
         nullif(run.status, 'finished'),

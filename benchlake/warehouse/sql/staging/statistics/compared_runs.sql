@@ -48,6 +48,13 @@ create macro compared_runs(baseline, candidate, overlap) as table
                     a.run_name, a.scorer, a.scorer_version, a.scorer_sha256,
                     b.run_name, b.scorer_version, b.scorer_sha256
                 ))
+            when a.latest_suite = b.latest_suite and a.suite_id <> b.suite_id
+                then error(printf(
+                    'The cases differ: ''%s'' ran on %s, and ''%s'' on %s. Bring the older run to the latest '
+                    || 'version with `benchlake rescore --suite %s`, or with `benchlake run --continue` if '
+                    || 'it lacks cases.',
+                    a.run_name, a.suite, b.run_name, b.suite, shell_word(a.latest_suite)
+                ))
             else error(printf(
                 'The cases differ: ''%s'' covers %d cases of the suite ''%s'' (hash %.8s), and ''%s'' '
                 || 'covers %d %scases of ''%s'' (hash %.8s). To compare those they share, add --overlap.',

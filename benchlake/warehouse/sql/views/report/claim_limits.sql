@@ -26,9 +26,9 @@ create macro claim_limits(baseline, candidate) as table
     ),
 
     population as (
-        select suites.suite, suites.is_synthetic, suites.split, suite_uses.n_runs
+        select suites.stem, suites.is_latest, suites.is_synthetic, suites.split, suite_uses.n_runs
         from runs
-        inner join suites on runs.suite_id = suites.suite_id
+        inner join lake_suites as suites on runs.suite_id = suites.suite_id
         inner join suite_uses on runs.suite_id = suite_uses.suite_id
         where runs.run_id = (select other.run_id from other)
     ),
@@ -73,9 +73,13 @@ create macro claim_limits(baseline, candidate) as table
                     printf('These cases have been scored %d times, so they are not a fresh test.', n_runs)
                 ),
                 (
+                    'earlier version',
+                    not is_latest,
+                    'The suite has changed since. These figures are for its earlier cases and gold answers.'
+                ),
+                (
                     'training split',
-                    lower(coalesce(split, regexp_extract(suite, '([^/]*?)(@v\d+)?$', 1)))
-                    in ('train', 'training'),
+                    lower(coalesce(split, regexp_extract(stem, '[^/]*$'))) in ('train', 'training'),
                     'Either model may have been trained on these cases.'
                 ),
                 (
