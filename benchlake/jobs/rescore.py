@@ -8,9 +8,9 @@ from benchlake.errors import BenchlakeError
 from benchlake.jobs.carrying import carry_over
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
-from benchlake.warehouse.evidence.rescoring import rescore_run
+from benchlake.warehouse.evidence.rescoring import declare_rules, declare_scorer, rescore_run
 from benchlake.warehouse.evidence.runs import find_run, list_runs
-from benchlake.warehouse.evidence.suites import declare_rules, declare_scorer, find_suite, load_suite
+from benchlake.warehouse.evidence.suites import find_suite, load_suite
 from benchlake.warehouse.query.result import Result
 
 COLUMNS = ("run_name", "scorer", "result", "n_changed")

@@ -1,4 +1,4 @@
-"""Refusing to store what would make a private case public. A level protects content, whatever its name."""
+"""Refuse to store anything that would publish a private case, under any suite name or in any run."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -90,7 +90,7 @@ def refuse_private_cases(lake: Lake, suite: Suite, accepted: Collection[str] = (
         if privacy(its_level) >= privacy(level):
             continue
         if entry.id in accepted and not each.is_record:
-            own = own.beside(cases_of(lake, entry))
+            own = own.except_in(cases_of(lake, entry))
         elif found := own.in_published(lake, each):
             raise BenchlakeError(
                 f"The suite {suite.name!r} cannot be {level!r}: the {entry.kind} {entry.name!r} already "
@@ -135,6 +135,6 @@ def purge_command(entry: Entry) -> str:
 
 
 def _rows(cases: Sequence[Case]) -> str:
-    """Where the cases stand in their file. Their ids may be those of a sealed suite, so none is quoted."""
+    """The cases' row numbers, for a message. Their ids are left out, since they may be sealed."""
     rows = sorted(case.position + 1 for case in cases if case.position is not None)
     return f" ({'rows' if rows[1:] else 'row'} {first_few(rows, 20)} of the file)" if rows else ""

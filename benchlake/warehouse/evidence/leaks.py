@@ -1,4 +1,4 @@
-"""What a lake has already published of its private cases: under an earlier release, or through a merge."""
+"""Find private cases that are already public, because of an earlier release or a merge."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,12 +16,12 @@ from benchlake.warehouse.store.lake import Lake
 class Leak(NamedTuple):
     entry: Entry
     what: str
-    """What the entry shows, to follow its name."""
+    """What the entry shows, as the rest of a sentence that starts with its name."""
     remedy: str
 
 
 def find_leaks(private: Lake, public: Lake) -> Iterator[Leak]:
-    """The subjects of `public` that hold cases which `private` keeps back. The two can be one lake."""
+    """The entries of `public` that contain private cases of `private`. The two can be the same lake."""
     above = {level: cases_above(private, level) for level in ("open", "outputs")}
     leaking: set[str] = set()
     for each in published(public):
@@ -37,7 +37,7 @@ def find_leaks(private: Lake, public: Lake) -> Iterator[Leak]:
 
 
 def find_gold_in_slices(context: Context) -> Iterator[Leak]:
-    """Suites at the level `outputs` from a release that published every tag, and the derived scenario."""
+    """Suites at the level `outputs` whose slices show the gold: an earlier release published every tag."""
     for stored in list_suites(context):
         facts = stored.facts
         if (

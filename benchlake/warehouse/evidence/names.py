@@ -1,4 +1,4 @@
-"""What may name a run or a suite. A name never chooses a path, so almost any text will do."""
+"""The rule for names of runs and suites. Almost any text is allowed, since no path is built from it."""
 
 from benchlake.errors import BenchlakeError
 

@@ -8,7 +8,7 @@ from benchlake.errors import BenchlakeError, suggest
 from benchlake.hashing import Json, from_fields, identity_fields, sha256_json
 
 BINDABLE = ("control", "forgetting", "rollback", "significance")
-"""The cautions that are raised or not. One more is a bound, which `max_regression_rate` makes binding."""
+"""The cautions that `--binding` takes. Setting `max_regression_rate` makes that one binding too."""
 DEFAULT_MAX_DROP = 1.0
 LARGEST_COUNTED_SUITE = 100
 """Up to this many cases, a regression suite's lost cases are counted one by one."""
@@ -25,7 +25,7 @@ class Thresholds:
     binding: tuple[str, ...] = ()
     """Cautions that, if raised, keep the patch from `IMPROVED_ON_SCOPE`."""
     max_regression_rate: float | None = None
-    """The highest regression rate, in percent, that the regression suite may leave open."""
+    """The highest regression rate, in percent, that the 95% interval may reach."""
     max_drop_pp: float = DEFAULT_MAX_DROP
     """The most that the score of a large regression suite may drop, in percentage points."""
 
@@ -86,11 +86,11 @@ class Subject:
     adapter: str
     adapter_sha256: str
     adapter_config_sha256: str
-    """Of the settings that shape the adapter, and so not of where its base lies."""
+    """A hash of the adapter's settings, without the path of its base model."""
     rollback_risk: str | None
-    """What in the adapter's configuration could outlast disabling it, as a clause."""
+    """Why disabling the adapter might not restore the base model, as a clause for a message."""
     adapter_prompt_sha256: str | None = None
-    """Of the adapter's own tokenizer and chat template, where the patched arm uses them."""
+    """A hash of the adapter's own tokenizer and chat template, where the patched arm uses them."""
 
 
 @dataclass(frozen=True, slots=True)

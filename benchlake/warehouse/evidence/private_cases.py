@@ -1,4 +1,4 @@
-"""The private cases that this copy of the lake holds, and the search for them in what is public."""
+"""Load the private cases that this copy of the lake has, and search public data for them."""
 
 import copy
 import functools
@@ -40,13 +40,13 @@ class PrivateSuite(NamedTuple):
 
 
 class Found(NamedTuple):
-    """The private suite that was found most often."""
+    """The result of a search: the private suite with the most matches."""
 
     suite: PrivateSuite
     case_ids: frozenset[str]
     """Its cases that were found."""
     places: Sequence[int]
-    """The places of the texts or cases that hold them, among those searched."""
+    """The indexes of the searched texts or cases that contain them."""
 
 
 class Published(NamedTuple):
@@ -56,7 +56,7 @@ class Published(NamedTuple):
     """True for text in the entry's records, such as a rubric or a patch's system prompt, not its files."""
 
 
-class _Held(NamedTuple):
+class _PrivateFile(NamedTuple):
     name: str
     level: Disclosure
     file: StoredFile
@@ -68,14 +68,14 @@ class PrivateCases:
     def __init__(self, suites: Sequence[PrivateSuite]) -> None:
         self.suites = suites
         self._shown: frozenset[tuple[int, str]] = frozenset()
-        """Cases that are public already and no longer searched for, each with the place of its suite."""
+        """Cases that are public already and no longer searched for, each with its suite's index."""
 
     @functools.cached_property
     def _index(self) -> RequestIndex:
         return RequestIndex(suite.cases for suite in self.suites)
 
-    def beside(self, public: Sequence[Case], only_suite: int | None = None) -> "PrivateCases":
-        """These cases, without those whose requests `public` shows."""
+    def except_in(self, public: Sequence[Case], only_suite: int | None = None) -> "PrivateCases":
+        """A copy that no longer searches for the cases which `public` shows already."""
         strong, weak, _ = self._index.strong_and_weak(map(case_text, public))
         quotes = (*strong, *weak, *self._same_golds(public))
         rest = copy.copy(self)
@@ -89,8 +89,8 @@ class PrivateCases:
         return self._found([*self._index.search(map(case_text, cases)), *self._same_golds(cases)])
 
     def in_outputs(self, public: "pl.DataFrame", asked: Callable[[], Sequence[Case]]) -> Found | None:
-        """`asked` gives the cases of the run's suite. Repeating what they show publishes nothing more."""
-        return self._in_columns(public) and self.beside(asked())._in_columns(public)
+        """Search a run's outputs. `asked` loads its own suite's cases, which outputs may safely repeat."""
+        return self._in_columns(public) and self.except_in(asked())._in_columns(public)
 
     def _in_columns(self, public: "pl.DataFrame") -> Found | None:
         for column in (*_GIVEN_TO_A_MODEL, *_WRITTEN_BY_A_MODEL):
@@ -112,7 +112,7 @@ class PrivateCases:
         return next(filter(None, (self.in_outputs(frame, asked) for frame in public)), None)
 
     def _same_golds(self, cases: Sequence[Case]) -> Iterator[Quote]:
-        """A table with no requests still gives away gold: under the same ids, or in the same rows."""
+        """Match cases that have no request by their gold, under the same ids or in the same rows."""
         for number, suite in enumerate(self.suites):
             keys = ["id", "position"] if len(suite.cases) == len(cases) > 1 else ["id"]
             for key in map(attrgetter, keys):
@@ -141,7 +141,7 @@ def level_of(suite: Entry) -> Disclosure:
 
 
 def cases_of(lake: Lake, suite: Entry) -> list[Case]:
-    """No cases where this copy of the lake lacks them."""
+    """A suite's cases, or an empty list if this copy of the lake lacks their file."""
     file = whole_file(lake, suite)
     return cases_in(lake, file) if file else []
 
@@ -159,11 +159,11 @@ def suites_above(lake: Lake, level: Disclosure) -> list[Entry]:
 
 
 def cases_above(lake: Lake, level: Disclosure) -> PrivateCases | None:
-    """Without the overlaps that the user accepted. None where there are no cases, as in a clone."""
+    """The cases that are more private than `level`, less accepted overlaps. None if there are none."""
     suites = (suite for suite in lake.catalogue().of_kind("suite", removed=None) if suite.heads)
     below = [suite for suite in suites if privacy(level_of(suite)) <= privacy(level)]
     held = tuple(
-        _Held(suite.name, level_of(suite), file, tuple(_overlapping(lake, suite, below)))
+        _PrivateFile(suite.name, level_of(suite), file, tuple(_overlapping(lake, suite, below)))
         for suite in suites_above(lake, level)
         if (file := whole_file(lake, suite))
     )
@@ -171,7 +171,7 @@ def cases_above(lake: Lake, level: Disclosure) -> PrivateCases | None:
 
 
 def published(lake: Lake) -> Iterator[Published]:
-    """All that can hold the text of a case, removed or not. Suites come first."""
+    """Every suite, run and record that could quote a case, removed or not. Suites come first."""
     entries = [entry for entry in lake.catalogue().entries if entry.heads and not entry.problem]
     levels = {entry.id: level_of(entry) for entry in entries if entry.kind == "suite"}
     yield from (Published(entry, levels[entry.id]) for entry in entries if entry.kind == "suite")
@@ -194,10 +194,10 @@ def _overlapping(lake: Lake, suite: Entry, others: Sequence[Entry]) -> Iterator[
 
 
 @functools.lru_cache(maxsize=2)
-def _load(lake: Lake, held: tuple[_Held, ...]) -> PrivateCases:
+def _load(lake: Lake, held: tuple[_PrivateFile, ...]) -> PrivateCases:
     """Cached, because an import can store hundreds of runs."""
     private = PrivateCases([PrivateSuite(each.name, each.level, cases_in(lake, each.file)) for each in held])
     for number, each in enumerate(held):
         for file in each.overlapping:
-            private = private.beside(cases_in(lake, file), only_suite=number)
+            private = private.except_in(cases_in(lake, file), only_suite=number)
     return private

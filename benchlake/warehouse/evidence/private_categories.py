@@ -18,7 +18,7 @@ PRIVATE_CATEGORIES = "private_categories"
 
 
 def private_categories(facts: SuiteFacts, verdicts: "pl.DataFrame") -> dict[str, Json]:
-    """A fact for the run's record, or none: for each category, how many families have each size and total."""
+    """For the run's record: in each private category, how many families have each size and total score."""
     benchmark = all_benchmarks().get(facts.benchmark or "")
     if not benchmark or benchmark.player or not benchmark.categories or facts.publishes_slice("scenario"):
         return {}

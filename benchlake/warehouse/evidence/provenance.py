@@ -82,5 +82,5 @@ class RunSpec:
     prompt: Mapping[str, Json] = field(default_factory=dict)
     """The prompt's name, hash and examples, the sweep that tried it and, on an open suite, its text."""
     until_decided: Mapping[str, Json] | None = None
-    """Set where the results chose when the run stopped, so that only anytime-valid intervals hold for it.
+    """Set for a run made with `--until-decided`, for which only anytime-valid intervals hold.
     It has the baseline's `against` (id) and `against_name`, `margin_pp`, and the `family_sizes`."""

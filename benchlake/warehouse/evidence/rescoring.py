@@ -1,5 +1,6 @@
-"""Verdicts from stored outputs, with no model."""
+"""Score stored outputs again, with no model, and change how a suite is scored."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchlake.scoring.task import Task
@@ -7,6 +8,7 @@ from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.private_categories import PRIVATE_CATEGORIES
 from benchlake.warehouse.evidence.runs import StoredRun, load_outputs
+from benchlake.warehouse.evidence.suites import StoredSuite, load_suite
 from benchlake.warehouse.evidence.verdicts import Scored, score_outputs
 from benchlake.warehouse.store import parquet
 from benchlake.warehouse.store.tables import VERDICTS
@@ -17,8 +19,8 @@ class Differences(NamedTuple):
 
     in_score: list[str]
     in_any_fact: list[str]
-    in_advice: list[str]
-    """In `passes_with`, which changes no figure and which runs of earlier releases lack."""
+    in_passes_with: list[str]
+    """That column is listed apart, because it changes no figure and runs of earlier releases lack it."""
     in_category_counts: bool = False
     """Whether the record's counts for private categories differ, where it has any."""
 
@@ -34,7 +36,7 @@ def find_differences(context: Context, run: StoredRun, suite: Suite) -> Differen
 
 
 def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str | None = None) -> Rescored:
-    """Append new verdicts, unless the scorer and all its verdicts are what the run has already."""
+    """Score the run again, and store the verdicts if any of them, or the scorer, has changed."""
     scored = _score(context, run, suite, context.task(scorer_name or run.scorer, suite.facts.extract))
     differences = _compare(context, run, suite, scored)
     if not any(differences) and scored.scorer == run.entry.facts["scorer"]:
@@ -47,17 +49,36 @@ def rescore_run(context: Context, run: StoredRun, suite: Suite, scorer_name: str
     return Rescored(StoredRun(entry), differences, is_changed=True)
 
 
+def declare_rules(context: Context, stored: StoredSuite, extract: Sequence[str]) -> None:
+    """Replace the suite's `--extract` rules. The caller rescores its runs."""
+    rules = list(context.task(stored.facts.scorer, extract).extract)
+    if rules != list(stored.facts.extract):
+        context.lake.amend(
+            stored.entry, "describe", facts={"suite": {**stored.entry.facts["suite"], "extract": rules}}
+        )
+
+
+def declare_scorer(context: Context, stored: StoredSuite, scorer: str) -> None:
+    """Set the scorer for the suite's future runs. The caller rescores the existing ones."""
+    task = context.task(scorer, stored.facts.extract)
+    if task.name != stored.facts.scorer:
+        task.require_runnable(stored.name)
+        task.prepare_all(load_suite(context, stored).cases)
+    if task.name != stored.scorer:
+        context.lake.amend(stored.entry, "describe", facts={"rescored_with": task.name})
+
+
 def _score(context: Context, run: StoredRun, suite: Suite, task: Task) -> Scored:
     outputs = load_outputs(context, run, suite)
     return score_outputs(task, suite, run.id, outputs, run.spec.scorer_options, is_stored=True)
 
 
 def _compare(context: Context, run: StoredRun, suite: Suite, scored: Scored) -> Differences:
-    """Compare public forms, since those are what figures come from."""
+    """Compare only the public columns, since every figure is computed from those."""
     fresh = parquet.public_form(scored.verdicts, VERDICTS, suite.facts.disclosure, suite.facts.slices)
     stored = context.lake.read_table(run.entry.require_file(VERDICTS.name))
     facts = [column for column in VERDICTS.columns if column not in ("detail", "passes_with")]
     parts = (["score"], facts, ["passes_with"])
-    score, fact, advice = (parquet.differing_cases(stored, fresh, columns) for columns in parts)
+    score, fact, passes_with = (parquet.differing_cases(stored, fresh, columns) for columns in parts)
     counts = run.entry.facts["scorer"].get(PRIVATE_CATEGORIES)
-    return Differences(score, fact, advice, counts not in (None, scored.scorer.get(PRIVATE_CATEGORIES)))
+    return Differences(score, fact, passes_with, counts not in (None, scored.scorer.get(PRIVATE_CATEGORIES)))

@@ -12,7 +12,7 @@ Side = str | Sequence[str]
 
 
 def split_side(side: Side, exists: Callable[[str], bool]) -> list[str]:
-    """The names in a side. A name can hold commas itself, so the longest one that exists is taken first."""
+    """The names in a side. A name can contain commas, so the longest existing name is matched first."""
     if isinstance(side, str) and "," not in side:
         return [side]
     names = [] if isinstance(side, str) else list(side)

@@ -127,7 +127,7 @@ def replace_outputs(
 ) -> StoredRun:
     """Append a record in which these outputs take the place of the run's own: retried, judged or labelled.
 
-    What `asked` leaves open is detected again, since the first attempt may have had no reply to go by.
+    Options that `asked` does not set are detected again, since the first attempt may have had no replies.
     """
     suite = load_suite(context, find_suite(context, run.suite_id))
     fresh = {(output.case_id, output.trial): as_stored(output) for output in retried}
@@ -154,7 +154,7 @@ def load_outputs(context: Context, run: StoredRun, suite: Suite | None = None) -
 
 
 def outputs_file(context: Context, run: StoredRun, suite: Suite) -> StoredFile | None:
-    """The fullest file of outputs that is here and holds their text."""
+    """The private file of outputs if it is here, else the public one, unless that is sealed."""
     private = run.entry.file(OUTPUTS.name, private=True)
     if context.lake.holds(private):
         return private
@@ -188,7 +188,7 @@ def _write(
 
 
 def _full_grid(outputs: Iterable[Output], declared: Sequence[str], trials: int) -> list[Output]:
-    """One output for each declared case and trial: the denominator never depends on what came back."""
+    """One output for each declared case and trial. Absent ones are marked missing, and still count."""
     starts = {case_id: index * trials for index, case_id in enumerate(declared)}
     grid: list[Output | None] = [None] * (len(declared) * trials)
     for output in outputs:

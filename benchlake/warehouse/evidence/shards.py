@@ -30,7 +30,7 @@ class Shards:
         self._stem = f"{FOLDER}/{identity[:32]}"
 
     def done(self) -> dict[int, str]:
-        """The path of each sound shard. A damaged one is left to be generated again."""
+        """The path of each undamaged shard, by number. A damaged one will be generated again."""
         paths = (path for path in self._paths() if path.endswith(".parquet"))
         return {
             int(path.split("-")[1]): path

@@ -13,14 +13,14 @@ from benchlake.warehouse.store.tables import SPEED_REQUESTS
 
 @dataclass(frozen=True, slots=True)
 class SpeedSpec:
-    """What is true of a measurement as a whole. Its figures are worked out from its requests."""
+    """The settings and conditions of a speed measurement. SQL computes its figures from its requests."""
 
     provenance: Provenance
     label: str
     invocation: str | None
     declared_memory_mib: float | None
     least_weights_mib: float | None
-    """The size of the weights or, where only the model's name hints at it, the least that it can be."""
+    """The size of the weights, or a lower bound from the parameter count in the model's name."""
     other_cpu_share: float | None
     is_busy: bool
 

@@ -34,7 +34,7 @@ class StoredSuite(Stored):
 
     @property
     def scorer(self) -> str:
-        """What scores a new run. Prompts follow `facts.scorer`, with which the suite was added."""
+        """The scorer for new runs. Prompts still follow `facts.scorer`, the one that it was added with."""
         return str(self.entry.facts.get("rescored_with") or self.facts.scorer)
 
     @property
@@ -51,7 +51,7 @@ class StoredSuite(Stored):
 
     @property
     def latest_id(self) -> str:
-        """The same for every version of one suite."""
+        """The id of the suite's latest version, which may be this one."""
         return self.entry.latest_id or self.id
 
 
@@ -130,7 +130,7 @@ def store_suite(
 
 
 def record_order(context: Context, stored: StoredSuite, given: Suite) -> None:
-    """Give a suite from an earlier release the order of its file, which `import --by-position` needs."""
+    """Record each case's row number for `import --by-position`, if an earlier release stored none."""
     order = [case.position for case in given.cases]
     known = context.lake.read_table(_require_cases(context, stored), ["position"])["position"].to_list()
     if None in order or order == known:
@@ -146,25 +146,6 @@ def record_order(context: Context, stored: StoredSuite, given: Suite) -> None:
         context.lake.amend(stored.entry, "describe", files=files)
 
 
-def declare_rules(context: Context, stored: StoredSuite, extract: Sequence[str]) -> None:
-    """Replace the suite's `--extract` rules. The caller rescores its runs."""
-    rules = list(context.task(stored.facts.scorer, extract).extract)
-    if rules != list(stored.facts.extract):
-        context.lake.amend(
-            stored.entry, "describe", facts={"suite": {**stored.entry.facts["suite"], "extract": rules}}
-        )
-
-
-def declare_scorer(context: Context, stored: StoredSuite, scorer: str) -> None:
-    """Have this scorer score the suite's later runs. The caller rescores the present ones."""
-    task = context.task(scorer, stored.facts.extract)
-    if task.name != stored.facts.scorer:
-        task.require_runnable(stored.name)
-        task.prepare_all(load_suite(context, stored).cases)
-    if task.name != stored.scorer:
-        context.lake.amend(stored.entry, "describe", facts={"rescored_with": task.name})
-
-
 def load_suite(context: Context, stored: StoredSuite) -> Suite:
     """The cases with their real ids and gold."""
     name = stored.entry.facts["name"] if stored.is_latest else stored.name
@@ -172,7 +153,7 @@ def load_suite(context: Context, stored: StoredSuite) -> Suite:
 
 
 def load_case_ids(context: Context, stored: StoredSuite) -> list[str]:
-    """The real ids alone, in order."""
+    """The cases' real ids, in order, without reading the cases."""
     frame = context.lake.read_table(_require_cases(context, stored), ["source_id", "case_id"])
     return frame["source_id"].fill_null(frame["case_id"]).to_list()
 
@@ -201,7 +182,7 @@ def _same_suite(suite: Suite, stored: Sequence[StoredSuite]) -> StoredSuite | No
 
 
 def _version_facts(context: Context, suite: Suite, previous: StoredSuite) -> dict[str, Json]:
-    """Only counts of the changes enter the record, which is public at every level."""
+    """What a new version records. It only counts the changes, since records are always public."""
     facts: dict[str, Json] = {EARLIER: [*earlier_ids(previous.entry.facts), previous.id]}
     if has_cases(context, previous):
         facts["changes"] = count_changes(find_changes(load_suite(context, previous).cases, suite.cases))
@@ -230,7 +211,7 @@ def _write_cases(context: Context, suite_id: str, suite: Suite, facts: SuiteFact
 
 
 def _with_new_facts(context: Context, stored: StoredSuite, facts: SuiteFacts) -> StoredSuite:
-    """A licence, a rubric, or that the cases are synthetic, can be stated after the suite was added."""
+    """Update what can be stated after a suite was added: its licence, rubric and `is_synthetic`."""
     if facts.disclosure == "outputs" and not all(map(stored.facts.publishes_slice, facts.slices or ())):
         warn(f"The public slices of {stored.name!r} were fixed when it was added, and stay as they are.")
     if facts.extract and tuple(facts.extract) != tuple(stored.facts.extract):
