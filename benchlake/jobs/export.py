@@ -16,7 +16,7 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.query.database import write_database
 from benchlake.warehouse.query.result import Result
 from benchlake.warehouse.query.warehouse import Warehouse
-from benchlake.warehouse.store.catalogue import Catalogue, Entry
+from benchlake.warehouse.store.catalogue import Entry
 from benchlake.warehouse.store.lake import Lake
 from benchlake.warehouse.store.layout import FORMAT_FILE
 from benchlake.warehouse.store.record import encode_record
@@ -47,7 +47,7 @@ def export_bundle(context: Context, folder: str | Path) -> Exported:
         uses = {row["suite"]: row["n_uses"] for row in warehouse.select("suite_uses")}
         with new_folder(folder) as draft:
             _copy_lake(context.lake, entries, draft)
-            _record_removed_uses(warehouse.catalogue, draft)
+            _record_removed_uses(warehouse, draft)
             write_derived_files(warehouse, draft, pairs, version)
             _write_database(context, draft)
             (draft / "README.md").write_bytes(
@@ -89,9 +89,10 @@ def _copy_lake(lake: Lake, entries: list[Entry], draft: Path) -> None:
                 copy.write(file.path, lake.read(file))
 
 
-def _record_removed_uses(catalogue: Catalogue, draft: Path) -> None:
-    """Leaving a run out must not make a held-out split look less used than it is."""
-    copy = Folder(draft / layout.LAKE)
+def _record_removed_uses(warehouse: Warehouse, draft: Path) -> None:
+    """Leaving a run out must not hide a use of a held-out split, or a prompt that was tried."""
+    copy, catalogue = Folder(draft / layout.LAKE), warehouse.catalogue
+    searches = {row["run_id"]: row for row in warehouse.select("prompt_searches")}
     recorded = {entry.id for entry in catalogue.of_kind("purge")}
     for run in catalogue.of_kind("run", removed=True):
         if not run.facts or run.id in recorded:
@@ -100,6 +101,8 @@ def _record_removed_uses(catalogue: Catalogue, draft: Path) -> None:
             "suite_sha256": run.facts["suite_sha256"],
             "invocation": run.facts["run"]["invocation"],
             "created_at": run.created_at,
+            "case_list_sha256": run.facts["case_list_sha256"],
+            **{key: searches[run.id][key] for key in ("search_id", "prompt_key")},
             layout.RESTORABLE: True,
         }
         # Dated as the run is, so that every export writes the same record.

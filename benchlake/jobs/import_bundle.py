@@ -1,6 +1,6 @@
 """Bring a bundle's records and files into the lake as they are, so that ids and figures stay the same."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def import_bundle(context: Context, path: Path) -> Iterator[tuple[Entry, bool]]:
         purges = (record for entry in before.of_kind("purge") for record in entry.history)
         purged = {record.name.id for record in purges if RESTORABLE not in record.facts}
         held = {(entry.kind, entry.id) for entry in before.entries}
-        entries = [entry for entry in entries if entry.kind != "purge" or ("run", entry.id) not in held]
+        entries = [entry for entry in entries if not _is_counted(entry, held)]
         if again := [entry.name for entry in entries if entry.kind == "run" and entry.id in purged]:
             raise BenchlakeError(f"{folder} holds the run {again[0]!r}, which was purged from this lake.")
         changed = {(entry.kind, entry.id): _copy_entry(copy.lake, context.lake, entry) for entry in entries}
@@ -38,6 +38,13 @@ def import_bundle(context: Context, path: Path) -> Iterator[tuple[Entry, bool]]:
         if (key := (entry.kind, entry.id)) in changed:
             is_clash = entry.has_name_clash and key not in held
             yield _renamed(context.lake, entry) if is_clash else entry, changed[key]
+
+
+def _is_counted(entry: Entry, held: Collection[tuple[str, str]]) -> bool:
+    """Whether the entry only records the use of a run that this lake already knows of."""
+    if entry.kind != "purge":
+        return False
+    return ("run", entry.id) in held or (RESTORABLE in entry.facts and ("purge", entry.id) in held)
 
 
 def _require_verified(context: Context, folder: Path, manifest: Manifest) -> None:

@@ -189,3 +189,19 @@ def test_only_an_earlier_bundles_intervals_may_differ(bundle, tmp_path, column, 
     found = verify_bundle(None, copy)
     assert [finding.status for finding in found.findings if finding.kind == "file"] == [status]
     assert found.is_sound == (status == "outdated")
+
+
+@pytest.mark.slow
+def test_a_removed_prompt_still_corrects_the_tests_of_a_bundle(workspace, tmp_path):
+    suite, model = add_suite(workspace, n=8), Provenance("endpoint", "model")
+    for name, n_right in (("dropped", 0), ("first", 1), ("best", 8)):
+        scores = [1] * n_right + [0] * (8 - n_right)
+        add_run(workspace, suite, name, scores, provenance=model, prompt={"sha256": name})
+    workspace.lake.amend(find_run(workspace, "dropped").entry, "remove", is_removed=True)
+    export_bundle(workspace, tmp_path / "bundle")
+    reader = init_workspace(tmp_path / "reader")
+    import_paths(reader, [tmp_path / "bundle"])
+    with reader.warehouse() as warehouse:
+        # Seven wins and no loss have a mid-p of 1/128, and three prompts make three pairs.
+        assert warehouse.select("comparison", "first", "best").one()["p_value"] == pytest.approx(3 / 128)
+        assert "best of 3 prompts" in warehouse.select("run_scores", run_name="best").one()["marks"]

@@ -1,11 +1,12 @@
-"""One row per purged run whose suite is still in the lake."""
+"""One row per purged run whose suite is still in the lake, and per removed run that a bundle left out."""
 
 from collections.abc import Iterator
 
 from benchlake.warehouse.query.result import Row
 from benchlake.warehouse.query.warehouse import Warehouse
 
-COLUMNS = {"run_id": "VARCHAR", "invocation": "VARCHAR", "suite_sha256": "VARCHAR", "created_at": "TIMESTAMP"}
+_TEXT = "run_id invocation suite_sha256 case_list_sha256 search_id prompt_key"
+COLUMNS = {**dict.fromkeys(_TEXT.split(), "VARCHAR"), "created_at": "TIMESTAMP"}
 
 
 def rows(warehouse: Warehouse) -> Iterator[Row]:

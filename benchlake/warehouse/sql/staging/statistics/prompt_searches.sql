@@ -19,6 +19,10 @@ with tried as (
     from lake_runs as run
     left join lake_suites on run.suite_id = lake_suites.suite_id
     left join run_totals on run.run_id = run_totals.run_id and run.status = 'finished'
+    union all by name
+    -- A bundle leaves out removed runs, and records which prompts they tried.
+    select search_id, prompt_key, case_list_sha256 from lake_purges
+    where search_id is not null
 ),
 
 placed as (
@@ -43,4 +47,5 @@ select
     prompts_tried is null
     and coalesce(if(has_rivals, has_won, bool_or(has_won) over (partition by search_id, prompt_key)), false)
         as is_best
-from placed;
+from placed
+qualify run_id is not null;
