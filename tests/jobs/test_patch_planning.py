@@ -1,8 +1,14 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import pytest
 
 from benchlake.errors import BenchlakeError
-from benchlake.jobs.patch.planning import PatchOptions, choose_splits, trained_on
-from tests.support.builders import add_suite
+from benchlake.jobs.patch.planning import PatchOptions, _thresholds, choose_splits, trained_on
+from benchlake.warehouse.evidence.suites import load_suite, store_suite
+from tests.support.builders import add_run, add_suite
+from tests.support.lakes import rows
+from tests.support.scripted_patches import add_plan
 
 
 def test_the_control_takes_no_examples_from_a_split_more_private_than_the_target(workspace):
@@ -20,3 +26,16 @@ def test_leakage_is_sought_in_the_suite_that_the_recipe_names(workspace, capsys)
     assert trained_on(workspace, {}, usual).name == "task/train"
     assert trained_on(workspace, {"train_suite_sha256": "0" * 64}, usual).name == "task/train"
     assert "this lake lacks" in capsys.readouterr().err
+
+
+def test_correcting_the_held_out_split_frees_no_threshold_and_hides_no_use(workspace):
+    _, (first, *_) = add_plan(workspace, min_gain_pp=7)
+    add_run(workspace, first, "look", [1, 0])
+    suite = load_suite(workspace, first)
+    second = store_suite(workspace, replace(suite, cases=suite.cases[1:]), previous=first)
+    adapter = SimpleNamespace(weights_sha256="a" * 64)
+    assert _thresholds(workspace, adapter, second, {}).min_gain_pp == 7
+    with pytest.raises(BenchlakeError, match="cannot change now"):
+        _thresholds(workspace, adapter, second, {"min_gain_pp": 1})
+    add_plan(workspace, number=2, target=second)
+    assert rows(workspace, "select use_number from patch_evaluations where version = 2") == [(2,)]

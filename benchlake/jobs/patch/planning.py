@@ -168,11 +168,15 @@ def find_declared(ctx: Context, draft: PatchPlan) -> Evaluation | None:
 def _thresholds(
     ctx: Context, adapter: ModelFiles, target: StoredSuite, given: Mapping[str, Any]
 ) -> Thresholds:
-    """Once an adapter has met a held-out split its thresholds are fixed, under any name and version."""
+    """Once an adapter has met a held-out split its thresholds are fixed.
+
+    That holds under any name and version of the patch, and for every version of the split.
+    """
+    versions = {suite.sha256 for suite in list_suites(ctx) if suite.latest_id == target.latest_id}
     for evaluation in list_evaluations(ctx.lake.catalogue(), removed=None):
         plan = evaluation.plan
         is_same = adapter.weights_sha256 in (plan.subject.adapter_sha256, *plan.more_seeds)
-        if is_same and plan.target.sha256 == target.sha256 and plan.is_held_out:
+        if is_same and plan.target.sha256 in versions and plan.is_held_out:
             if dataclasses.replace(plan.thresholds, **given) != plan.thresholds:
                 flags = plan.thresholds.as_flags(with_drop="max_drop_pp" in given)
                 raise BenchlakeError(

@@ -6,14 +6,6 @@ with uses as (
     select run_id, invocation, suite_sha256, created_at, status = 'removed' as is_removed from lake_runs
     union all
     select run_id, invocation, suite_sha256, created_at, true as is_removed from lake_purges
-),
-
-counted_versions as (
-    select suite_id, sha256 from lake_suites
-    union
-    select later.suite_id, earlier.sha256
-    from lake_suites as later
-    inner join lake_suites as earlier on list_contains(later.earlier_versions, earlier.suite_id)
 )
 
 select

@@ -33,8 +33,9 @@ earlier_uses as (
         lake_plans.evaluation_id,
         count(distinct coalesce(run.invocation, run.run_id)) as n_earlier
     from lake_plans
+    inner join counted_versions on lake_plans.suite_id = counted_versions.suite_id
     inner join target_uses as run
-        on lake_plans.suite_sha256 = run.suite_sha256 and lake_plans.declared_at > run.created_at
+        on counted_versions.sha256 = run.suite_sha256 and lake_plans.declared_at > run.created_at
     group by lake_plans.evaluation_id
 ),
 
