@@ -1,7 +1,7 @@
 """Remove and restore, which append a record, and purge, which deletes."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence import shards
 from benchlake.warehouse.evidence.names import check_name
 from benchlake.warehouse.evidence.runs import require_free_name
-from benchlake.warehouse.store.catalogue import Entry, matching
+from benchlake.warehouse.store.catalogue import Catalogue, Entry, matching
 from benchlake.warehouse.store.record import RECORDS
 
 _OTHER_KINDS = ("speed", "figure", "patch")
@@ -77,9 +77,7 @@ def plan_purge(context: Context, runs: Sequence[str], suites: Sequence[str], unf
     for run in catalogue.of_kind("run", removed=None):
         if run.facts.get("suite_id") in purged_suites:
             purged[run.id] = run
-    for suite in catalogue.of_kind("suite"):
-        if suite.latest_id in purged_suites and suite.id not in purged_suites:
-            warn(f"The earlier version {suite.name} stays. To delete it too, add --suite {suite.name}.")
+    _warn_of_copies(catalogue, {**purged, **purged_suites})
     stems = tuple(
         f"{shards.FOLDER}/{plan.identity[:32]}"
         for plan in shards.list_unfinished(context.lake)
@@ -91,6 +89,25 @@ def plan_purge(context: Context, runs: Sequence[str], suites: Sequence[str], unf
     if not (purged or purged_suites or paths):
         raise BenchlakeError("There is nothing to purge. Name a run, a --suite, or --unfinished.")
     return Purge([*purged.values(), *purged_suites.values()], paths)
+
+
+def _warn_of_copies(catalogue: Catalogue, purged: Mapping[str, Entry]) -> None:
+    """Name the suites and runs that stay, and hold some of what is being deleted."""
+    latest_ids = {entry.latest_id or entry.id for entry in purged.values()}
+    for suite in catalogue.of_kind("suite"):
+        if (suite.latest_id or suite.id) in latest_ids and suite.id not in purged:
+            which = "earlier" if suite.latest_id else "latest"
+            warn(f"The {which} version {suite.name} stays. To delete it too, add --suite {suite.name}.")
+    for run in catalogue.of_kind("run", removed=None):
+        details = run.facts.get("provenance", {}).get("details", {})
+        sources = {
+            "examples from": run.facts.get("run", {}).get("prompt", {}).get("shots_suite_id"),
+            "outputs of": details.get("continued_from") or details.get("reused_from"),
+        }
+        for part, source in sources.items():
+            if source in purged and run.id not in purged:
+                copied = f"{part} {purged[source].name}"
+                warn(f"The run {run.name} stays, and holds {copied}. To delete it too, add its name.")
 
 
 def purge(context: Context, plan: Purge) -> None:

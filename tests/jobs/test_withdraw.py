@@ -1,5 +1,6 @@
 import pytest
 
+from benchlake.warehouse.evidence.provenance import Provenance
 from tests.support.builders import add_run, add_suite
 from tests.support.lakes import files_of, flip_a_byte, path_of, rows
 
@@ -46,3 +47,14 @@ def test_a_purged_run_is_gone_but_still_counts_as_a_use(workspace, cli, run):
 def test_purging_a_suite_takes_its_runs_with_it(workspace, cli, run):
     assert cli("purge", "--suite", "quiz", "--yes").code == 0
     assert not [name for name in files_of(workspace.root) if name.endswith(".parquet") or "records/" in name]
+
+
+def test_purge_names_the_runs_that_keep_a_copy_of_what_it_deletes(workspace, cli, run):
+    train, suite = add_suite(workspace, "train", 2), add_suite(workspace, "other", 2)
+    add_run(workspace, suite, "few-shot", [1, 1], prompt={"shots_suite_id": train.id})
+    child = Provenance("local", details={"continued_from": run.id})
+    add_run(workspace, suite, "child", [1, 1], provenance=child)
+    said = " ".join(cli("purge", "mistake", "--suite", "train").err.split())
+    assert "few-shot stays, and holds examples from train" in said
+    assert "child stays, and holds outputs of mistake" in said
+    assert "kept" not in said
