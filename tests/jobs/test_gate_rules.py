@@ -151,3 +151,14 @@ def test_several_runs_on_a_side_are_paired_by_each_cases_mean(workspace, cli):
         "c00001",
         "c00003",
     ]
+
+
+def test_a_broken_case_that_has_no_messages_is_listed(workspace, cli):
+    cases = [Case(name, [], name) for name in "ab"]
+    suite = store_suite(workspace, Suite("logged", cases, SuiteFacts("imported")))
+    for run, scores in (("old", [1, 1]), ("new", [1, 0])):
+        outputs = [Output(name, "x", reported_score=score) for name, score in zip("ab", scores, strict=True)]
+        store_run(workspace, suite, RunSpec(run, Provenance("predictions")), outputs)
+    outcome = gate(cli)
+    assert outcome.code == 1
+    assert "1 of 2 cases broke" in outcome.out

@@ -144,7 +144,9 @@ def _slice_line(row: Row) -> Row:
 
 
 def _case_line(row: Row) -> Row:
-    request = row["messages"] and json.loads(row["messages"])[-1].get("content")
+    # An imported case may have no messages.
+    turns = json.loads(row["messages"] or "[]")
+    request = turns[-1].get("content") if turns else None
     gold = row["target"] and json.loads(row["target"])
     texts = {"request": request, "gold": gold, "output": row["output"]}
     return {"case": row["case_id"], **{key: None if v is None else excerpt(v) for key, v in texts.items()}}
