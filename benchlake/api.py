@@ -190,7 +190,9 @@ class Workspace:
         baseline = None if against is None else _reference(against)
         rule = stopping_rule(context, baseline, until_decided, margin)
         options = dataclasses.replace(options, until_decided=rule)
-        prompts = PromptVariants.of(system, input_template, [] if shots is None else [shots], shots_from)
+        prompts = PromptVariants.of(system, input_template, _shot_counts(shots), shots_from)
+        if len(prompts) > 1:
+            raise BenchlakeError("`run` takes one prompt. For several, use `sweep`.")
         choice = _model(context, parent, model, endpoint, settings, decoding)
         (run,) = run_sweep(
             context, Sweep([choice], [suite], options, {**decoding, "seed": seed or None}, prompts)
@@ -227,9 +229,7 @@ class Workspace:
 
         `system` and `input_template` each take a list of texts or `Path`s, or a dict of them by name.
         """
-        prompts = PromptVariants.of(
-            system, input_template, [shots] if isinstance(shots, int) else shots, shots_from
-        )
+        prompts = PromptVariants.of(system, input_template, _shot_counts(shots), shots_from)
         if len(prompts) == 1:
             raise BenchlakeError("A sweep takes several prompts. For one, use `run`.")
         settings = {"revision": revision, "device": device, "dtype": dtype, "template_args": template_args}
@@ -354,6 +354,10 @@ def _model(
         if value is not None:
             raise BenchlakeError(f"`{key}` does not apply to a function. Leave it out.")
     return FunctionRunner(model)
+
+
+def _shot_counts(shots: int | Sequence[int] | None) -> list[int]:
+    return [shots] if isinstance(shots, int) else list(shots or ())
 
 
 def _frame(result: Result) -> pl.DataFrame:

@@ -37,7 +37,7 @@ from benchlake.warehouse.store.versions import version_name
 
 class Carried(NamedTuple):
     context: Context
-    """Where the runs are to be read, under their own names and ids."""
+    """The workspace to read the runs from. They keep their names and ids in it."""
     note: str | None = None
     is_partial: bool = False
     """Whether the runs differ in their cases only because some lack the new ones."""
@@ -89,9 +89,10 @@ def on_latest_version(context: Context, runs: Sequence[StoredRun], *, overlap: b
 
 
 def carry_over(context: Context, latest: StoredSuite) -> list[tuple[StoredRun, StoredRun | None]]:
-    """Store anew each whole run of an earlier version that answers every case of this one.
+    """Copy to this version each run of an earlier one that still answers every case, and rescore it.
 
-    The result pairs each run that no other continues with its successor, if it got one.
+    Returns each run with its copy, or with None. Samples, patch arms and runs that were already continued
+    are skipped.
     """
     runs = [run for run in list_runs(context) if run.entry.is_usable]
     suites = {suite.id: suite.latest_id for suite in context.lake.entries("suite")}
@@ -126,7 +127,7 @@ def _outputs_on(context: Context, run: StoredRun, latest: StoredSuite) -> list[O
     if own.id == latest.id:
         return outputs
     if run.spec.until_decided:
-        raise _NotCarried(f"{run.name} stopped early, on what the earlier gold showed")
+        raise _NotCarried(f"{run.name} stopped early on scores from the earlier gold")
     asked = _prompts(context, run, old, has_default=True)
     sha256 = None if asked.system_prompt is None else sha256_text(asked.system_prompt)
     # The suite's instruction, such as its list of labels, matters only to a run that was given it.

@@ -20,7 +20,7 @@ _KEY_FACTS = {
     "prompt": ("chat_template_sha256", "system_prompt_sha256"),
     "decoding settings": ("decoding.",),
 }
-"""What a claim of the same provenance rests on, and how the names of the facts that record it start."""
+"""What two runs must record before we say that they have the same provenance, with the facts' prefixes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,13 +103,15 @@ def compare_runs(
     for run in runs:
         run.entry.require_sound()
     with on_latest_version(context, runs, overlap=overlap) as carried:
-        found = _compare(carried.context, baseline, candidate, overlap or carried.is_partial, margin, metric)
+        overlap = overlap or carried.is_partial
+        found = compare_as_stored(carried.context, baseline, candidate, overlap, margin, metric)
     return replace(found, version_note=carried.note)
 
 
-def _compare(
+def compare_as_stored(
     context: Context, baseline: Side, candidate: Side, overlap: bool, margin: float | None, metric: str | None
 ) -> Comparison:
+    """Compare the runs on the version of the suite that they are stored under."""
     catalogue = context.lake.catalogue()
     sides = [find_side(catalogue, side) for side in (baseline, candidate)]
     runs = [run for side in sides for run in side]
@@ -197,8 +199,13 @@ def _require_metric(metric: str, known: Collection[str]) -> None:
 def evidence(row: Row) -> str:
     """The interval, p-value and method of a row of `comparison`."""
     low, high = (change(row[end], row.get("is_rate", True)) for end in ("ci_low", "ci_high"))
-    bounds, p = f"{low} to {high}", p_value(row["p_value"])
-    return f"95% interval {bounds}, p {p if p.startswith('<') else f'= {p}'}; {row['method']}"
+    return f"95% interval {low} to {high}, {p_clause(row['p_value'])}; {row['method']}"
+
+
+def p_clause(p: float | None) -> str:
+    """Such as `p = 0.03` or `p < 1e-300`."""
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
 def _sentences(row: Row) -> Iterator[str | None]:

@@ -10,6 +10,7 @@ from benchlake.errors import BenchlakeError, suggest
 from benchlake.formatting import plural
 from benchlake.hashing import compact_json
 from benchlake.jobs.run_frame import last_turn, without_quotes
+from benchlake.scoring.registry import is_imported
 from benchlake.suites.case_file import case_file_rows
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.context import Context
@@ -81,7 +82,9 @@ def save_failures(context: Context, failures: Failures, path: Path) -> None:
     lines = "".join(f"{compact_json(row)}\n" for row in case_file_rows(cases))
     with replacing(path) as draft:
         draft.write_text(lines, encoding="utf-8", newline="")
-    words = ["benchlake", "suite", "add", "NEW-NAME", str(path), "--scorer", stored.scorer]
+    words = ["benchlake", "suite", "add", "NEW-NAME", str(path)]
+    words += [] if is_imported(stored.scorer) else ["--scorer", stored.scorer]
+    words += ["--rubric", "FILE"] if stored.facts.rubric else []
     words += [word for rule in stored.facts.extract for word in ("--extract", rule)]
     words += ["--disclosure", level] if level != "open" else []
     note(f"Saved {plural(len(cases), 'case')}. To make a suite of them: {shlex.join(words)}")

@@ -1,6 +1,7 @@
 """`run --dry-run`: the exact prompts and their lengths, with nothing generated."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 
@@ -27,11 +28,13 @@ def _rows(context: Context, sweep: Sweep) -> Iterator[Row]:
                 cases = load_suite(context, suite)
                 plan = plan_run(context.task(suite.facts.scorer), suite, cases, runner, options)
                 plan = continued(context, cases, runner, plan, options) if options.parent else plan
+                # The seeds of a recipe share a label, so without the recipe each is named by its own adapter.
+                label = options.label or replace(plan.spec.provenance, recipe={}).label
                 is_sealed = suite.facts.disclosure == "sealed"
                 for request in (request for request in plan.lacking if not request.trial):
                     prompt, tokens = runner.preview(request)
                     case_id, shown = (None, None) if is_sealed else (request.case_id, prompt)
-                    about = (plan.spec.label, suite.name, case_id, tokens, plan.decoding.max_new_tokens)
+                    about = (label, suite.name, case_id, tokens, plan.decoding.max_new_tokens)
                     yield dict(zip(_COLUMNS, (*about, shown, options.prompting.name), strict=True))
 
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from benchlake.errors import BenchlakeError
 from benchlake.formatting import DASH, change, figure, p_value, plural, ratio
 from benchlake.jobs.carrying import on_latest_version
-from benchlake.jobs.compare import compare_runs
+from benchlake.jobs.compare import compare_as_stored, p_clause
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.run_groups import Side, find_side
 from benchlake.warehouse.evidence.runs import StoredRun
@@ -47,7 +47,7 @@ class Ranking:
         lead = f"{best['run_name']} {'shares' if best['n_tied'] else 'has'} the best score on {cases}"
         n_beaten = best["n_runs"] - best["rank_high"]
         if len(others) == 1:
-            runner_up = f"{others[0]['run_name']} (p {_stated(others[0]['p_value'])})"
+            runner_up = f"{others[0]['run_name']} ({p_clause(others[0]['p_value'])})"
             return f"{lead}, {'and is' if n_beaten else 'but is not'} detectably better than {runner_up}."
         beaten = "all" if n_beaten == len(others) else f"{n_beaten or 'none'} of"
         return (
@@ -86,8 +86,8 @@ def _ranked(context: Context, groups: Sequence[Sequence[Entry]], overlap: bool, 
         is_lower_better = bool(metric and scoped.select("named_metrics", metric=metric, is_lower_better=True))
 
         def compared(baseline: int, candidate: int) -> Row:
-            pair = ([run.id for run in groups[place]] for place in (baseline, candidate))
-            return compare_runs(context, *pair, overlap=overlap, metric=metric).row
+            first, second = ([run.id for run in groups[place]] for place in (baseline, candidate))
+            return compare_as_stored(context, first, second, overlap, None, metric).row
 
         return _pair_by_pair(warehouse, compared, len(groups), -1 if is_lower_better else 1)
 
@@ -143,8 +143,3 @@ def _as_text(row: Row) -> Row:
         "possible ranks": " to ".join(map(str, dict.fromkeys([row["rank_low"], row["rank_high"]]))),
         "marks": row["marks"],
     }
-
-
-def _stated(p: float | None) -> str:
-    text = p_value(p)
-    return text if text.startswith("<") else f"= {text}"

@@ -84,16 +84,18 @@ def run_sweep(context: Context, sweep: Sweep, cluster: Cluster | None = None) ->
     if sweep.options.trials > 1 and not (sweep.decoding.get("temperature") or sweep.options.parent):
         warn("Decoding is greedy, so the trials will repeat one another. Add --temperature to sample.")
     runs: list[StoredRun] = []
-    asked = (
-        [getattr(model, "model", None) for model in sweep.models],
+    # These leave out a server's address and timeout, which may change before the command is started again.
+    settings = (
+        sweep.options.name,
+        [(getattr(model, "model", None), getattr(model, "adapter", None)) for model in sweep.models],
         [(suite.id, each.prompting.sha256, each.decoding, each.selection) for suite, each in steps],
     )
     with (
         open_cluster(cluster) if cluster else nullcontext(open_runner) as open_,
-        bookmarked(context, asked, runs, sweep.options.fresh) as sweep_id,
+        bookmarked(context, settings, runs, sweep.options.fresh) as sweep_id,
     ):
 
-        def answer(number: int, chosen: Sequence[Step], size: int) -> None:
+        def run_model(number: int, chosen: Sequence[Step], size: int) -> None:
             shared = {"sweep_id": sweep_id, "sweep_size": size} if len(sweep.prompts) > 1 else {}
             invocation = sha256_json([sweep_id, number])[:16]
             with opened(sweep.models[number], open_) as runner:
@@ -101,15 +103,15 @@ def run_sweep(context: Context, sweep: Sweep, cluster: Cluster | None = None) ->
                     options = replace(options, invocation=invocation, sweep=shared)
                     runs.append(execute(context, suite, runner, _named(context, suite, runner, options)))
 
-        # A mistyped last model must not cost the hours of those before it.
+        # Check every model first, so that a typo in the last one does not show only hours later.
         for model in sweep.models if len(sweep.models) > 1 else ():
             with opened(model, open_) as runner:
                 runner.describe()
         for number in range(len(sweep.models)):
-            answer(number, steps, len(sweep.models) * len(sweep.prompts))
+            run_model(number, steps, len(sweep.models) * len(sweep.prompts))
         if confirming:
             number, places = finalists(context, runs, len(steps))
-            answer(number, [confirming[place] for place in places], len(places))
+            run_model(number, [confirming[place] for place in places], len(places))
     return runs
 
 

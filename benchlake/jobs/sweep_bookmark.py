@@ -10,14 +10,14 @@ from benchlake.warehouse.store.lake import new_id
 
 
 @contextmanager
-def bookmarked(context: Context, asked: object, runs: Sequence[StoredRun], is_fresh: bool) -> Iterator[str]:
-    """The sweep's id: that of an unfinished sweep which `asked` the same, or else a new one.
+def bookmarked(context: Context, settings: object, runs: Sequence[StoredRun], fresh: bool) -> Iterator[str]:
+    """Yield the id of an unfinished sweep with the same `settings`, or else a new id.
 
-    The block fills `runs`. A server may hold other weights tomorrow, so once they are all there and no
-    outage is left to retry, the id is forgotten and the same command generates anew.
+    The caller appends each finished run to `runs`. Once the sweep is complete and no failed request is left
+    to retry, the id is deleted. The same command then generates anew, since a server's weights can change.
     """
-    bookmark = context.cache / "sweeps" / sha256_text(repr(asked))[:24]
-    sweep_id = (bookmark.read_text("utf-8") if bookmark.is_file() and not is_fresh else "") or new_id()
+    bookmark = context.cache / "sweeps" / sha256_text(repr(settings))[:24]
+    sweep_id = (bookmark.read_text("utf-8") if bookmark.is_file() and not fresh else "") or new_id()
     bookmark.parent.mkdir(parents=True, exist_ok=True)
     bookmark.write_text(sweep_id, "utf-8")
     yield sweep_id

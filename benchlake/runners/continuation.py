@@ -26,7 +26,7 @@ PARENT = "continued_from"
 _MODEL = "runner weights_sha256 adapter_sha256 dtype quantization tokenizer_sha256 chat_template_sha256"
 _DETAILS = """served_ server.quantization server.model_digest asked_as config_sha256
     adapter_config_sha256 template_arg raw_prompts input_template shots"""
-"""How the names start of the details that describe the model or its prompt format."""
+"""Prefixes of the provenance details that describe the model or its prompt format."""
 _ENVIRONMENT = ("host", "device", "engine", "libraries")
 _FLAGS = {
     "adapter_sha256": "--adapter",
@@ -62,7 +62,7 @@ def continued(context: Context, suite: Suite, runner: Runner, plan: RunPlan, opt
     note(f"Keeping {plural(len(kept), 'output')} of {parent.name}, and generating {n_lacking:,}.")
     if asked.spec.provenance.system_prompt_sha256 != plan.spec.provenance.system_prompt_sha256:
         note(f"The system prompt that {suite.name} gives every case has changed, as with a new label.")
-    spec = naming_parent(_marked(parent, plan.spec, bool(kept)), parent)
+    spec = naming_parent(_with_environment_marks(parent, plan.spec, bool(kept)), parent)
     return replace(plan, spec=spec, kept=kept, former_identity=None)
 
 
@@ -78,7 +78,7 @@ def naming_parent(spec: RunSpec, parent: StoredRun) -> RunSpec:
     return replace(spec, provenance=replace(spec.provenance, details=details))
 
 
-def _marked(parent: StoredRun, spec: RunSpec, keeps_any: bool) -> RunSpec:
+def _with_environment_marks(parent: StoredRun, spec: RunSpec, keeps_any: bool) -> RunSpec:
     before, now = parent.spec.provenance, spec.provenance
     moved = [name for name in _ENVIRONMENT if keeps_any and getattr(before, name) != getattr(now, name)]
     # A server that is started again often gets another port.

@@ -75,7 +75,7 @@ class RunPlan:
     shard_size: int
     identity: str
     former_identity: str | None = None
-    """What the first release, which recorded less about a server, gave the same run."""
+    """The identity that this run had in the first release, which recorded less about a server."""
     kept: Sequence[Output] = ()
     """The outputs of the run that it continues. `shards` leaves out their requests."""
     steps: Sequence[Sequence[Request]] = ()
@@ -166,7 +166,7 @@ def _provenance(model: Provenance, decoding: Decoding, system: str | None, optio
     settings = {**model.decoding, **identity_fields(decoding), "stop": list(decoding.stop)}
     return dataclasses.replace(
         model,
-        # How a Python function decodes is its own affair, and unknown here.
+        # benchlake cannot know how a Python function decodes.
         decoding={} if model.runner == function.RUNNER else settings,
         system_prompt_sha256=None if system is None else sha256_text(system),
         details=details,

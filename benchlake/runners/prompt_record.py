@@ -1,14 +1,15 @@
-"""What a run records of its prompt, and how the prompt is got back from that."""
+"""Record a run's prompt, and rebuild the prompt from that record."""
 
 from dataclasses import replace
 
+from benchlake.errors import BenchlakeError
 from benchlake.hashing import Json, sha256_text
 from benchlake.runners.prompts import Prompting, Prompts
 from benchlake.runners.shots import Shots
 from benchlake.suites.sealing import Seal
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import StoredRun
-from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, load_suite
+from benchlake.warehouse.evidence.suites import StoredSuite, find_suite, list_suites, load_suite
 
 
 def prompt_details(prompting: Prompting) -> dict[str, Json]:
@@ -39,13 +40,23 @@ def with_prompt_of(context: Context, run: StoredRun, given: Prompting) -> Prompt
     """`given`, with the run's input template, examples and name where it has none of its own."""
     record, shots = run.spec.prompt, given.shots
     if shots is None and (ids := record.get("shot_ids")):
-        source = find_suite(context, record["shots_suite_id"])
+        source = _source_of_shots(context, run)
         pool = load_suite(context, source)
         seal = Seal(pool)
         by_id = {seal.case_id(case.id): case for case in pool.cases}
         shots = Shots(source, record["shots_seed"], [by_id[case_id] for case_id in ids], ids)
     template = given.input_template or record.get("input_template")
     return replace(given, input_template=template, shots=shots, name=given.name or record.get("name"))
+
+
+def _source_of_shots(context: Context, run: StoredRun) -> StoredSuite:
+    record = run.spec.prompt
+    if all(suite.id != record["shots_suite_id"] for suite in list_suites(context)):
+        raise BenchlakeError(
+            f"{run.name!r} drew its examples from {record['shots_from']}, and the lake no longer holds those "
+            "cases. Add that suite again, or make a new run."
+        )
+    return find_suite(context, record["shots_suite_id"])
 
 
 def prompt_sha256_of(run: StoredRun) -> str | None:

@@ -237,6 +237,8 @@ def test_the_python_api_sweeps_and_ranks(workspace, run):
     assert api.rank("s.low.0-shot", "s.high.2-shot", "s.low.2-shot")["n_correct"].to_list() == [9, 5, 1]
     with pytest.raises(BenchlakeError, match="several prompts"):
         api.sweep(answer, "quiz/validation", shots=[1])
+    with pytest.raises(BenchlakeError, match="use `sweep`"):
+        api.run(answer, "quiz/validation", shots=[0, 1])
 
 
 @pytest.mark.slow

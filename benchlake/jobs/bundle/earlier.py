@@ -10,7 +10,7 @@ _CORRECTED = (
     *("ci_low", "ci_high", "design_effect", "standard_error", "detectable_difference"),
     *("p_value", "method", "verdict", "caution"),
 )
-"""How the names of the corrected columns end."""
+"""Suffixes of the columns whose values the correction changed."""
 
 
 def agrees_apart_from_corrections(stated: Path, fresh: Path) -> bool:

@@ -60,7 +60,7 @@ def plan_regressions(
     first = suites[0]
     has_drop = is_drop_given or thresholds.max_drop_pp != DEFAULT_MAX_DROP
     if len(suites) > 1 or has_drop or ctx.task(first.facts.scorer).has_own_protocol:
-        return [_on_its_own_terms(ctx, suite, thresholds) for suite in suites]
+        return [_with_own_limits(ctx, suite, thresholds) for suite in suites]
     # The first release ran its one regression suite this way, and the same command must make the same plan.
     if first.n > LARGEST_COUNTED_SUITE or (first.facts.max_new_tokens or 0) > limit:
         warn(
@@ -75,7 +75,7 @@ def planned_suite(ctx: Context, stored: StoredSuite) -> PlannedSuite:
     return PlannedSuite(stored.id, stored.name, stored.sha256, f"{scorer.name} {scorer.version}")
 
 
-def _on_its_own_terms(ctx: Context, stored: StoredSuite, thresholds: Thresholds) -> PlannedSuite:
+def _with_own_limits(ctx: Context, stored: StoredSuite, thresholds: Thresholds) -> PlannedSuite:
     return dataclasses.replace(
         planned_suite(ctx, stored),
         max_new_tokens=default_decoding(stored).max_new_tokens,

@@ -1,7 +1,7 @@
 """The fast engine against the plain path, on a device that the test suite cannot vouch for.
 
-What differs between devices is the kernels, so small random models do. They need no download, and the answer
-is known before a run records its engine.
+Only the kernels differ between devices, so small random models are enough. They need no download, and the
+result is known before a run records its engine.
 """
 
 import functools
