@@ -162,3 +162,12 @@ def test_a_broken_case_that_has_no_messages_is_listed(workspace, cli):
     outcome = gate(cli)
     assert outcome.code == 1
     assert "1 of 2 cases broke" in outcome.out
+
+
+def test_passes_from_different_training_seeds_draw_a_warning(workspace, cli):
+    suite = add_suite(workspace, n=4)
+    for seed, name in enumerate(("old", "new", "other")):
+        trained = Provenance("predictions", model="m", recipe={"seed": seed})
+        add_run(workspace, suite, name, [1, 1, 0, 0], provenance=trained)
+    assert "different weights" not in gate(cli).err
+    assert "different weights" in gate(cli, "--candidate", "other").err

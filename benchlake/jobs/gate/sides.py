@@ -33,7 +33,19 @@ def find_side(context: Context, references: Sequence[str], *, is_baseline: bool)
     groups = defaultdict(list)
     for passes in found:
         groups[passes.suite, passes.metric].append(passes)
-    return [_joined(members) for members in groups.values()]
+    joined = [_joined(members) for members in groups.values()]
+    for passes in joined:
+        _warn_of_several_models(context, passes)
+    return joined
+
+
+def _warn_of_several_models(context: Context, passes: Passes) -> None:
+    sources = [find_run(context, run_id).spec.provenance for run_id in passes.run_ids]
+    if len({(one.weights_sha256, one.adapter_sha256, one.recipe.get("seed")) for one in sources}) > 1:
+        warn(
+            f"The passes on {passes.suite!r} come from different weights, and the gate's tests do not allow "
+            "for that. To compare training seeds, use `benchlake compare a-1,a-2 b-1,b-2`."
+        )
 
 
 def find_file(context: Context, reference: str) -> Path | None:
