@@ -7,9 +7,9 @@ from statsmodels.stats.proportion import proportion_confint
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.patch.show import show_patch
 from benchlake.suites.case import Case, Suite, SuiteFacts
-from benchlake.warehouse.evidence.patches import append_event, record_state
+from benchlake.warehouse.evidence.patches import append_event, list_evaluations, record_state
 from benchlake.warehouse.evidence.runs import find_run
-from benchlake.warehouse.evidence.suites import store_suite
+from benchlake.warehouse.evidence.suites import find_suite, load_suite, store_suite
 from tests.support.builders import add_run
 from tests.support.scripted_patches import add_evaluation, add_plan, run_arm
 
@@ -210,3 +210,13 @@ def test_a_field_counts_only_in_cases_whose_gold_has_it(workspace, level):
         rows = warehouse.select("patch_fields").rows
     counts = [(r["field"], r["n"], r["base_wrong"], r["control_wrong"], r["patched_wrong"]) for r in rows]
     assert counts == [("a", 3, 3, 0, 0), ("b", 1, 1, 0, 0)]
+
+
+def test_a_patch_says_that_its_target_has_a_later_version(workspace):
+    add_evaluation(workspace)
+    target = find_suite(workspace, list_evaluations(workspace.lake.catalogue())[0].plan.target.id)
+    cases = load_suite(workspace, target)
+    store_suite(workspace, Suite(cases.name, cases.cases[1:], cases.facts), previous=target)
+    evidence = show_patch(workspace, "fix")
+    assert evidence.row["state"] == IMPROVED
+    assert evidence.limits[0].startswith(f"{cases.name}@v1 has changed since.")

@@ -2,7 +2,7 @@
 -- range of ranks that the evidence allows, from 1 plus the number significantly better to the number of
 -- runs less those significantly worse. Past 100 runs the pairs are not tested: a run is then better only
 -- where Wilson intervals that hold for all runs at once, even if families pass or fail whole, do not overlap.
--- `n_tied` counts the other runs at the same rank.
+-- Tested pairs are corrected for the prompts that were tried. `n_tied` counts other runs at the same rank.
 create view rankings as
 with members as materialized (
     select
