@@ -1,6 +1,7 @@
 """SmolLM2 behind a real llama-server on loopback. conda-forge ships no converter, so one is here."""
 
 import json
+import sys
 from pathlib import Path
 
 from tests.support.real_servers import TOOLS, find_tool, free_port, serve
@@ -12,13 +13,16 @@ def smollm2_gguf() -> Path:
     """Converted once, and kept beside the server."""
     target = TOOLS / "gguf" / "smollm2-135m-f32.gguf"
     if not target.exists():
-        from huggingface_hub import snapshot_download
-
         target.parent.mkdir(parents=True, exist_ok=True)
-        source = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"]))
-        convert(source, partial := target.with_suffix(".partial"))
+        convert(download(MODEL), partial := target.with_suffix(".partial"))
         partial.rename(target)
     return target
+
+
+def download(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(model, allow_patterns=["*.json", "model.safetensors"]))
 
 
 def convert(source: Path, target: Path) -> None:
@@ -79,3 +83,7 @@ def serve_smollm2(folder: Path, *flags: str):
     program, port = find_tool("llama", "llama-server"), free_port()
     command = [program, "--model", smollm2_gguf(), "--host", "127.0.0.1", "--port", port, "--offline"]
     return serve(folder, [*command, *flags], port)
+
+
+if __name__ == "__main__":
+    convert(download(sys.argv[1]), Path(sys.argv[2]))
