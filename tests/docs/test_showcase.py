@@ -61,4 +61,4 @@ def test_published_results_become_leaderboards_with_their_published_figures(cli,
         ("agentic", "Qwen_Qwen3-4B-Instruct-2507", pytest.approx(mean(map(truediv, right, asked)))),
         ("tau1-airline", "gpt-4o", pytest.approx(0.42)),
     ]
-    assert "42.0" in (workspace / "site/leaderboard/tau1-airline/index.html").read_text("utf-8")
+    assert "42.0" in (workspace / "site/results/leaderboard/tau1-airline/index.html").read_text("utf-8")
