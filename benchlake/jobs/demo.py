@@ -1,60 +1,90 @@
 """`benchlake demo`: the main jobs, for real, on a model that a laptop can run."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchlake.config.workspace import CONFIG_NAME
 from benchlake.console import note
 from benchlake.errors import BenchlakeError, require_extra
+from benchlake.formatting import number
 from benchlake.jobs.add_suite import SuiteOptions, add_suites
-from benchlake.jobs.compare import compare_runs
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.patch.evaluate import evaluate_patch
+from benchlake.jobs.patch.planning import PatchOptions
 from benchlake.jobs.run import Sweep, run_sweep
 from benchlake.jobs.train import train_model
 from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.plan import RunOptions
 from benchlake.runners.training.settings import Training
-from benchlake.site.build import BuiltSite, build_site
+from benchlake.site.build import build_site
+from benchlake.site.rendering.links import slug
+from benchlake.suites.builtin.support_routing import MAX_NEW_TOKENS
 from benchlake.warehouse.context import Context
+from benchlake.warehouse.evidence.patch_plans import DEFAULT_MAX_DROP
 from benchlake.warehouse.evidence.runs import list_runs
+from benchlake.warehouse.query.result import Row
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TASK = "payments"
+TASK = "support-routing"
+RECIPE = Training(steps=40, batch_size=8, learning_rate=1e-3)
 
-_MARK = "# Written by `benchlake demo`.\n"
+_MARK = f"# Written by `benchlake demo`, for {TASK}.\n"
 _CONFIG = f"""{_MARK}
 [[report]]
-title = "SmolLM2-135M on payment requests, with and without its patch"
+title = "SmolLM2-135M on support messages, with and without its patch"
 baseline = "base"
 candidate = "patched"
+notes = "Each message belongs to one of five teams, so a guess is right one time in five."
 
 [[patch]]
 name = "{TASK}"
-summary = "Turns a payment request into the JSON object that a banking app expects."
+summary = "Sends a customer's message to one of five support teams."
 """
 
 
-def run_demo(folder: Path) -> BuiltSite:
+@dataclass(frozen=True, slots=True)
+class Demo:
+    result: str
+    """Three lines: the task, the gain, and whether the patch is safe to ship."""
+    page: str
+    """The path of the patch's page within the site."""
+
+
+def run_demo(folder: Path) -> Demo:
     """Each step is skipped where its result is there, so a demo that was stopped goes on."""
     require_extra("local", "The demo", "torch", "transformers", "peft")
     context = _open(folder)
     adapter = context.root / "adapters" / TASK
 
-    note(f"1/5 Adding the built-in {TASK} suite.")
+    note(f"Step 1: adding the built-in {TASK} suite, of messages to an online shop.")
     add_suites(context, TASK, TASK, SuiteOptions())
-    note(f"2/5 Training a LoRA adapter for {MODEL}.")
+    note(f"Step 2: training a LoRA adapter for {MODEL} to name the team that should answer.")
     if not adapter.exists():
-        train_model(context, LocalModel(MODEL), TASK, adapter, Training(steps=40))
-    note("3/5 Running the model on the validation split, without and with the adapter.")
+        train_model(context, LocalModel(MODEL), TASK, adapter, RECIPE)
+    note("Step 3: running the model on the validation split, without and with the adapter.")
     done = {run.name for run in list_runs(context)}
     for name, model in (("base", LocalModel(MODEL)), ("patched", LocalModel(MODEL, adapter=str(adapter)))):
         if name not in done:
             run_sweep(context, Sweep([model], [f"{TASK}/validation"], RunOptions(name), {}))
-    note(compare_runs(context, "base", "patched").summary)
-    note("4/5 Evaluating the patch on the sealed held-out split, in four arms.")
-    note(evaluate_patch(context, str(adapter), TASK).row["answer"])
-    note("5/5 Building the site.")
-    return build_site(context)
+    note("Step 4: testing the adapter on the sealed held-out split, and checking what it forgot.")
+    # The allowance is the default one. Naming it lets the regression suite keep its own, longer token limit.
+    options = PatchOptions(thresholds={"max_drop_pp": DEFAULT_MAX_DROP}, max_new_tokens=MAX_NEW_TOKENS)
+    patch = evaluate_patch(context, str(adapter), TASK, options)
+    note("Last step: building the site.")
+    build_site(context)
+    return Demo(_result(patch.row), f"{context.config.site.folder}/patches/{slug(patch.plan.title)}/")
+
+
+def _result(row: Row) -> str:
+    if row["state"] is None:
+        return str(row["reason"])
+    return (
+        f"Task:   send each of {row['n']} customer messages, none seen in training, to one of five teams.\n"
+        f"Gain:   {row['base_correct']} right before training ({row['control_correct']} with examples in the "
+        f"prompt), and {row['patched_correct']} after: {number(row['gain_pp'], signed=True)} points.\n"
+        f"Check:  it lost {row['introduced']} of {row['regression_base_correct']} unrelated answers that it "
+        f"knew, and may lose {row['allowance']}. The patch is {row['state']}."
+    )
 
 
 def _open(folder: Path) -> Context:

@@ -1,5 +1,6 @@
 """`benchlake demo`, with a tiny model in place of SmolLM2."""
 
+import re
 import shlex
 
 import pytest
@@ -32,12 +33,19 @@ def test_a_stopped_demo_goes_on_to_a_verified_lake_and_a_site_of_its_report_and_
     done = cli("demo", folder)
     assert done.code == 0, done.err
     assert shlex.split(done.out)[-3:] == ["-C", str(folder), "serve"]
+    task, gain, check, _, page, *_ = done.out.strip().splitlines()
+    (patch,) = cli("-C", folder, "sql", "from patches", "--format", "json").json
+    assert "60 customer messages" in task and f"and {patch['patched_correct']} after" in gain
+    assert check.endswith("The patch is DEGRADED.")
+    assert (patch["min_gain_pp"], patch["allowance"]) == (10, 2)
+    assert "http://127.0.0.1:8000/results/patches/support-routing-v1/" in page.split()
+    assert not re.search(r"\b\d+/\d+\b", done.err)
     assert cli("-C", folder, "verify").code == 0
 
     site = folder / "site"
     assert "with and without its patch" in read_page(site, "reports/").text
     # A model this small learns nothing.
-    assert "DEGRADED" in read_page(site, "patches/payments-v1/").text
+    assert "DEGRADED" in read_page(site, "patches/support-routing-v1/").text
     assert broken_links(site) == []
 
 

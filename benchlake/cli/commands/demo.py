@@ -8,23 +8,21 @@ from typing import Annotated
 
 import typer
 
-from benchlake.console import note
-
 
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path(
         "benchlake-demo"
     ),
 ) -> None:
-    """Train a patch for SmolLM2-135M, evaluate it and build its site. It takes a few minutes on two cores.
+    """Teach SmolLM2-135M to route support messages, test it and build its site, in a few minutes.
 
     Example: benchlake demo
     """
     from benchlake.jobs.demo import run_demo
 
-    site = run_demo(folder)
+    done = run_demo(folder)
     program = "benchlake" if shutil.which("benchlake") else shlex.join([sys.executable, "-m", "benchlake"])
-    note(f"\nThe site is in {site.folder}. Open it with:\n")
+    print(f"\n{done.result}\n\nThe evidence is at http://127.0.0.1:8000/{done.page} once you run:\n")
     print(f"  {program} -C {shlex.quote(str(folder))} serve")
 
 
