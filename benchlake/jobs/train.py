@@ -51,10 +51,12 @@ def train_model(
     training: Training,
     prompting: Prompting | None = None,
     seeds: int | None = None,
+    replay: Suite | None = None,
 ) -> list[Trained]:
     """Train on the very prompts that `run` would send, and save the result with its recipe in `folder`.
 
     With `seeds`, do so for that many seeds from the training's own on, each in `folder`-seedN.
+    With `replay`, each step also learns half a batch of that suite's cases, so that the model forgets less.
     """
     if seeds is not None and not 2 <= seeds <= MOST_SEEDS:
         raise BenchlakeError(f"--seeds is how many seeds to train, from 2 to {MOST_SEEDS}, not {seeds}.")
@@ -82,9 +84,15 @@ def train_model(
         "train_cases": len(examples),
         "system_prompt_sha256": sha256_text(prompts.system_prompt) if prompts.system_prompt else None,
     }
+    replayed: list[Example] = []
+    if replay:
+        own = ctx.task(replay.facts.scorer)
+        asked = build_prompts(own, replay, replay.cases, Prompting(), runner.takes_tools)
+        replayed += _examples(own, replay, asked, runner).values()
+        facts |= {"replay_suite": replay.name, "replay_suite_sha256": replay.sha256}
     stem = task_of(stored)
     unseen = split_of(ctx, stem, "validation") or split_of(ctx, stem, "held-out")
-    job = _Job(ctx, runner, examples, facts, unseen.name if unseen else f"{stem}/validation")
+    job = _Job(ctx, runner, examples, replayed, facts, unseen.name if unseen else f"{stem}/validation")
     places: Iterable[Path] = _default_folders(ctx, stem, training)
     if seeds is None:
         return [job.train(training, folder or next(place for place in places if not place.exists()))]
@@ -100,6 +108,7 @@ class _Job:
     ctx: Context
     runner: LocalRunner
     examples: Sequence["Example"]
+    replay: Sequence["Example"]
     facts: Mapping[str, Json]
     next_suite: str
 
@@ -107,8 +116,9 @@ class _Job:
         from benchlake.runners.training import trainer
 
         session = self.runner.session
-        checkpoint = self.ctx.cache / "training" / trainer.checkpoint_name(session, self.examples, training)
-        fitted, losses = trainer.train(session, self.examples, training, checkpoint)
+        name = trainer.checkpoint_name(session, [*self.examples, *self.replay], training)
+        checkpoint = self.ctx.cache / "training" / name
+        fitted, losses = trainer.train(session, self.examples, training, checkpoint, self.replay)
         with new_folder(folder) as draft:
             trainer.save(fitted, session, training, self.facts, draft)
         checkpoint.unlink(missing_ok=True)

@@ -36,7 +36,11 @@ def checkpoint_name(session: Session, examples: Sequence[Example], training: Tra
 
 
 def train(
-    session: Session, examples: Sequence[Example], training: Training, checkpoint: Path
+    session: Session,
+    examples: Sequence[Example],
+    training: Training,
+    checkpoint: Path,
+    replay: Sequence[Example] = (),
 ) -> tuple[loading.Model, list[float]]:
     """The fitted model and each step's loss. It goes on from `checkpoint`, and keeps that up to date."""
     context = architecture.context_length(session.config)
@@ -49,8 +53,8 @@ def train(
     torch.manual_seed(training.seed)
     if training.rank:
         model = _with_lora(model, training.rank, session)
-    can_pack = architecture.can_pack(session.config, max(example.length for example in examples))
-    return model, _fit(model, examples, training, can_pack, checkpoint)
+    can_pack = architecture.can_pack(session.config, max(each.length for each in (*examples, *replay)))
+    return model, _fit(model, examples, replay, training, can_pack, checkpoint)
 
 
 def _with_lora(model: loading.Model, rank: int, session: Session) -> loading.Model:
@@ -80,7 +84,12 @@ def _shuffled(examples: Sequence[Example], seed: int) -> Iterator[Example]:
 
 
 def _fit(
-    model: loading.Model, examples: Sequence[Example], training: Training, can_pack: bool, path: Path
+    model: loading.Model,
+    examples: Sequence[Example],
+    replay: Sequence[Example],
+    training: Training,
+    can_pack: bool,
+    path: Path,
 ) -> list[float]:
     steps = training.steps_for(len(examples))
     # No dropout: examples that share a prefix would otherwise share its noise too.
@@ -97,10 +106,15 @@ def _fit(
     if losses:
         note(f"Resuming: {len(losses):,} of {steps:,} steps are already done.")
     unseen = itertools.islice(_shuffled(examples, training.seed), len(losses) * training.batch_size, None)
+    n_replayed = math.ceil(training.batch_size / 2)
+    replayed = itertools.islice(_shuffled(replay, training.seed), len(losses) * n_replayed, None)
     with progress("Training", steps, len(losses)) as advance, explained("Training failed"):
         for step in range(len(losses) + 1, steps + 1):
             batch = list(itertools.islice(unseen, training.batch_size))
             losses.append(accumulate_gradients(model, batch, can_pack))
+            if replay:
+                # A batch of their own, since they share no prompt prefix with the task's cases.
+                accumulate_gradients(model, list(itertools.islice(replayed, n_replayed)), can_pack)
             norm = torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
             if not math.isfinite(losses[-1] + norm.item()):
                 path.unlink(missing_ok=True)
