@@ -80,6 +80,13 @@ retime() {
     benchlake speed $medium "${briefly[@]}"
 }
 
+# A board prefers a full measurement to a brief one.
+drop_full_timings() {
+    for id in $(benchlake sql "select speed_id from speeds where n = 20" --format csv | tail -n +2 | tr -d '\r'); do
+        benchlake remove "$id"
+    done
+}
+
 largest() {
     benchlake run $large "${routing[@]}" "${general[@]}"
     benchlake speed $large "${briefly[@]}"
@@ -90,6 +97,7 @@ largest_mmlu() {
 }
 
 # llama-server gives no log-likelihoods, so this model has no MMLU score.
+# Its speed is that of conda-forge's build, which uses only SSE3.
 quantised() {
     gguf=models/SmolLM2-360M-Instruct-Q4_0.gguf
     if [ ! -f $gguf ]; then
@@ -107,7 +115,8 @@ publish() {
     benchlake build
 }
 
-[ $# -gt 0 ] || set -- demo phone payments agents questions smaller retime largest largest_mmlu quantised publish
+[ $# -gt 0 ] || set -- demo phone payments agents questions smaller retime drop_full_timings \
+    largest largest_mmlu quantised publish
 for part; do
     $part
 done

@@ -36,7 +36,7 @@ _CONFIG = f"""{_MARK}
 title = "SmolLM2-135M on support messages, with and without its patch"
 baseline = "base"
 candidate = "patched"
-notes = "Each message belongs to one of five teams, so a guess is right one time in five."
+notes = "A reply counts only if it is the name of the right team. A guess is right one time in five."
 
 [[patch]]
 name = "{TASK}"

@@ -1,6 +1,7 @@
 """The repository's own site, as a clone builds it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,17 +11,21 @@ from statistics import mean
 
 import pytest
 
+from tests.support.built_site import read_page
 from tests.support.manual import DOCS
 
 ROOT = DOCS.parent
 
 
-def test_the_committed_lake_is_small_and_holds_only_our_own_cases(cli):
+def test_the_committed_lake_is_small_and_publishes_only_our_own_cases(cli):
     public = [path for path in (ROOT / "lake").rglob("*.*") if "private" not in path.relative_to(ROOT).parts]
     assert 0 < sum(path.stat().st_size for path in public) < 5_000_000
-    assert {suite["licence"] for suite in cli("-C", ROOT, "suite", "list", "--format", "json").json} == {
-        "MIT"
-    }
+    suites = cli("-C", ROOT, "suite", "list", "--format", "json").json
+    assert {suite["licence"] for suite in suites} == {"MIT"}
+    others = [suite for suite in suites if not suite["source"].startswith(("built-in", "benchlake"))]
+    assert [(suite["suite"], suite["disclosure"]) for suite in others] == [("mmlu-management", "sealed")]
+    records = "".join(path.read_text("utf-8") for path in public if path.suffix == ".json")
+    assert not re.search(r"/(tmp|home|root|Users)/", records)
 
 
 @pytest.mark.slow
@@ -33,7 +38,11 @@ def test_the_evidence_verifies_and_builds_strictly_with_the_manual(cli, tmp_path
     for command in ("verify", "build"):
         result = cli("-C", clone, command)
         assert result.code == 0, result.err
-    assert "SmolLM2-360M" in (clone / "site/results/leaderboard/agentic/index.html").read_text("utf-8")
+    site = clone / "site"
+    board = read_page(site, "leaderboard/routing/").text
+    assert all(model in board for model in ("135M", "360M", "1.7B", "Q4_0"))
+    assert "There is no winner" in read_page(site, "leaderboard/agentic/").text
+    assert "IMPROVED_ON_SCOPE It gains" in read_page(site, "patches/support-routing-v1/").text
 
 
 @pytest.mark.slow

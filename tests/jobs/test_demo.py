@@ -1,5 +1,6 @@
 """`benchlake demo`, with a tiny model in place of SmolLM2."""
 
+import json
 import re
 import shlex
 
@@ -41,6 +42,9 @@ def test_a_stopped_demo_goes_on_to_a_verified_lake_and_a_site_of_its_report_and_
     assert "http://127.0.0.1:8000/results/patches/support-routing-v1/" in page.split()
     assert not re.search(r"\b\d+/\d+\b", done.err)
     assert cli("-C", folder, "verify").code == 0
+
+    recipe = json.loads((folder / "adapters/support-routing/benchlake-recipe.json").read_text())
+    assert (recipe["train_cases"], recipe["replay_suite"]) == (240, "general-replay/train")
 
     site = folder / "site"
     assert "with and without its patch" in read_page(site, "reports/").text

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -7,7 +8,13 @@ import pytest
 from benchlake.errors import BenchlakeError
 from benchlake.scoring.registry import find_task
 from benchlake.scoring.verdict import Output
-from benchlake.suites.builtin import general_regression, payments, phone_actions, support_routing
+from benchlake.suites.builtin import (
+    general_regression,
+    general_replay,
+    payments,
+    phone_actions,
+    support_routing,
+)
 from benchlake.suites.builtin.wording import SPLITS, read_wording
 from benchlake.suites.splits import find_leakage
 
@@ -55,6 +62,15 @@ def test_support_routing_has_balanced_teams_and_a_sealed_split_that_no_seed_can_
     assert (suites[2].facts.disclosure, suites[2].facts.details) == ("sealed", {"seed": "public"})
     with pytest.raises(BenchlakeError, match="Leave out --seed"):
         load(support_routing, SEED)
+
+
+def test_the_replayed_questions_give_away_no_case_of_the_regression_suite():
+    def pairs(suite):
+        asked = ((case.messages[-1]["content"], case.target) for case in suite.cases)
+        return {frozenset(re.findall(r"\w+", f"{question} {answer}")) for question, answer in asked}
+
+    replayed, (checked,) = general_replay.load(), load(general_regression)
+    assert len(replayed.cases) == 40 and pairs(replayed).isdisjoint(pairs(checked))
 
 
 def test_payments_is_split_by_template_and_by_payee_and_says_when_it_is_not_secret(capsys):
