@@ -70,7 +70,7 @@ class PromptVariants:
             chosen = dict(zip(given, names, strict=True))
             differing = [name for field, name in chosen.items() if len(given[field]) > 1]
             values = {field: given[field][name] for field, name in chosen.items()}
-            name = ".".join(differing or names) or base.name
+            name = "+".join(differing or names) or base.name
             variants.append(dataclasses.replace(base, name=name, **values))  # type: ignore[arg-type]
         return variants
 

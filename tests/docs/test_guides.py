@@ -110,7 +110,7 @@ def test_the_experiments_guide(tmp_path, capsys):
     model = save_tiny_model(tmp_path / "model", max_position_embeddings=2048)
     follow("experiments.md", {SMALL: model, "20": 1}, edit=lambda text: text.replace("My password", "It"))
     printed = capsys.readouterr()
-    assert "Keeping 58 outputs of base.template-2.10-shot, and generating 2." in printed.err
+    assert "Keeping 58 outputs of base.template-2+10-shot, and generating 2." in printed.err
     assert "no detectable difference between a-0,a-1 and prompted" in printed.out
 
 

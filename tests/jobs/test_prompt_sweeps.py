@@ -229,12 +229,12 @@ def test_the_python_api_sweeps_and_ranks(workspace, run):
         answer, "quiz/validation", system={"low": "Get 1", "high": "Get 5"}, shots=[0, 2], name="s"
     )
     assert ranked.select("run_name", "n_correct").rows() == [
-        ("s.high.2-shot", 9),
-        ("s.low.2-shot", 5),
-        ("s.high.0-shot", 5),
-        ("s.low.0-shot", 1),
+        ("s.high+2-shot", 9),
+        ("s.low+2-shot", 5),
+        ("s.high+0-shot", 5),
+        ("s.low+0-shot", 1),
     ]
-    assert api.rank("s.low.0-shot", "s.high.2-shot", "s.low.2-shot")["n_correct"].to_list() == [9, 5, 1]
+    assert api.rank("s.low+0-shot", "s.high+2-shot", "s.low+2-shot")["n_correct"].to_list() == [9, 5, 1]
     with pytest.raises(BenchlakeError, match="several prompts"):
         api.sweep(answer, "quiz/validation", shots=[1])
     with pytest.raises(BenchlakeError, match="use `sweep`"):
