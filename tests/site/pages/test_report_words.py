@@ -40,8 +40,8 @@ def test_a_larger_winner_leads_and_a_baseline_of_zero_has_no_share(workspace):
     text = opening(workspace, "a", "b")
     assert "b leads by 10 cases, or 25.00 percentage points" in text
     assert "better than the baseline" in text
-    assert "b is 2.50 times larger and reaches 150.00% of the baseline’s score." in text
-    assert not re.search("reaches|retains|times", opening(workspace, "zero", "b"))
+    assert "b is 2.50 times larger than the baseline." in text
+    assert not re.search("retains|times", opening(workspace, "zero", "b"))
 
 
 def test_a_gap_within_chance_is_said_to_be_undetectable(workspace):
@@ -50,7 +50,7 @@ def test_a_gap_within_chance_is_said_to_be_undetectable(workspace):
         add_run(workspace, suite, name, [1] * correct + [0] * (10 - correct), provenance=sized(100))
     assert re.search(r"leads by 1 case, .* No difference is detectable", opening(workspace, "a", "b"))
     tie = opening(workspace, "a", "twin")
-    assert re.search(r"level.* No difference is detectable.* the same size as the baseline\.", tie)
+    assert re.search(r"level.* No difference is detectable.* are equal\.$", tie)
 
 
 def test_the_boundary_names_only_the_limits_that_hold(workspace):
