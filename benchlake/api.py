@@ -16,18 +16,18 @@ from benchlake.ingest.importer import ImportOptions
 from benchlake.ingest.in_memory import table_in_memory
 from benchlake.jobs.add_suite import EVERY_SPLIT, SuiteOptions, add_suites
 from benchlake.jobs.advice import warn_of_format_losses
-from benchlake.jobs.against import stopping_rule, verdicts_against
-from benchlake.jobs.compare import compare_runs
-from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
+from benchlake.jobs.comparing.ranking import as_one_table, rank_runs
+from benchlake.jobs.comparing.runs import compare_runs
 from benchlake.jobs.failures import find_failures, save_failures
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
-from benchlake.jobs.prompt_variants import PromptVariants, Texts
-from benchlake.jobs.ranking import as_one_table, rank_runs
-from benchlake.jobs.run import Model, Sweep, run_sweep, scores_of
 from benchlake.jobs.run_frame import result_frame, run_frame
+from benchlake.jobs.running.against import stopping_rule, verdicts_against
+from benchlake.jobs.running.continuing import find_parent, inherited_model, inherited_options
+from benchlake.jobs.running.prompt_variants import PromptVariants, Texts
+from benchlake.jobs.running.sweep import Model, Sweep, run_sweep, scores_of
+from benchlake.jobs.running.sweep_results import rank_sweep
 from benchlake.jobs.suite_versions import changed_cases
-from benchlake.jobs.sweep_results import rank_sweep
 from benchlake.runners.function import FunctionRunner
 from benchlake.runners.plan import RunOptions
 from benchlake.site.build import build_site

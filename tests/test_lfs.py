@@ -2,7 +2,7 @@ import pytest
 
 from benchlake.errors import BenchlakeError
 from benchlake.jobs.bundle.manifest import Manifest, hash_files
-from benchlake.jobs.verify_bundle import check_hashes
+from benchlake.jobs.bundle.verify import check_hashes
 from benchlake.text import read_text
 from tests.support.builders import add_run, add_suite
 from tests.support.lakes import files_of

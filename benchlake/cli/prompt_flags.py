@@ -9,7 +9,7 @@ from typer import Option
 from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
-    from benchlake.jobs.prompt_variants import PromptVariants
+    from benchlake.jobs.running.prompt_variants import PromptVariants
     from benchlake.runners.prompts import Prompting
 
 _ToolMode = Annotated[
@@ -71,7 +71,7 @@ class SweptPromptFlags:
     tool_mode: _ToolMode = "auto"
 
     def variants(self) -> "PromptVariants":
-        from benchlake.jobs.prompt_variants import PromptVariants, text_or_file
+        from benchlake.jobs.running.prompt_variants import PromptVariants, text_or_file
 
         if self.system and self.system_file:
             raise BenchlakeError(_NOT_BOTH)

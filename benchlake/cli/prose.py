@@ -10,8 +10,8 @@ from benchlake.cli.printing import Format, print_rows
 from benchlake.console import note, printable
 
 if TYPE_CHECKING:
+    from benchlake.jobs.comparing.ranking import Ranking
     from benchlake.jobs.leaderboard import Standings
-    from benchlake.jobs.ranking import Ranking
 
 
 def print_paragraph(text: str, format: Format) -> None:
@@ -39,7 +39,7 @@ def print_bullets(lines: Sequence[str], format: Format) -> None:
 
 def print_rankings(rankings: Sequence["Ranking"], format: Format) -> None:
     """For a program, the rows of all in one table. For people, each table and what it shows."""
-    from benchlake.jobs.ranking import as_one_table
+    from benchlake.jobs.comparing.ranking import as_one_table
 
     if format in (Format.JSON, Format.CSV):
         print_rows(as_one_table(rankings), format)

@@ -11,7 +11,7 @@ from benchlake.jobs.add_suite import SuiteOptions, add_suites
 from benchlake.jobs.init import init_workspace
 from benchlake.jobs.patch.evaluate import evaluate_patch
 from benchlake.jobs.patch.planning import PatchOptions
-from benchlake.jobs.run import Sweep, run_sweep
+from benchlake.jobs.running.sweep import Sweep, run_sweep
 from benchlake.jobs.train import train_model
 from benchlake.runners.local.settings import LocalModel
 from benchlake.runners.plan import RunOptions

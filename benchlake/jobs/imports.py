@@ -98,7 +98,7 @@ def _credited(found: ImportedRun, from_hub: Mapping[Path, Source]) -> ImportedRu
 
 
 def _store_bundle(context: Context, path: Path, options: ImportOptions) -> Iterator[Imported]:
-    from benchlake.jobs.import_bundle import import_bundle
+    from benchlake.jobs.bundle.importing import import_bundle
 
     if replace(options, format=None, facts={}) != ImportOptions() or any(options.facts.values()):
         raise BenchlakeError(

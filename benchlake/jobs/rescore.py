@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError
-from benchlake.jobs.carrying import carry_over
+from benchlake.jobs.comparing.latest_version import carry_over
 from benchlake.suites.case import Suite
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.rescoring import declare_rules, declare_scorer, rescore_run

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from benchlake import BenchlakeError, Workspace
-from benchlake.jobs.compare import compare_runs
+from benchlake.jobs.comparing.runs import compare_runs
 from benchlake.jobs.init import init_workspace
 from benchlake.warehouse.evidence.provenance import Provenance
 from benchlake.warehouse.evidence.run_groups import split_side

@@ -10,10 +10,10 @@ import pytest
 
 from benchlake.errors import BenchlakeError
 from benchlake.hashing import sha256_file
+from benchlake.jobs.bundle.verify import verify_bundle
 from benchlake.jobs.export import export_bundle
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
-from benchlake.jobs.verify_bundle import verify_bundle
 from benchlake.scoring.verdict import Output
 from benchlake.suites.case import Case, Suite, SuiteFacts
 from benchlake.warehouse.evidence.provenance import Provenance, RunSpec

@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from benchlake.jobs.compare import compare_runs
+from benchlake.jobs.comparing.runs import compare_runs
 from benchlake.runners.execute import execute
 from benchlake.runners.plan import RunOptions
 from benchlake.scoring.verdict import Likelihood, Output

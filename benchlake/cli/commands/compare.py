@@ -75,8 +75,8 @@ def compare(
     """
     from benchlake.ingest.columns import parse_mapping
     from benchlake.jobs.advice import warn_of_format_losses
-    from benchlake.jobs.compare import compare_runs
-    from benchlake.jobs.ranking import Ranking, rank_runs
+    from benchlake.jobs.comparing.ranking import Ranking, rank_runs
+    from benchlake.jobs.comparing.runs import compare_runs
     from benchlake.warehouse.context import find_root
 
     first, *others = candidate
@@ -84,7 +84,7 @@ def compare(
         raise BenchlakeError("--margin tests one candidate against one baseline. Name two runs.")
     is_file = os.path.isfile(baseline) or os.path.isfile(baseline.split(",")[0])  # noqa: PTH113 (Path raises on a long text)
     if files.cases is not None:
-        from benchlake.jobs.compare_files import FileComparison, compare_files
+        from benchlake.jobs.comparing.files import FileComparison, compare_files
 
         if overlap:
             raise BenchlakeError("With --cases every case counts. Leave out --overlap, or give fewer cases.")

@@ -47,7 +47,7 @@ def judge(
     Example: benchlake judge base tuned --model HuggingFaceTB/SmolLM2-1.7B-Instruct
     """
     from benchlake.jobs import judge as job
-    from benchlake.jobs.run import scores_of
+    from benchlake.jobs.running.sweep import scores_of
 
     workspace, runs = open_context(context), runs or []
     if model is None and model_flags != ModelFlags():

@@ -133,11 +133,11 @@ def run(
 
     Example: benchlake run HuggingFaceTB/SmolLM2-135M-Instruct --suite phone-actions/validation --name base
     """
-    from benchlake.jobs.against import stopping_rule, verdicts_against
-    from benchlake.jobs.continuing import find_parent, inherited_model, inherited_options
-    from benchlake.jobs.preview import preview_sweep
-    from benchlake.jobs.run import Sweep, named_metrics_of, run_sweep, scores_of
-    from benchlake.jobs.sweep_results import how_to_confirm, rank_sweep
+    from benchlake.jobs.running.against import stopping_rule, verdicts_against
+    from benchlake.jobs.running.continuing import find_parent, inherited_model, inherited_options
+    from benchlake.jobs.running.preview import preview_sweep
+    from benchlake.jobs.running.sweep import Sweep, named_metrics_of, run_sweep, scores_of
+    from benchlake.jobs.running.sweep_results import how_to_confirm, rank_sweep
     from benchlake.runners.cluster import Cluster
 
     workspace = open_context(context)
@@ -178,7 +178,7 @@ def run(
 
 
 def _print_preview(prompts: Result, format: Format) -> None:
-    from benchlake.jobs.preview import first_of_each_run
+    from benchlake.jobs.running.preview import first_of_each_run
 
     if format != Format.TABLE:
         print_rows(prompts, format)

@@ -88,7 +88,7 @@ def tau(
 
     Example: benchlake tau qwen3-4b --endpoint http://127.0.0.1:8080 --user-model qwen3-32b --domain airline
     """
-    from benchlake.jobs.run import scores_of
+    from benchlake.jobs.running.sweep import scores_of
     from benchlake.jobs.tau import TauOptions, run_tau
     from benchlake.runners.endpoint.server import Endpoint
     from benchlake.runners.models import needs_server

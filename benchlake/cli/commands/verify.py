@@ -52,8 +52,8 @@ def verify(
 
     Example: benchlake verify
     """
+    from benchlake.jobs.bundle.verify import verify_bundle
     from benchlake.jobs.verify import verify_lake
-    from benchlake.jobs.verify_bundle import verify_bundle
     from benchlake.warehouse.context import find_root
 
     if bundle:

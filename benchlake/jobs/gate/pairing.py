@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from benchlake.config.gate import Rule
 from benchlake.formatting import excerpt, p_value, percent, plural, points, ratio
 from benchlake.ingest.gate_files import Passes
-from benchlake.jobs.compare import evidence
+from benchlake.jobs.comparing.runs import evidence
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.suites import find_suite, has_cases
 from benchlake.warehouse.query.result import Result, Row

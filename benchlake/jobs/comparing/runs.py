@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.formatting import DASH, change, figure, number, p_value, plural, ratio
-from benchlake.jobs.carrying import on_latest_version
+from benchlake.jobs.comparing.latest_version import on_latest_version
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.run_groups import Side, find_side
 from benchlake.warehouse.evidence.runs import StoredRun

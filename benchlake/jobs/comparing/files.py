@@ -22,10 +22,10 @@ from benchlake.ingest.matching import InputMatcher
 from benchlake.ingest.sources import sort_by_format
 from benchlake.jobs.add_suite import SuiteOptions, add_suites
 from benchlake.jobs.advice import warn_of_format_losses
-from benchlake.jobs.compare import Comparison, compare_runs
+from benchlake.jobs.comparing.ranking import Ranking, rank_runs
+from benchlake.jobs.comparing.runs import Comparison, compare_runs
 from benchlake.jobs.imports import import_paths
 from benchlake.jobs.init import init_workspace
-from benchlake.jobs.ranking import Ranking, rank_runs
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.run_groups import split_side
 from benchlake.warehouse.evidence.runs import StoredRun, find_run, load_outputs

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchlake.errors import BenchlakeError
-from benchlake.jobs.compare import compare_runs
+from benchlake.jobs.comparing.runs import compare_runs
 from benchlake.runners.plan import StoppingRule
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import StoredRun, find_run

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 
-from benchlake.jobs.run import Sweep, opened
+from benchlake.jobs.running.sweep import Sweep, opened
 from benchlake.runners.continuation import continued
 from benchlake.runners.plan import plan_run
 from benchlake.warehouse.context import Context

@@ -11,9 +11,9 @@ from benchlake.errors import BenchlakeError
 from benchlake.formatting import figure
 from benchlake.hashing import Json, sha256_json
 from benchlake.jobs.advice import warn_of_format_losses
-from benchlake.jobs.continuing import inherited_decoding
-from benchlake.jobs.prompt_variants import PromptVariants, finalists, row_label
-from benchlake.jobs.sweep_bookmark import bookmarked
+from benchlake.jobs.running.continuing import inherited_decoding
+from benchlake.jobs.running.prompt_variants import PromptVariants, finalists, row_label
+from benchlake.jobs.running.sweep_bookmark import bookmarked
 from benchlake.runners.cluster import Cluster, open_cluster
 from benchlake.runners.execute import execute
 from benchlake.runners.function import FunctionRunner

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchlake.jobs.ranking import Ranking, rank_runs
+from benchlake.jobs.comparing.ranking import Ranking, rank_runs
 from benchlake.jobs.split_roles import split_of, task_of
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.runs import StoredRun

@@ -6,8 +6,8 @@ from itertools import combinations
 
 from benchlake.errors import BenchlakeError
 from benchlake.formatting import DASH, change, figure, p_value, plural, ratio
-from benchlake.jobs.carrying import on_latest_version
-from benchlake.jobs.compare import compare_as_stored, p_clause
+from benchlake.jobs.comparing.latest_version import on_latest_version
+from benchlake.jobs.comparing.runs import compare_as_stored, p_clause
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.run_groups import Side, find_side
 from benchlake.warehouse.evidence.runs import StoredRun

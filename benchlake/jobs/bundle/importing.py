@@ -7,8 +7,8 @@ from pathlib import Path
 from benchlake.console import warn
 from benchlake.errors import BenchlakeError, first_few
 from benchlake.jobs.bundle.manifest import NAME, RESTORABLE, Manifest, read_manifest
+from benchlake.jobs.bundle.verify import open_copy, verify_bundle
 from benchlake.jobs.verify import LEAKED
-from benchlake.jobs.verify_bundle import open_copy, verify_bundle
 from benchlake.suites.case import privacy
 from benchlake.warehouse.context import Context
 from benchlake.warehouse.evidence.leaks import find_leaks

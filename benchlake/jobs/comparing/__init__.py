@@ -1,0 +1,1 @@
+"""`benchlake compare`: two runs, groups of seeds, files of predictions, or a ranking."""
