@@ -21,7 +21,7 @@ def run_suite(job: Json) -> Json:
         workspace = Workspace(Path(folder))
         outputs, choices, verdicts, metrics = (
             workspace.query(f"from {view}").to_dicts()
-            for view in ("outputs", "choice_scores", "verdicts", "metrics")
+            for view in ("outputs", "choice_scores", "outcomes", "metrics")
         )
     logprobs: dict[str, list[float]] = {}
     for row in sorted(choices, key=lambda row: row["choice"]):
