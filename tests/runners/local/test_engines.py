@@ -1,7 +1,9 @@
 """Both engines against transformers' own greedy decoding of one request at a time."""
 
 import random
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -290,3 +292,11 @@ def test_a_real_model_gives_the_tokens_of_plain_generation():
     expected = one_at_a_time(model, requests, 24)
     for engine in ("auto", "plain"):
         assert texts(run(LocalRunner(LocalModel(model, engine=engine)), requests, Decoding(24))) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's list of mapped files")
+def test_float32_weights_are_read_without_mapping_their_file(tmp_path):
+    folder = save_tiny_model(tmp_path)
+    runner = LocalRunner(LocalModel(str(folder), engine="plain"))
+    runner.load()
+    assert str(folder) not in Path("/proc/self/maps").read_text()
