@@ -32,7 +32,7 @@ def test_the_corrected_interval_covers_the_truth_under_a_biased_judge(
         execute(f"""
             create view stored_outputs as select *, 0 as trial, null::varchar as family from drawn;
             create view stored_verdicts as from stored_outputs;
-            create view lake_runs as select run_id, 1 as trials from rates;
+            create view lake_runs as select run_id, 1 as trials, false as is_anytime from rates;
             create view run_scores as select *, run_id as run_name,
                 wilson_low(rate * {CASES}, {CASES}) as ci_low, wilson_high(rate * {CASES}, {CASES}) as ci_high
             from rates
