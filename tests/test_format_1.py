@@ -53,6 +53,7 @@ def test_it_gives_the_same_figures(workspace):
                 assert row == pytest.approx(old | (CORRECTED_TEST if "p_value" in old else {})), query
 
 
+@pytest.mark.slow
 def test_it_verifies_and_builds_unchanged(workspace, cli):
     before = files_of(workspace.root / "lake")
     assert cli("verify", "--format", "json").json == []

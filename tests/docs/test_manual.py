@@ -77,6 +77,7 @@ def test_every_command_is_one_that_the_program_takes():
         command.make_context(" ".join(words), arguments[: min(ends, default=None)])
 
 
+@pytest.mark.slow
 def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     files = {"cases": {"input": "2 + 2", "target": "4"}, "old": {"output": "4"}, "new": {"output": "5"}}

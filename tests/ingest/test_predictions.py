@@ -119,6 +119,7 @@ def test_gold_beside_predictions_makes_one_suite_and_stale_verdicts_are_ignored(
     assert "the gold of 1 of 2 cases is not that of the suite 'runs'" in refused.err
 
 
+@pytest.mark.slow
 def test_needle2_rescores_to_its_stated_counts(cli, shared_data):
     rows = imported(
         cli, shared_data / "mobile-actions" / "needle2", "--map", "id=query,target=want,output=got"

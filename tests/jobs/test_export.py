@@ -91,6 +91,7 @@ def test_tables_hold_the_figures_and_no_formula(bundle):
     assert "'=HYPERLINK(1)" in column("aggregates/slices.csv", "value")
 
 
+@pytest.mark.slow
 def test_whoever_holds_a_suite_can_rescore_its_runs(origin, bundle, workspace):
     store_suite(workspace, private_suite("outputs", name="my copy"))
     checks = [verify_bundle(reader, bundle) for reader in (workspace, origin)]
@@ -160,6 +161,7 @@ def test_export_never_overwrites_a_folder(cli, tmp_path):
     assert (outcome.code, "never overwritten" in outcome.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_removed_run_still_counts_as_a_use_and_can_come_back(workspace, tmp_path):
     suite = add_suite(workspace, n=2)
     add_run(workspace, suite, "kept", [1, 1])

@@ -69,6 +69,7 @@ def follow(cli, warning):
     assert cli(*command).code == 0
 
 
+@pytest.mark.slow
 def test_format_losses_are_named_with_a_command_that_mends_them(workspace, cli, add):
     warning = add(GOLDS, plain=PLAIN, fenced=FENCED)
     statement = "2 of 3 failures would pass without their code fence."

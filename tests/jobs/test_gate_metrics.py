@@ -40,6 +40,7 @@ def test_macro_f1_fails_every_rule_where_accuracy_is_level_and_a_result_keeps_th
     assert verdict(cli, "--rule", "significant", baseline="kept.json") == found
 
 
+@pytest.mark.slow
 def test_private_labels_reach_no_file_and_the_gate_says_where_that_costs_the_test(workspace, cli):
     families = [f"zq7family{min(n, 60)}" for n in range(112)]
     add(workspace, "label", GOLDS, "sealed", families, old=OLD, new=NEW)

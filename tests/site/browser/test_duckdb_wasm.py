@@ -67,6 +67,7 @@ def test_an_npm_that_fails_counts_as_absent(programs):
         fetch_engine([PIN])
 
 
+@pytest.mark.slow
 def test_without_npm_the_page_names_the_same_pinned_files_on_a_cdn_and_build_says_so(
     workspace, cli, monkeypatch
 ):

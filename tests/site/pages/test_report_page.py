@@ -43,6 +43,7 @@ def page(root):
     return read_page(root / "site", "reports/barunaction-against-qwen/")
 
 
+@pytest.mark.slow
 def test_compare_gives_the_published_counts(root):
     result = json.loads(command(root, "compare", "qwen", "barun", "--format", "json"))
     counts = [result[key] for key in ("n", "both", "candidate_only", "baseline_only", "neither")]

@@ -125,6 +125,7 @@ def test_a_sealed_suite_has_f1_only_with_its_private_part(workspace, cli):
     assert compared["difference"] == pytest.approx(1 - (2 / 3 + 4 / 5) / 2)
 
 
+@pytest.mark.slow
 def test_pages_show_each_metric_and_link_each_confusion_to_its_cases(workspace, cli):
     add(workspace, "label", list("aabb"), base=["a", "b", "b", "?"], tuned=list("aaba"))
     report = '[site]\nsql = false\n[[report]]\ntitle = "R"\nbaseline = "base"\ncandidate = "tuned"\n'
