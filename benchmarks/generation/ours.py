@@ -3,6 +3,7 @@
 Usage: `python ours.py render|generate|floor|check JOB.json RESULT.json`.
 """
 
+import copy
 import json
 import sys
 import time
@@ -75,7 +76,7 @@ def seconds_per_token(shape: tuple[int, int]) -> float:
     with torch.inference_mode():
         layer, inputs = torch.nn.Linear(shape[1], shape[0], bias=False), torch.randn(FLOOR_ROWS, shape[1])
         packed = (
-            [PackedLinear(layer, is_tied=True, keep_base=True)]
+            [PackedLinear(copy.deepcopy(layer), is_tied=False, keep_base=True)]
             if torch.backends.mkldnn.is_available()
             else []
         )

@@ -15,14 +15,14 @@ RESULTS = TOOLS / "generation"
 PEER = [TOOLS / "peers/bin/python", HERE / "peer.py"]
 OURS = [sys.executable, HERE / "ours.py"]
 BENCHLAKE = [sys.executable, "-m", "benchlake"]
-# Neither side may wait for a network while it is timed.
-_OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
+# Neither side may wait for a network while it is timed, or compile its libraries again at every start.
+_SETTINGS = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def cost(command: list[str | Path]) -> Json:
     """Seconds from a process's start to its exit, its CPU seconds, and its peak resident memory."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=sys.stderr, env=os.environ | _OFFLINE)
+    process = subprocess.Popen(command, stdout=sys.stderr, env=os.environ | _SETTINGS)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed.")

@@ -2,6 +2,8 @@
 
 import ctypes
 import gc
+import math
+import mmap
 import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -57,6 +59,17 @@ def default_memory_mib(device: str, weight_bytes: int) -> int:
 
 def plan_budget(device: str, memory_mib: int, bytes_per_token: int) -> Budget:
     return Budget(max(1, memory_mib * MIB // bytes_per_token), 512 if device == "cpu" else 4096, 128)
+
+
+def reserve(like: torch.Tensor, *shape: int) -> torch.Tensor:
+    """An empty tensor that on a CPU takes memory only as it is written, unlike space reused from the heap."""
+    if not like.is_cpu:
+        return like.new_empty(shape)
+    try:
+        pages = mmap.mmap(-1, math.prod(shape) * like.itemsize, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError from error
+    return torch.frombuffer(pages, dtype=like.dtype).view(shape)
 
 
 def release_memory() -> None:

@@ -200,13 +200,12 @@ def test_a_shard_takes_the_same_steps_whatever_ran_before_it(llama, steps):
     assert (run(runner, requests, Decoding(20)), shapes()) == first
 
 
-def test_embeddings_that_bfloat16_holds_are_halved_and_come_back(tmp_path):
+def test_a_tied_output_layer_gives_the_same_logits_packed_and_unpacked(tmp_path):
     folder = save_tiny_model(tmp_path, tie_word_embeddings=True)
-    model, ids = AutoModelForCausalLM.from_pretrained(folder).bfloat16().float(), torch.arange(5, 25)[None]
+    model, ids = AutoModelForCausalLM.from_pretrained(folder), torch.arange(5, 25)[None]
     with torch.no_grad():
         expected = model(ids).logits
         packing.pack(model)
-        assert model.get_input_embeddings().weight.dtype == torch.bfloat16
         torch.testing.assert_close(model(ids).logits, expected, atol=1e-4, rtol=1e-4)
         packing.unpack(model)
         assert torch.equal(model(ids).logits, expected)

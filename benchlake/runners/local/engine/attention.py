@@ -11,11 +11,15 @@ from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import embedding_bag
-from transformers import AttentionInterface
 
 from benchlake.runners.local.architecture import Heads
+from benchlake.runners.local.budget import reserve
 from benchlake.runners.local.engine.step import Block, Step, Visits
 from benchlake.runners.local.engine.tree import PAGE
+from benchlake.runners.local.unused_imports import deferring_unused_imports
+
+with deferring_unused_imports():
+    from transformers import AttentionInterface
 
 NAME = "benchlake_packed"
 
@@ -45,8 +49,8 @@ class PagedCache:
         """Add a step's keys and values, each [head, token, width], and return the pages in use."""
         if layer not in self._layers:
             n_heads, _, width = key.shape
-            keys = key.new_empty(self._n_pages, n_heads, width, PAGE)
-            self._layers[layer] = Stored(keys, value.new_empty(self._n_pages, PAGE, n_heads, width)), 0
+            keys = reserve(key, self._n_pages, n_heads, width, PAGE)
+            self._layers[layer] = Stored(keys, reserve(value, self._n_pages, PAGE, n_heads, width)), 0
         cache, n_cleared = self._layers[layer]
         self._layers[layer] = cache, max(n_cleared, step.end_page)
         for by_slot, new in ((cache.keys.permute(0, 3, 1, 2), key), (cache.values, value)):

@@ -27,7 +27,8 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
         if is_adapted and layer.use_dora["default"]:
             # DoRA gives each row of the updated weights a learnt length.
             merged *= (layer.lora_magnitude_vector["default"].weight.data / merged.norm(dim=1))[:, None]
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(merged, _TYPICAL_TOKENS)
+        # An output layer that is tied to the embeddings uses their weights: a packed copy would gain little.
+        self._packed = merged if is_tied else torch.ops.mkldnn._reorder_linear_weight(merged, _TYPICAL_TOKENS)
         self._bias = None if base.bias is None else base.bias.data
         self._replaced = (layer, base)
         if is_tied:
@@ -45,23 +46,6 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
     def restore(self) -> torch.nn.Module:
         layer, base = self._replaced
         base.weight.data = base.weight.data.float() if base.weight.numel() else self._packed.to_dense()
-        return layer
-
-
-class HalvedEmbedding(torch.nn.Module):  # type: ignore[misc]
-    """Stands in for an embedding table whose values are all exact in bfloat16, as most checkpoints' are."""
-
-    def __init__(self, layer: torch.nn.Embedding, halved: torch.Tensor) -> None:
-        super().__init__()
-        self._replaced = (layer,)
-        layer.weight.data = self.weight = halved
-
-    def forward(self, token_ids: torch.Tensor) -> torch.Tensor:
-        return self.weight[token_ids].float()
-
-    def restore(self) -> torch.nn.Module:
-        (layer,) = self._replaced
-        layer.weight.data = layer.weight.data.float()
         return layer
 
 
@@ -96,16 +80,11 @@ def pack(model: Model, *, keep_base: bool = True) -> None:
                 visit(layer)
 
     visit(model)
-    table = model.get_input_embeddings()
-    # An output layer that is not packed may still need the table's own weights.
-    can_halve = type(table) is torch.nn.Embedding and isinstance(model.get_output_embeddings(), PackedLinear)
-    if can_halve and (halved := _halved(table.weight.data)) is not None:
-        model.set_input_embeddings(HalvedEmbedding(table, halved))
 
 
 def unpack(model: Model) -> None:
     """Put back the model's own layers, bit for bit."""
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
-            if isinstance(layer, PackedLinear | HalvedEmbedding):
+            if isinstance(layer, PackedLinear):
                 setattr(parent, name, layer.restore())
