@@ -66,7 +66,7 @@ def _write_rows(stem: Path, **splits: list[str]) -> dict[str, str]:
 def _write_task(folder: Path, name: str, template: str, files: dict[str, str], **settings: Json) -> None:
     package = importlib.util.find_spec("lm_eval")
     if not (package and package.origin):
-        sys.exit("lm-eval is not installed. Install benchlake[lm-eval].")
+        sys.exit("lm-eval is not installed. Run: pip install '.[lm-eval]'")
     task = {"include": str(Path(package.origin).parent / "tasks" / template), "task": name, "tag": []}
     source = {"dataset_path": "json", "dataset_name": None, "dataset_kwargs": {"data_files": files}}
     # JSON is YAML too.

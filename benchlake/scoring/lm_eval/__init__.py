@@ -1,11 +1,10 @@
 """The `lm-eval` scorer: a frozen lm-eval task, scored by lm-eval's own filters and metrics."""
 
-import importlib.util
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from benchlake.errors import BenchlakeError
+from benchlake.errors import require_extra
 from benchlake.scoring.lm_eval.frozen import frozen_of
 from benchlake.scoring.lm_eval.task_code import TaskCode
 from benchlake.scoring.lm_eval.verdicts import score_run
@@ -14,8 +13,7 @@ from benchlake.suites.case import Case, Message, Suite
 
 
 def require_lm_eval() -> None:
-    if importlib.util.find_spec("lm_eval") is None:
-        raise BenchlakeError("lm-eval is not installed. Install it with: pip install 'benchlake[lm-eval]'")
+    require_extra("lm-eval", "An lm-eval suite", "lm_eval")
 
 
 def ask(case: Case) -> Sequence[Message]:
