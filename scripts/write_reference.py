@@ -85,6 +85,7 @@ def cli_page() -> Iterator[str]:
             yield f"[Shared flags](#shared-flags): `{' '.join(names)}`"
     yield "## Shared flags"
     yield "\n".join(f"- {usage}: {meaning}" for usage, meaning in sorted(shared.values()))
+    yield "Next: [configuration](configuration.md)."
 
 
 def configuration_page() -> Iterator[str]:
@@ -97,6 +98,7 @@ def configuration_page() -> Iterator[str]:
         words = _field_docstrings(section)
         rows = [(f"`{key_of(field)}`", _default(field), words[field.name]) for field in plain_fields(section)]
         yield _table(("Key", "Default", "Meaning"), rows)
+    yield "Next: [views and macros](views.md)."
 
 
 def views_page() -> Iterator[str]:
@@ -114,6 +116,7 @@ def views_page() -> Iterator[str]:
     yield _table(
         ("Macro", "Gives"), [(f"`{macro.signature}`", macro.description) for macro in public_macros()]
     )
+    yield "Next: [the SQL cookbook](../sql.md)."
 
 
 def pages() -> dict[Path, str]:

@@ -88,8 +88,9 @@ def _result(row: Row) -> str:
         return str(row["reason"])
     return (
         f"Task:   send each of {row['n']} customer messages, none seen in training, to one of five teams.\n"
-        f"Gain:   {row['base_correct']} right before training ({row['control_correct']} with examples in the "
-        f"prompt), and {row['patched_correct']} after: {number(row['gain_pp'], signed=True)} points.\n"
+        f"Gain:   {row['base_correct']} right before training ({row['control_correct']} with "
+        f"{row['control_examples']} examples in the system prompt), and {row['patched_correct']} after: "
+        f"{number(row['gain_pp'], signed=True)} points.\n"
         f"Check:  it lost {row['introduced']} of {row['regression_base_correct']} everyday answers "
         f"(training replayed others like them), and may lose {row['allowance']}. The patch is {row['state']}."
     )
