@@ -18,7 +18,7 @@ NEARLY_ZERO = 0.03
 _MOST_RUNS = 20
 """An import of more runs than this gets advice on its first ones only."""
 _CAUSES = {
-    "truncated": "the token limit cut them off. Raise --max-new-tokens",
+    "truncated": "the token limit cut them off. Raise --max-new-tokens, or try --shots if the model chats",
     "missing": "they have no output. Check that the ids of the predictions are the suite's",
     "infrastructure": "the server or the network failed",
     "generation": "the model could not generate. The `outputs` view has each `error`",

@@ -7,6 +7,7 @@ Read it in this order:
 - `drafts` guesses the next few tokens of a reply, for the same step to verify.
 - `step` lays a step out as tensors, and `attention` computes over that layout.
 - `loop` ties them together, `forward` runs the model, and `packing` speeds up its linear layers on a CPU.
+- `shortlist` spares most of the output layer's work in greedy decoding.
 - `scoring` gives log-likelihoods. All their tokens are known at the start, so it needs no scheduler or pages.
 
 All state but the weights lives for one call, and no choice depends on the clock.

@@ -9,6 +9,7 @@ from benchlake.runners.local.engine import attention
 from benchlake.runners.local.engine.drafts import Drafter
 from benchlake.runners.local.engine.forward import forward_with
 from benchlake.runners.local.engine.scheduler import Scheduler, StepPlan
+from benchlake.runners.local.engine.shortlist import shortlisting
 from benchlake.runners.local.engine.step import Step, ends_prompt
 from benchlake.runners.local.loading import Model
 from benchlake.runners.local.passage import best_tokens
@@ -18,7 +19,11 @@ from benchlake.runners.local.reply import Reply
 def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, use_drafts: bool = True) -> None:
     scheduler = Scheduler(replies, budget, Drafter() if use_drafts else None)
     cache = attention.PagedCache(scheduler.n_pages)
-    with forward_with(model, attention.NAME) as forward:
+    is_greedy = not any(reply.rules.decoding.temperature for reply in replies)
+    with (
+        forward_with(model, attention.NAME) as forward,
+        shortlisting(model, is_greedy=is_greedy) as shortlist,
+    ):
         while not scheduler.is_done:
             plan = scheduler.plan()
             step = Step(plan, model.device)
@@ -29,6 +34,7 @@ def generate(model: Model, replies: Sequence[Reply], budget: Budget, *, use_draf
             best_logits = logits.gather(1, best[:, None]).flatten()
             if len(replies) > 1 and not best_logits.isfinite().all():
                 break
+            best = best if shortlist.tokens is None else shortlist.tokens[best]
             _accept(plan, logits, best.tolist(), best_logits.tolist(), scheduler)
             # The largest tensor of a step is not kept through the next.
             del logits

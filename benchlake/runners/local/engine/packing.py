@@ -28,7 +28,7 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
             # DoRA gives each row of the updated weights a learnt length.
             merged *= (layer.lora_magnitude_vector["default"].weight.data / merged.norm(dim=1))[:, None]
         # An output layer that is tied to the embeddings uses their weights: a packed copy would gain little.
-        self._packed = merged if is_tied else torch.ops.mkldnn._reorder_linear_weight(merged, _TYPICAL_TOKENS)
+        self._packed = merged if is_tied else packed(merged)
         self._bias = None if base.bias is None else base.bias.data
         self._replaced = (layer, base)
         if is_tied:
@@ -41,12 +41,25 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
             base.weight.data = halved
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self._bias, "none", [], "")
+        return multiply(inputs, self._packed, self._bias)
+
+    @property
+    def plain_weight(self) -> torch.Tensor | None:
+        """The matrix, where it is not packed and there is no bias to add."""
+        return None if self._packed.is_mkldnn or self._bias is not None else self._packed
 
     def restore(self) -> torch.nn.Module:
         layer, base = self._replaced
         base.weight.data = base.weight.data.float() if base.weight.numel() else self._packed.to_dense()
         return layer
+
+
+def packed(weight: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_TOKENS)
+
+
+def multiply(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
 def _halved(weight: torch.Tensor) -> torch.Tensor | None:
